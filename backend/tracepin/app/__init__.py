@@ -1,0 +1,1 @@
+"""Settings and wiring: what the CLI, the server and the MCP server all call."""

@@ -1,0 +1,53 @@
+"""Settings: `TRACEPIN_*` variables, then `config.toml` in the data folder, then defaults."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from pydantic import Field, ValidationError
+
+from tracepin.domain.errors import BadInput
+from tracepin.domain.limits import Limits
+from tracepin.domain.model import problems_of
+
+
+class Settings(Limits):
+    home: Path = Field(description="The data folder. Default: the platform's.")
+    trace_processor: Path | None = Field(
+        None, description="A native `trace_processor_shell` to use instead of the embedded engine."
+    )
+    max_cache_mib: int = Field(1024, ge=0, description="Size of the cache of query results.")
+
+
+def load_settings() -> Settings:
+    variables = {
+        name: value
+        for name in Settings.model_fields
+        if (value := os.environ.get(f"TRACEPIN_{name.upper()}"))
+    }
+    home = Path(variables.get("home") or platformdirs.user_data_dir("tracepin", appauthor=False))
+    home = home.expanduser().absolute()
+    named = os.environ.get("TRACEPIN_CONFIG")
+    file = Path(named) if named else home / "config.toml"
+    from_file = read_toml(file) if named or os.path.isfile(file) else {}  # noqa: PTH113
+    try:
+        return Settings.model_validate({**from_file, **variables, "home": home})
+    except ValidationError as error:
+        raise BadInput(
+            f"A setting is wrong ({problems_of(error)}). "
+            f"Correct its TRACEPIN_* variable, or its line in {file.name}.",
+            code="BAD_SETTING",
+        ) from error
+
+
+def read_toml(file: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise BadInput(f"Cannot read {file.name}: {error.strerror}.", code="BAD_SETTING") from error
+    except ValueError as error:
+        raise BadInput(
+            f"{file.name} is not valid TOML in UTF-8: {error}.", code="BAD_SETTING"
+        ) from error

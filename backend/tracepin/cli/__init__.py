@@ -1,0 +1,70 @@
+"""The command line: parse, call, present.
+
+A command's module imports only `click` and `present` at its top, and the rest inside the command,
+so that `--help` stays instant.
+"""
+
+import importlib
+import json
+import os
+import sys
+from itertools import pairwise
+from typing import NoReturn
+
+import click
+
+from tracepin import __version__
+from tracepin.cli.present import say
+from tracepin.domain.errors import BadInput, Cancelled, Failed, TracepinError
+
+# Command: the module of this package that defines a click command of that name.
+_COMMANDS = {
+    "history": "history",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module = importlib.import_module(f"{__name__}.{_COMMANDS[cmd_name]}")
+        commands = (each for each in vars(module).values() if isinstance(each, click.Command))
+        return next(command for command in commands if command.name == cmd_name)
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="tracepin")
+def tracepin() -> None:
+    """From a Perfetto trace and the app's source to the line that made it slow."""
+
+
+def main() -> NoReturn:
+    """A command returns its exit status, or nothing for 0."""
+    arguments = sys.argv[1:]
+    try:
+        sys.exit(tracepin.main(arguments, prog_name="tracepin", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+        sys.exit(BadInput.exit_status)
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "tracepin"
+        _fail(BadInput(f"{error.format_message()} See `{command} --help`."), arguments)
+    except click.Abort:
+        _fail(Cancelled("Interrupted."), arguments)
+    except TracepinError as error:
+        _fail(error, arguments)
+    except OSError as error:
+        about = f" ({os.fsdecode(error.filename)})" if error.filename else ""
+        _fail(Failed(f"{error.strerror or error}{about}.", code="SYSTEM_ERROR"), arguments)
+
+
+def _fail(error: TracepinError, arguments: list[str]) -> NoReturn:
+    # Read from the raw arguments, since parsing them may be what failed.
+    if "--format=json" in arguments or ("--format", "json") in pairwise(arguments):
+        click.echo(json.dumps(error.as_json()))
+    else:
+        say(error.message)
+    sys.exit(error.exit_status)

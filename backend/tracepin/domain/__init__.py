@@ -1,0 +1,1 @@
+"""The project's words as types. Nothing here reads a file, a trace or the network."""

@@ -1,0 +1,104 @@
+"""One run's stored result. Every output is a rendering of it."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from tracepin.domain.claim import Claim
+from tracepin.domain.evidence import Cell, Evidence
+from tracepin.domain.model import Model, Nanos, is_none, new_id, now
+from tracepin.domain.source import Binding, CodeRef, SourceUseDecision
+
+Budget = Literal["fast", "auto", "full"]
+Status = Literal["completed", "partial", "failed", "cancelled"]
+
+
+class Process(Model):
+    name: str
+    pid: int | None = None
+    # The trace processor's own id, which tells reused pids apart.
+    upid: int | None = None
+    reason: str = ""  # why this one was chosen
+    runners_up: list[str] = Field(default_factory=list)
+
+
+class TraceInfo(Model):
+    name: str
+    sha256: str
+    engine: str = ""
+    format: str = ""
+    start_ts: Nanos = 0
+    duration_ms: float = 0
+    device: str | None = None
+    process: Process | None = None
+    # Sentences: what is missing, how that limits the result, and how to record it.
+    not_recorded: list[str] = Field(default_factory=list)
+    data_loss: list[str] = Field(default_factory=list)
+
+
+class Startup(Model):
+    package: str
+    type: str | None = None
+    ts: Nanos = 0
+    duration_ms: float
+    first_display_ms: float | None = None
+    full_display_ms: float | None = None
+
+
+class Figure(Model):
+    """A scene's headline number. `name` is stable, so that runs can be compared by it."""
+
+    name: str
+    scene: str
+    title: str
+    value: float
+    unit: Literal["ms", "bytes", "percent", "count"]
+    evidence_id: str
+
+
+class Check(Model):
+    """A reliability check that failed."""
+
+    code: str
+    message: str
+
+
+class Usage(Model):
+    """Calls and tokens as the provider reported them. All None without a model."""
+
+    calls: int | None = Field(None, exclude_if=is_none)
+    input_tokens: int | None = Field(None, exclude_if=is_none)
+    output_tokens: int | None = Field(None, exclude_if=is_none)
+    cached_tokens: int | None = Field(None, exclude_if=is_none)
+    source_bytes_sent: int | None = Field(None, exclude_if=is_none)
+
+
+class Analysis(Model):
+    schema_version: Literal[1] = 1
+    id: str = Field(default_factory=lambda: new_id("an"))
+    created_at: datetime = Field(default_factory=now)
+    status: Status = "completed"
+    question: str | None = None
+    mode: Budget = "auto"
+    summary: str = ""
+    trace: TraceInfo
+    # The scenes that were examined.
+    scenes: list[str] = Field(default_factory=list)
+    startups: list[Startup] = Field(default_factory=list)
+    figures: list[Figure] = Field(default_factory=list)
+    worst_frames: list[dict[str, Cell]] = Field(default_factory=list)
+    claims: list[Claim] = Field(default_factory=list)
+    evidence: list[Evidence] = Field(default_factory=list)
+    source_references: list[CodeRef] = Field(default_factory=list)
+    source_claim_bindings: list[Binding] = Field(default_factory=list)
+    source_use_decision: SourceUseDecision = Field(default_factory=SourceUseDecision)
+    checks: list[Check] = Field(default_factory=list)
+    usage: Usage = Field(default_factory=Usage)
+
+    def binding_of(self, claim: Claim) -> Binding | None:
+        return next((b for b in self.source_claim_bindings if b.claim_id == claim.id), None)
+
+    def references(self, ids: list[str]) -> list[CodeRef]:
+        by_id = {reference.id: reference for reference in self.source_references}
+        return [by_id[each] for each in ids if each in by_id]

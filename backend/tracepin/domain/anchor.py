@@ -1,0 +1,145 @@
+"""A thing in the trace that can be read again.
+
+An anchor is plain data and holds all that the linker needs, so it can be cached and sent between
+machines. Times are sums over all of the anchor's instances, and cover only the time that it owns:
+a child section that has an anchor of its own is left out.
+"""
+
+from typing import Literal
+
+from pydantic import Field
+
+from tracepin.domain.model import Model, Nanos
+
+# What a thread was doing:
+#   cpu       running
+#   runnable  ready to run, but without a CPU
+#   sleep     asleep until a timer, as far as the trace shows
+#   wait      asleep until another thread woke it
+#   lock      waiting for a monitor or a mutex
+#   binder    waiting for another process to reply
+#   io        in uninterruptible sleep, which is mostly the disk
+#   gc        held up by the garbage collector
+#   unknown   no scheduling data covers the time
+Activity = Literal["cpu", "runnable", "sleep", "wait", "lock", "binder", "io", "gc", "unknown"]
+
+#   slices      one section, or its repeats
+#   interval    a stretch of one thread's time, in no section
+#   stack       call stacks: CPU samples, allocations, traced methods or a dumped thread
+#   heap_class  the instances of a Java class
+#   fact        a skill's row that points at no code, such as a counter's growth
+AnchorType = Literal["slices", "interval", "stack", "heap_class", "fact"]
+
+
+class Frame(Model):
+    """One stack frame, spelled as the trace spells it: perhaps mangled or obfuscated."""
+
+    function: str
+    module: str | None = None
+    build_id: str | None = None
+    file: str | None = None
+    line: int | None = None
+
+
+class Stack(Model):
+    frames: list[Frame]  # innermost first
+    weight: float  # in the anchor's `stack_unit`
+
+
+class Child(Model):
+    """The slices of one name inside a section, at any depth that the section owns."""
+
+    name: str
+    count: int
+    total_ms: float
+    # An app's own section: its time is not the anchor's, and neither is its code.
+    is_app_label: bool = False
+
+
+class Waker(Model):
+    """A thread that ended the anchor's waits."""
+
+    thread: str
+    process: str | None = None
+    in_same_process: bool
+    count: int
+    wait_ms: float
+
+
+class BlockedCall(Model):
+    """The kernel function in which the thread slept uninterruptibly."""
+
+    function: str
+    wait_ms: float
+
+
+class BinderCall(Model):
+    # Such as `IPackageManager::getPackageInfo`; None unless AIDL slices were recorded.
+    method: str | None = None
+    server: str | None = None
+    count: int
+    wait_ms: float
+
+
+class LockWait(Model):
+    """Monitor contention, as ART or a thread dump describes it."""
+
+    blocked: Frame | None = None
+    owner: Frame | None = None
+    owner_thread: str | None = None
+    # What the owner mostly did meanwhile.
+    owner_activity: Activity | None = None
+    count: int
+    wait_ms: float
+
+
+class Anchor(Model):
+    id: str = ""
+    type: AnchorType = "slices"
+    trace_sha256: str = ""
+    # The name, start and whole duration of the worst instance.
+    name: str
+    ts: Nanos = 0
+    dur: Nanos = 0
+    # The name with its numbers replaced by `<n>`: what repeats, and other runs, have in common.
+    label: str = ""
+    # A few names of other instances, where they differ.
+    other_names: list[str] = Field(default_factory=list)
+    # False for a slice that the platform or a library is known to write.
+    is_app_label: bool = False
+    is_async: bool = False
+    # The recording stopped before an instance ended, so its time is a lower bound.
+    is_open: bool = False
+
+    process: str | None = None
+    thread: str | None = None
+    tid: int | None = None
+    on_main_thread: bool = False
+    thread_count: int = 1
+
+    count: int = 1
+    total_ms: float = 0
+    median_ms: float = 0
+    worst_ms: float = 0
+    size_bytes: int | None = None
+
+    # What the thread mostly did, and the milliseconds of each activity.
+    activity: Activity = "unknown"
+    states: dict[Activity, float] = Field(default_factory=dict)
+    # Single unbroken waits of the main activity, to hold against a literal duration in the code.
+    wait_count: int = 0
+    median_wait_ms: float = 0
+    longest_wait_ms: float = 0
+
+    parents: list[str] = Field(default_factory=list)  # of the worst instance, innermost first
+    children: list[Child] = Field(default_factory=list)  # longest first, as are the lists below
+    wakers: list[Waker] = Field(default_factory=list)
+    blocked_calls: list[BlockedCall] = Field(default_factory=list)
+    binder_calls: list[BinderCall] = Field(default_factory=list)
+    locks: list[LockWait] = Field(default_factory=list)
+    threads_created: int = 0
+
+    stacks: list[Stack] = Field(default_factory=list)
+    stack_unit: Literal["samples", "bytes", "ms", "threads"] = "samples"
+    # For a heap class: the fields that hold it, from the GC root on, each as `a.b.Class.field`.
+    held_by: list[str] = Field(default_factory=list)

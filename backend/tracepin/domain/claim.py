@@ -1,0 +1,32 @@
+"""One statement about a trace, with its cost and evidence."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from tracepin.domain.anchor import Anchor
+from tracepin.domain.model import Model, is_none
+
+#   delay        time that the app's user waited
+#   thread_time  time summed over threads, which the user may not have felt
+#   memory       `cost_bytes` of memory
+#   power        time for which the device was kept awake or busy
+CostKind = Literal["delay", "thread_time", "memory", "power"]
+
+
+class Claim(Model):
+    id: str = ""
+    kind: str
+    scene: str | None = None
+    text: str
+    cost_ms: float = 0
+    cost_bytes: int | None = Field(None, exclude_if=is_none)
+    cost_kind: CostKind = "delay"
+    on_main_thread: bool = False
+    evidence_ids: list[str] = Field(default_factory=list)
+    anchors: list[Anchor] = Field(default_factory=list)
+    trace_status: Literal["verified", "unverified"] = "unverified"
+    # Why the trace side is unverified.
+    trace_reason: str | None = Field(None, exclude_if=is_none)
+    suggestion: str = ""
+    author: Literal["built_in", "model"] = "built_in"

@@ -1,0 +1,95 @@
+"""Opens the database, brings it up to date, and turns its failures into ours."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from tracepin.domain.errors import Failed
+
+# Numbered files that only ever append: a released one is never edited.
+_MIGRATIONS = Path(__file__).with_name("migrations")
+_BUSY_TIMEOUT_S = 30
+
+
+class Store:
+    """Safe to share between threads and processes, since each use has its own connection."""
+
+    def __init__(self, home: Path) -> None:
+        self.home = home
+        self._path = home / "tracepin.db"
+        self._is_current = False
+
+    def read(self, sql: str, *values: object) -> list[sqlite3.Row]:
+        with self._connect() as db:
+            return db.execute(sql, values).fetchall()
+
+    @contextmanager
+    def write(self) -> Iterator[sqlite3.Connection]:
+        """One transaction: all of it is stored, or none."""
+        with self._connect() as db, db:
+            db.execute("BEGIN IMMEDIATE")
+            yield db
+
+    @contextmanager
+    def _connect(self) -> Iterator[sqlite3.Connection]:
+        try:
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise self._unusable(error.strerror) from error
+        try:
+            with closing(sqlite3.connect(self._path, _BUSY_TIMEOUT_S, isolation_level=None)) as db:
+                db.row_factory = sqlite3.Row
+                db.execute("PRAGMA foreign_keys = ON")
+                # Deleted snippets and notes must not linger in free pages.
+                db.execute("PRAGMA secure_delete = ON")
+                if not self._is_current:
+                    self._migrate(db)
+                yield db
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+            raise
+        except sqlite3.DatabaseError as error:
+            raise self._unusable(str(error)) from error
+
+    def _migrate(self, db: sqlite3.Connection) -> None:
+        known = {path.stem: path for path in sorted(_MIGRATIONS.glob("*.sql"))}
+        applied = _applied(db)
+        if applied - known.keys():
+            raise Failed(
+                "The data folder was written by a newer Tracepin, and was left untouched. "
+                "Upgrade Tracepin, or set TRACEPIN_HOME to another folder.",
+                code="DATA_FOLDER_TOO_NEW",
+            )
+        if known.keys() - applied:
+            with db:
+                db.execute("BEGIN IMMEDIATE")
+                db.execute("CREATE TABLE IF NOT EXISTS migrations (name TEXT PRIMARY KEY)")
+                # Asked again under the lock: another process may have been first.
+                for name in sorted(known.keys() - _applied(db)):
+                    for statement in _statements(known[name].read_text(encoding="utf-8")):
+                        db.execute(statement)
+                    db.execute("INSERT INTO migrations VALUES (?)", (name,))
+        self._is_current = True
+
+    def _unusable(self, cause: str | None) -> Failed:
+        return Failed(
+            f"The data folder cannot be used: {cause}. Check the disk's free space and the folder "
+            "that `tracepin doctor` names, or set TRACEPIN_HOME to another folder.",
+            code="DATA_FOLDER_UNUSABLE",
+        )
+
+
+def _applied(db: sqlite3.Connection) -> set[str]:
+    if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'migrations'").fetchone():
+        return set()
+    return {name for (name,) in db.execute("SELECT name FROM migrations")}
+
+
+def _statements(script: str) -> Iterator[str]:
+    """`executescript` would commit first, and so leave half a migration behind after a crash."""
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""

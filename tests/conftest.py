@@ -1,0 +1,79 @@
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from tracepin.app.context import App
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Each test has a data folder of its own, and none of the developer's settings or keys."""
+    for name in list(os.environ):
+        ours = name.startswith(("TRACEPIN_", "_TRACEPIN_", "OPENAI_", "ANTHROPIC_"))
+        if ours and name != "TRACEPIN_CORPUS":
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("TRACEPIN_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def app():
+    return App()
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """The folder of real recordings."""
+    folder = os.environ.get("TRACEPIN_CORPUS")
+    if not folder:
+        pytest.skip("TRACEPIN_CORPUS does not name the folder of real recordings")
+    return Path(folder)
+
+
+@pytest.fixture
+def tree(tmp_path):
+    """Writes `{relative path: text or bytes}` under a new folder, and returns that folder."""
+
+    def write(files, name="app"):
+        root = tmp_path / name
+        root.mkdir(exist_ok=True)
+        for path, content in files.items():
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            (root / path).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return root
+
+    return write
+
+
+@dataclass
+class Finished:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli():
+    """Runs the real command in a process of its own."""
+
+    def run(*arguments, **options):
+        done = subprocess.run(
+            [sys.executable, "-m", "tracepin", *map(str, arguments)],
+            capture_output=True,
+            encoding="utf-8",
+            timeout=300,
+            **options,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        return Finished(done.returncode, done.stdout, done.stderr)
+
+    return run
