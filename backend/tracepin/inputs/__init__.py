@@ -1,0 +1,1 @@
+"""Identify and unwrap a file; turn what the engine cannot load into a trace."""

@@ -1,0 +1,137 @@
+"""Knows a file by its first bytes: the formats that we take, and what to say about the rest."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tracepin.domain.errors import BadInput
+from tracepin.inputs import packets, systrace
+from tracepin.inputs.stream import Chunks, Reader, Reading, whole_lines
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    matches: Callable[[bytes], object]
+    read: Reader
+
+
+def _starts(pattern: bytes) -> Callable[[bytes], object]:
+    return lambda head: re.match(pattern, head, re.DOTALL)
+
+
+def _text_with(pattern: bytes) -> Callable[[bytes], object]:
+    return lambda head: _is_text(head) and re.search(pattern, head, re.MULTILINE)
+
+
+def _is_text(head: bytes) -> bool:
+    return not re.search(rb"[\x00-\x08\x0e-\x1a]", head[:512])
+
+
+def _is_perfetto(head: bytes) -> bool:
+    return head.startswith(b"\n") and not _is_text(head)
+
+
+def _as_it_is(chunks: Chunks, reading: Reading) -> Chunks:
+    return chunks
+
+
+_BOM = rb"(?:\xef\xbb\xbf)?"
+_PAGE = _BOM + rb"\s*<(?i:!doctype html|html)"
+
+# The first match wins. In an archive, the earlier format is also the one that is analysed.
+FORMATS = [
+    Format("perfetto", _is_perfetto, packets.whole_packets),
+    Format("simpleperf", _starts(rb"PERFILE2"), _as_it_is),
+    Format("art-method-trace", _starts(rb"\*version\n|SLOW"), _as_it_is),
+    Format("hprof", _starts(rb"JAVA PROFILE "), _as_it_is),
+    Format(
+        "atrace-z", lambda head: systrace.COMPRESSED.search(head[:4096]), systrace.read_compressed
+    ),
+    Format(
+        "systrace-html",
+        _starts(_PAGE + rb".*?(?:Android System Trace|[Ss]ystrace|trace-data|linuxPerfData)"),
+        systrace.read_page,
+    ),
+    Format("chrome-json", _starts(_BOM + rb'\s*[{\[].*?"(?:traceEvents|ph)"\s*:'), whole_lines),
+    Format("atrace", _text_with(rb"^# tracer: |" + systrace.EVENT.pattern), systrace.read_text),
+    Format("perf-script", _text_with(rb"\d+\.\d+: +\d* *\S+: *\r*\n\s+[0-9a-f]+ "), whole_lines),
+]
+
+_PULL = "Copy it again with `adb pull`, which keeps every byte."
+
+# What a file that we do not take is, and the next step: (first bytes, code, sentence).
+_REFUSED = [
+    (
+        _BOM + rb"version https://git-lfs",
+        "TRACE_LFS_POINTER",
+        "is a Git LFS pointer, not the trace itself. Fetch the trace with `git lfs pull`.",
+    ),
+    (
+        rb"\xff\xfe|\xfe\xff",
+        "TRACE_MANGLED",
+        f"was rewritten as UTF-16 text, as PowerShell's `>` does. {_PULL}",
+    ),
+    *(
+        (magic, "TRACE_NEEDS_CONVERTING", f"is {what}. Convert it with `{command}`.")
+        for magic, what, command in [
+            (rb"\x28\xb5\x2f\xfd", "compressed with zstd", "zstd -d FILE"),
+            (rb"\xfd7zXZ\x00", "compressed with xz", "xz -d FILE"),
+            (rb"BZh\d1AY", "compressed with bzip2", "bzip2 -d FILE"),
+            (rb"7z\xbc\xaf", "a 7-Zip archive", "7z x FILE"),
+            (rb".{257}ustar", "a tar archive", "tar -xf FILE"),
+            (rb"\x17\x08Dtracing", "a trace-cmd recording", "trace-cmd report FILE > trace.txt"),
+            (
+                _BOM + rb"\s*packet\s*\{",
+                "a Perfetto trace in text form",
+                "protoc --encode=perfetto.protos.Trace perfetto_trace.proto < FILE > out.pftrace",
+            ),
+        ]
+    ),
+    (
+        _PAGE,
+        "NOT_A_TRACE",
+        "is a web page with no trace in it. If it came from a link, download the raw file.",
+    ),
+    (
+        rb"",
+        "NOT_A_TRACE",
+        "is not a trace. Tracepin takes Perfetto traces, systrace and atrace, Chrome JSON, "
+        "simpleperf profiles, ART method traces, hprof heap dumps and ANR thread dumps, also in "
+        "gzip or zip. Record one with `tracepin record`.",
+    ),
+]
+
+
+def identify(head: bytes) -> Format | None:
+    return next((each for each in FORMATS if each.matches(head)), None)
+
+
+def refusal(name: str, head: bytes) -> BadInput:
+    """Why a file of no known format is not taken."""
+    if not head.strip(b"\xef\xbb\xbf\0 \t\r\n"):
+        return BadInput(
+            f"{name} is empty. The recording or its copy did not finish: pull or record it again.",
+            code="TRACE_EMPTY",
+        )
+    code, sentence = next(row[1:] for row in _REFUSED if re.match(row[0], head, re.DOTALL))
+    return BadInput(f"{name} {sentence}", code=code)
+
+
+def refuse_if_mangled(name: str, head: bytes) -> None:
+    """A text-mode copy may leave the magic number, so this comes before `identify`."""
+    if _is_text(head) or head.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return
+    newlines = head.count(b"\n")
+    # A zip that stores Windows text uncompressed has only such line ends, too.
+    enough = head.startswith((b"\r\n", b"\r\r\n")) or (newlines >= 16 and head[:2] != b"PK")
+    if enough and head.count(b"\r\n") == newlines:
+        how = "every newline byte became CRLF, as with `adb shell cat`"
+    elif (
+        head.count("\ufffd".encode()) >= 16
+        and len(head.decode(errors="ignore").encode()) > len(head) - 4
+    ):
+        how = "bytes that are not UTF-8 were replaced, as with PowerShell's `>`"
+    else:
+        return
+    raise BadInput(f"{name} was mangled by a text-mode copy: {how}. {_PULL}", code="TRACE_MANGLED")

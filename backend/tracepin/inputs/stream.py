@@ -1,0 +1,107 @@
+"""A file's bytes as a stream of chunks, and the steps that every format's reader shares."""
+
+import codecs
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+
+from tracepin.domain.errors import BadInput
+
+MIB = 1 << 20
+CHUNK_BYTES = 2 * MIB
+HEAD_BYTES = 64 << 10
+
+Chunks = Iterator[bytes]
+
+
+@dataclass
+class Reading:
+    """One pass over a file: what it may unpack to, and what was found to be missing."""
+
+    name: str
+    max_mib: int
+    losses: list[str] = field(default_factory=list)
+
+    def lose(self, sentence: str) -> None:
+        if sentence not in self.losses:
+            self.losses.append(sentence)
+
+    def limited(self, chunks: Chunks) -> Chunks:
+        total = 0
+        for chunk in chunks:
+            total += len(chunk)
+            if total > self.max_mib * MIB:
+                raise self.too_large()
+            yield chunk
+
+    def too_large(self) -> BadInput:
+        return BadInput(
+            f"{self.name} holds more than {self.max_mib} MiB once unpacked. "
+            "Record a shorter trace, or raise TRACEPIN_MAX_TRACE_MIB.",
+            code="TRACE_TOO_LARGE",
+        )
+
+    def damaged(self, cause: str) -> BadInput:
+        return BadInput(
+            f"{self.name} {cause}. Copy it again with `adb pull`, or record again.",
+            code="TRACE_DAMAGED",
+        )
+
+
+Reader = Callable[[Chunks, Reading], Chunks]
+
+
+def peek(chunks: Chunks, size: int = HEAD_BYTES) -> tuple[bytes, Chunks]:
+    """The first bytes, and the whole stream again, with at least those in its first chunk."""
+    first = next(gathered(chunks, size), b"")
+    return first[:size], chain([first], chunks)
+
+
+def gathered(chunks: Chunks, size: int = CHUNK_BYTES) -> Chunks:
+    """Joins small chunks until each but the last has at least `size` bytes."""
+    held: list[bytes] = []
+    total = 0
+    for chunk in chunks:
+        held.append(chunk)
+        total += len(chunk)
+        if total >= size:
+            yield b"".join(held)
+            held, total = [], 0
+    if total:
+        yield b"".join(held)
+
+
+def whole_lines(chunks: Chunks, reading: Reading) -> Chunks:
+    """Text in blocks of whole lines, with no BOM, and each line ended by a bare newline."""
+    rest = b""
+    for index, chunk in enumerate(gathered(chunks, HEAD_BYTES)):
+        text = rest + (chunk if index else chunk.removeprefix(codecs.BOM_UTF8))
+        end = text.rfind(b"\n") + 1
+        rest = text[end:]
+        if len(rest) > 16 * MIB:
+            raise reading.damaged("has a line of more than 16 MiB")
+        yield text[:end].replace(b"\r", b"")
+    if rest:
+        yield rest.replace(b"\r", b"") + b"\n"
+
+
+def inflate(chunks: Chunks, reading: Reading) -> Chunks:
+    """Unpacks gzip or zlib a chunk at a time, so that a bomb is never held in memory."""
+    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)
+    try:
+        for packed in chunks:
+            while packed:
+                if inflater.eof:
+                    # `cat a.gz b.gz` is one gzip file; anything else after the end is padding.
+                    if not b"\x1f\x8b".startswith(packed[:2]):
+                        return
+                    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)
+                yield inflater.decompress(packed, MIB)
+                packed = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
+        yield inflater.flush()
+    except zlib.error as error:
+        # A checksum fails only at the end, so none of what came before can be trusted.
+        raise reading.damaged(f"has damaged compressed data ({error})") from error
+    if not inflater.eof:
+        reading.lose("The compressed data is cut short, so the end of the recording is missing.")

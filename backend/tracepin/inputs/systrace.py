@@ -1,0 +1,80 @@
+"""atrace text, bare, compressed or inside a systrace page, as the engine likes it."""
+
+import re
+from itertools import chain
+
+from tracepin.domain.errors import BadInput
+from tracepin.inputs.stream import Chunks, Reading, inflate, peek, whole_lines
+
+# "  RenderThread-2711  ( 2656) [000] ...1  2191.823113: tracing_mark_write: B|2656|draw"
+EVENT = re.compile(rb"-\d+ +(?:\( *[-\d]+\) +)?\[\d+\] +(?:\S{4,5} +)?\d+\.\d+: ")
+COMPRESSED = re.compile(rb"TRACE:\r*\n(?=\x78[\x01\x5e\x9c\xda])")
+
+# The engine knows text by its first bytes, and many files have no header, or adb's chatter.
+_HEADER = b"# tracer: nop\n"
+_NEW_PAGE_DATA = b'<script class="trace-data"'
+_OLD_PAGE_DATA = b"var linuxPerfData"
+
+
+def read_text(chunks: Chunks, reading: Reading) -> Chunks:
+    blocks = whole_lines(chunks, reading)
+    for block in blocks:
+        if event := EVENT.search(block):
+            yield _HEADER + block[block.rfind(b"\n", 0, event.start()) + 1 :]
+            yield from blocks
+            return
+    raise _no_events(reading)
+
+
+def read_compressed(chunks: Chunks, reading: Reading) -> Chunks:
+    first = next(peek(chunks)[1])
+    packed = chain([COMPRESSED.split(first, maxsplit=1)[1]], chunks)
+    return read_text(reading.limited(inflate(packed, reading)), reading)
+
+
+def read_page(chunks: Chunks, reading: Reading) -> Chunks:
+    blocks = whole_lines(chunks, reading)
+    # The viewer's own script comes first, and may mention either mark, but not to open a line.
+    start = re.compile(rb"^\s{0,16}(%b|%b)" % (_NEW_PAGE_DATA, _OLD_PAGE_DATA), re.MULTILINE)
+    for block in blocks:
+        if found := start.search(block):
+            data = chain([block[found.start(1) :]], blocks)
+            if found[1] == _OLD_PAGE_DATA:
+                return read_text(_old_page(data, reading), reading)
+            return _new_page(data, reading)
+    raise _no_events(reading)
+
+
+def _new_page(blocks: Chunks, reading: Reading) -> Chunks:
+    """Kept as a page, since the engine reads process names from a section of their own."""
+    yield b"<!DOCTYPE html>\n"
+    has_events = closed = False
+    for block in blocks:
+        event = None if has_events else EVENT.search(block)
+        has_events = has_events or bool(event)
+        closed = closed or (has_events and b"</script>" in block[event.end() if event else 0 :])
+        yield block
+    if not has_events:
+        raise _no_events(reading)
+    if not closed:
+        reading.lose(_PAGE_CUT)
+
+
+def _old_page(blocks: Chunks, reading: Reading) -> Chunks:
+    r"""The text is one JavaScript string, in which each line ends with `\n\`."""
+    for block in blocks:
+        text, *after = re.split(rb'(?m)(?:^|\\n)";?[ \t]*$', block, maxsplit=1)
+        yield text.replace(b"\\n\\\n", b"\n")
+        if after:
+            return
+    reading.lose(_PAGE_CUT)
+
+
+_PAGE_CUT = "The page is cut short, so the end of the recording is missing."
+
+
+def _no_events(reading: Reading) -> BadInput:
+    return BadInput(
+        f"{reading.name} is a systrace with no events in it. Record again with `tracepin record`.",
+        code="TRACE_EMPTY",
+    )
