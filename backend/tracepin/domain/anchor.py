@@ -39,6 +39,8 @@ class Frame(Model):
     build_id: str | None = None
     file: str | None = None
     line: int | None = None
+    # Other functions that it may equally be: R8 gives many one name, and only a line tells which.
+    alternatives: list[str] = Field(default_factory=list, exclude_if=lambda names: not names)
 
 
 class Stack(Model):
@@ -143,3 +145,8 @@ class Anchor(Model):
     stack_unit: Literal["samples", "bytes", "ms", "threads"] = "samples"
     # For a heap class: the fields that hold it, from the GC root on, each as `a.b.Class.field`.
     held_by: list[str] = Field(default_factory=list)
+
+    # The names above have been made readable. Retracing twice would move their lines twice.
+    is_retraced: bool = False
+    # Why they may be wrong, or are still obfuscated, as a sentence.
+    retrace_doubt: str | None = None
