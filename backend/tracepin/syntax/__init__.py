@@ -1,0 +1,1 @@
+"""Source text to declarations and calls, with tree-sitter, where a hang can be killed."""

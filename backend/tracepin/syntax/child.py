@@ -1,0 +1,28 @@
+"""The parser's child process: pickled lists of (text, language) in, one outline each out."""
+
+import faulthandler
+import pickle
+import signal
+import sys
+
+from tracepin.syntax.readers import read
+
+_SLOWEST_BYTES_PER_S = 100_000
+
+
+def serve(patience_s: float) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C ends
+    sys.setrecursionlimit(5000)
+    while True:  # until the input closes, and loading raises
+        for text, language in pickle.load(sys.stdin.buffer):
+            # This watchdog is a C thread, so it fires even while a grammar holds the interpreter's
+            # lock, and even if the parent is gone.
+            deadline_s = patience_s + len(text) / _SLOWEST_BYTES_PER_S
+            faulthandler.dump_traceback_later(deadline_s, exit=True)
+            sys.stdout.buffer.write(pickle.dumps(read(text, language)))
+            faulthandler.cancel_dump_traceback_later()
+            sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    serve(float(sys.argv[1]))

@@ -1,0 +1,168 @@
+"""What one source file declares and calls, in the same shapes for every language.
+
+An outline knows nothing of other files, nor its own path: equal texts share one. Lines count
+from 1. Offsets only put the things of one file in order. Treat it all as read-only.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+# A literal, or how a value is computed. None is an expression that we do not follow.
+Expression: TypeAlias = "str | float | bool | Name | Call | Operation | Declaration | None"
+
+#   scope   what is made here is released at its end: C++ braces, try-with-resources
+#   static  runs once, when the class is first used
+BlockKind = Literal["lock", "loop", "branch", "catch", "finally", "scope", "static"]
+#   accessor  a property's getter or setter, under the property's name
+DeclarationKind = Literal["file", "class", "function", "constructor", "accessor", "lambda"]
+
+
+@dataclass(slots=True, eq=False)
+class Block:
+    """A stretch of a body that runs under a lock, repeatedly or only sometimes."""
+
+    kind: BlockKind
+    line: int  # of its header
+    end_line: int
+    start: int
+    end: int
+    blocks: tuple["Block", ...]  # those around it, outermost first
+    # A lock's monitor; what a loop runs over; the condition under which a branch runs.
+    subject: Expression = None
+    # Branches of one `if` or `switch` share this, and exclude each other.
+    choice: int = -1
+
+
+@dataclass(slots=True, eq=False)
+class Name:
+    """`name`, `receiver.name`, or the function reference `receiver::name`."""
+
+    name: str
+    receiver: Expression = None
+    is_reference: bool = False
+    line: int = 0
+    end: int = 0
+    blocks: tuple[Block, ...] = ()
+
+
+@dataclass(slots=True, eq=False)
+class Call:
+    """A call, a construction or an annotation."""
+
+    name: str
+    receiver: Expression
+    arguments: list[Expression]  # a trailing lambda comes last
+    line: int  # of the name: in a chain, each call has its own
+    end_line: int
+    start: int
+    end: int
+    blocks: tuple[Block, ...] = ()
+    keywords: dict[str, int] = field(default_factory=dict)  # named argument: its position
+    is_new: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Operation:
+    """Arithmetic; `+` for concatenations and templates too; `|` for "one of these"."""
+
+    operator: str
+    operands: list[Expression]
+
+
+@dataclass(slots=True, eq=False)
+class Variable:
+    """A field, constant, local or parameter."""
+
+    name: str
+    type: str | None
+    line: int
+    # Its initializer (a parameter's default), then whatever else this file assigns to it.
+    values: list[Expression] = field(default_factory=list)
+    modifiers: frozenset[str] = frozenset()  # `final` also stands for `val` and `const`
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Declaration:
+    """A class's own `calls` and `blocks` are those of its initializers."""
+
+    kind: DeclarationKind
+    name: str  # empty for a lambda or an anonymous class
+    owner: "Declaration | None"
+    line: int  # of the name
+    start_line: int
+    end_line: int
+    start: int = 0
+    # As written, and `interface`, `object`, `companion`, `enum` or `constant` for such classes.
+    modifiers: frozenset[str] = frozenset()
+    annotations: list[Call] = field(default_factory=list)
+    supertypes: list[str] = field(default_factory=list)  # without type arguments
+    type: str | None = None  # that it returns
+    # The type that a Kotlin function extends, or the `A` of C++'s `void A::f() {}`.
+    receiver_type: str | None = None
+    parameters: list[Variable] = field(default_factory=list)
+    variables: list[Variable] = field(default_factory=list)
+    members: list["Declaration"] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)  # in the order in which they run
+    reads: list[Name] = field(default_factory=list)  # where reading a property can run code
+    blocks: list[Block] = field(default_factory=list)
+    returns: list[Expression] = field(default_factory=list)
+    # For a lambda or an anonymous class: the call that takes it, and the blocks around it.
+    passed_to: Call | None = None
+    around: tuple[Block, ...] = ()
+    has_body: bool = True
+    has_error: bool = False  # some of it did not parse, so its lists may be incomplete
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} {self.symbol} at {self.line}>"
+
+    @property
+    def symbol(self) -> str:
+        """Such as `Cache.warm`. Lambdas and companions go by what holds them."""
+        names = [
+            f"{each.receiver_type}.{each.name}" if each.receiver_type else each.name
+            for each in self.outward()
+            if each.name and "companion" not in each.modifiers
+        ]
+        return ".".join(reversed(names))
+
+    def outward(self) -> Iterator["Declaration"]:
+        """This one, then those that hold it."""
+        each: Declaration | None = self
+        while each:
+            yield each
+            each = each.owner
+
+    def inward(self) -> Iterator["Declaration"]:
+        """This one, then all that it holds, each before its own members."""
+        yield self
+        for member in self.members:
+            yield from member.inward()
+
+
+@dataclass(slots=True, eq=False)
+class Outline:
+    language: str
+    root: Declaration  # of kind `file`
+    package: str = ""
+    imports: dict[str, str] = field(default_factory=dict)  # name in this file: qualified name
+    wildcard_imports: list[str] = field(default_factory=list)
+
+    @property
+    def declarations(self) -> list[Declaration]:
+        return list(self.root.inward())[1:]
+
+    def declaration_at(self, line: int) -> Declaration:
+        """The innermost one, which may be a lambda or the file."""
+        found = self.root
+        while inner := [m for m in found.members if m.start_line <= line <= m.end_line]:
+            found = inner[0]
+        return found
+
+    def symbol_at(self, line: int) -> str | None:
+        return self.declaration_at(line).symbol or None
+
+
+def bare(type_name: str) -> str:
+    """`a.Map<K, V>?` gives `a.Map`."""
+    return type_name.partition("<")[0].strip("?!*& ")

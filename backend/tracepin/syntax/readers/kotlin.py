@@ -1,0 +1,258 @@
+"""Kotlin, and the rewrites that get valid code past its grammar."""
+
+import re
+from collections.abc import Iterator
+from contextlib import nullcontext
+from typing import ClassVar
+
+from tree_sitter import Node
+
+from tracepin.syntax.outline import Expression, Name, Operation, Variable, bare
+from tracepin.syntax.readers.reader import Reader, dotted, field, part, parts, text, unescape
+
+_TYPES = ("user_type", "nullable_type", "function_type", "parenthesized_type")
+_SHORT_TEMPLATE = re.compile(r"(?<!\\)\$([^\W\d]\w*)")
+_WORDS: dict[str, Expression] = {"true": True, "false": False, "null": None}
+
+# Valid code that the grammar rejects or misreads. No rewrite moves a line.
+_REWRITES = re.compile(
+    rb"""(?P<kept>//[^\n]*|/\*.*?\*/|"{3}.*?"{3,}|'(?:\\.|[^'\\\n])+'|`[^`\n]*`
+        |"(?:\\.|\$\{[^}\n]*\}|[^"\\\n])*")
+    |(?P<unended>(?<=[^\s{;,])[ \t]*\})  # a member and its class's brace on one line
+    |(?P<dropped>(?<=\n)[ \t]*context\([^()\n]*\)  # context parameters
+        |(?<=\w)[ ]if[ ][^(\n{][^\n{]*?(?=[ ]->)  # guards in `when`
+        |\$\$+(?="))""",
+    re.DOTALL | re.VERBOSE,
+)
+# In `class A : B by b { ... }` the grammar takes the body for a lambda, and reports no error.
+_DELEGATION = re.compile(
+    rb"((?:(?:\)|class \w+|object \w*)\s*:|,)\s*[\w.]+(?:<(?:[^<>]|<[^<>]*>)*>)?)"
+    rb" by [\w.]+(?:\([^()\n]*\))?(?= \{)"
+)
+# A top-level annotation can take the declaration below it for an expression, unless a modifier
+# that cannot start an expression comes first.
+_TOP_ANNOTATION = re.compile(rb"^@(?!file:)(?<!\)\n@)", re.MULTILINE)
+
+
+def _rewrite(found: re.Match[bytes]) -> bytes:
+    return found["kept"] or (b";}" if found["unended"] else b"")
+
+
+def _faults(root: Node) -> int:
+    """The bytes that were not understood."""
+    if root.is_error or root.is_missing:
+        return root.end_byte - root.start_byte + 1
+    inside = sum(_faults(child) for child in root.children if child.has_error)
+    misread = parts(root, "annotated_expression") if root.parent is None else []
+    return max(inside, root.has_error) + sum(n.end_byte - n.start_byte for n in misread)
+
+
+class Kotlin(Reader):
+    GRAMMAR = ("tree_sitter_kotlin", "language")
+    HAS_PROPERTIES = True
+    ALIASES: ClassVar = {
+        "number": "number_literal float_literal",
+        "string": "character_literal",
+        "string_literal": "multiline_string_literal",
+        "parenthesized_expression": "annotated_lambda annotated_expression labeled_expression "
+        "spread_expression property_delegate",
+        "assignment_expression": "assignment",
+        "if_statement": "if_expression",
+        "case": "when_entry",
+        "while_statement": "do_while_statement",
+        "catch_clause": "catch_block finally_block",
+        "return_statement": "return_expression",
+        "this_expression": "super_expression",
+        "class_declaration": "object_declaration companion_object object_literal",
+        "function_declaration": "anonymous_function secondary_constructor",
+        "ignored": "user_type annotation file_annotation type_alias",
+    }
+
+    def parse(self, source: bytes) -> Node:
+        source = _DELEGATION.sub(rb"\1", source) if b" by " in source else source
+        root = super().parse(source)
+        if _faults(root):
+            source = _REWRITES.sub(_rewrite, source)
+            root = min(root, super().parse(source), key=_faults)
+        if _faults(root):
+            root = min(root, super().parse(_TOP_ANNOTATION.sub(b"public @", source)), key=_faults)
+        return root
+
+    def on_package_header(self, node: Node) -> None:
+        self.outline.package = text(part(node)).replace("`", "")
+
+    def on_import(self, node: Node) -> None:
+        path = text(part(node)).replace("`", "")
+        if any(child.type == "*" for child in node.children):
+            self.outline.wildcard_imports.append(path)
+        elif path:
+            self.outline.imports[text(parts(node)[-1]).rpartition(".")[2].strip("`")] = path
+
+    def _modifiers(self, node: Node) -> str:
+        written = [text(m) for m in parts(part(node, "modifiers")) if m.type != "annotation"]
+        keywords = {child.type for child in node.children}
+        written += keywords & {"interface", "object", "companion", "var"}
+        return " ".join(written) + " final" * ("val" in keywords)
+
+    def _header(self, node: Node) -> None:
+        self.current.modifiers = frozenset(self._modifiers(node).split())
+        for each in parts(part(node, "modifiers"), "annotation"):
+            inner = part(each, "constructor_invocation") or each
+            self.annotate(each, bare(text(part(inner, "user_type"))), self._arguments(inner))
+
+    def _typed(self, node: Node, value: Node | None = None, modifiers: str = "") -> Variable:
+        name = part(node, "identifier") or node
+        return self.variable(name, part(node, *_TYPES), value, modifiers)
+
+    def on_class_declaration(self, node: Node) -> Expression:
+        with self.declare("class", node, field(node, "name")) as declared:
+            self._header(node)
+            if node.type == "companion_object":
+                declared.name = declared.name or "Companion"
+            for each in parts(part(part(node, "primary_constructor"), "class_parameters")):
+                default = each.children[-1] if any(c.type == "=" for c in each.children) else None
+                declared.parameters.append(self._typed(each, default, self._modifiers(each)))
+            for each in parts(part(node, "delegation_specifiers")):
+                inner = part(each, "constructor_invocation", "explicit_delegation") or each
+                declared.supertypes.append(bare(text(part(inner, *_TYPES))))
+                if inner.type == "constructor_invocation":
+                    self.call(inner, Name("super"), self._arguments(inner))
+            self.read(part(node, "class_body", "enum_class_body"))
+        return declared
+
+    def on_enum_entry(self, node: Node) -> None:
+        enum = self.current.name
+        with self.declare("class", node, part(node, "identifier")) as declared:
+            declared.modifiers, declared.supertypes = frozenset({"constant"}), [enum]
+            self.call(node, Name(enum), self._arguments(node), is_new=True)
+            self.read(part(node, "class_body"))
+
+    def on_function_declaration(self, node: Node) -> Expression:
+        name, owner = field(node, "name"), self.current
+        with self.declare("function" if name else "lambda", node, name) as declared:
+            if node.type == "secondary_constructor":
+                declared.kind, declared.name = "constructor", owner.name
+            self._header(node)
+            given = part(node, "function_value_parameters") or node
+            for each in parts(node, *_TYPES):
+                if each.start_byte < given.start_byte:
+                    declared.receiver_type = bare(text(each))
+                else:
+                    declared.type = text(each)
+            words = ""
+            for each in parts(given):
+                if each.type == "parameter":
+                    declared.parameters.append(self._typed(each, None, words))
+                elif each.type != "parameter_modifiers" and declared.parameters:
+                    declared.parameters[-1].values.append(self.read(each))
+                words = text(each) if each.type == "parameter_modifiers" else ""
+            if other := part(node, "constructor_delegation_call"):
+                self.call(other, Name(other.children[0].type), self._arguments(other))
+            is_locked = any(each.name == "Synchronized" for each in declared.annotations)
+            with self.block("lock", node, Name("this")) if is_locked else nullcontext() as lock:
+                if lock:
+                    lock.line = declared.line
+                self.body(part(node, "function_body", "block"))
+        return declared
+
+    def on_function_body(self, node: Node) -> Expression:
+        value = self.on_parenthesized_expression(node)
+        return None if part(node, "block") else value
+
+    def on_property_declaration(self, node: Node) -> None:
+        named = part(node, "variable_declaration")
+        equals = next((child for child in node.children if child.type == "="), None)
+        after = [each for each in parts(node) if equals and each.start_byte > equals.start_byte]
+        value = after[0] if after else part(node, "property_delegate")
+        if named is None:
+            self.read(value)
+            return
+        self.current.variables.append(self._typed(named, value, self._modifiers(node)))
+        for each in parts(node, "getter", "setter"):
+            if body := part(each, "function_body"):
+                with self.declare("accessor", each, part(named, "identifier")) as declared:
+                    declared.type = text(part(named, *_TYPES)) or None
+                    declared.receiver_type = bare(text(part(node, *_TYPES))) or None
+                    self.body(body)
+
+    def on_lambda_literal(self, node: Node) -> Expression:
+        with self.declare("lambda", node) as declared:
+            given = part(node, "lambda_parameters")
+            declared.parameters = [self._typed(each) for each in parts(given)]
+            declared.returns += self.read_all(each for each in parts(node) if each != given)[-1:]
+        return declared
+
+    def on_for_statement(self, node: Node) -> None:
+        named, *rest = [each for each in parts(node) if each.type not in ("label", "annotation")]
+        with self.block("loop", node, self.read(rest[0]) if rest else None) as loop:
+            variable = self._typed(named)
+            variable.values.append(Operation("[]", [loop.subject]))
+            self.current.variables.append(variable)
+            self.read_all(rest[1:])
+
+    def on_when_expression(self, node: Node) -> Expression:
+        self.read(part(node, "when_subject"))
+        return Operation("|", self.read_all(parts(node, "when_entry")))
+
+    def _arguments(self, node: Node) -> Iterator[tuple[str, Expression]]:
+        for each in parts(part(node, "value_arguments")):
+            *keyword, value = parts(each) or [each]
+            is_named = keyword and keyword[-1].type == "identifier"
+            yield text(keyword[-1]) if is_named else "", self.read(value)
+
+    def on_call_expression(self, node: Node) -> Expression:
+        trailing, inner = part(node, "annotated_lambda"), node
+        # `f(x) { }` is a call of `f(x)` to the grammar.
+        first = node.named_children[0]
+        if first.type == "call_expression" and not part(node, "value_arguments"):
+            inner = first
+        callee = self.read(inner.named_children[0])
+        # The grammar binds `!a.b()` and `x + f()` as if the call came last.
+        outer = callee if isinstance(callee, Operation) and callee.operands else None
+        callee = outer.operands[-1] if outer else callee
+        if callee in self.current.reads[-1:]:
+            self.current.reads.pop()
+        arguments = [*self._arguments(inner), *([("", self.read(trailing))] if trailing else [])]
+        call = self.call(node, callee, arguments)
+        return Operation(outer.operator, [*outer.operands[:-1], call]) if outer else call
+
+    def on_infix_expression(self, node: Node) -> Expression:
+        left, name, right, *_ = *parts(node), None, None
+        return self.call(node, self.member(left, name), [("", self.read(right))])
+
+    def on_navigation_expression(self, node: Node) -> Expression:
+        name = self.member(node.named_children[0], node.children[-1])
+        if name and any(child.type == "::" for child in node.children):
+            name.is_reference = True
+            self.current.reads.pop()
+        return name
+
+    def on_callable_reference(self, node: Node) -> Expression:
+        receiver, _, name = text(node).rpartition("::")
+        return Name(name, dotted(bare(receiver)) if receiver else None, is_reference=True)
+
+    def on_index_expression(self, node: Node) -> Expression:
+        return Operation("[]", self.read_all(parts(node))[:1])
+
+    def on_as_expression(self, node: Node) -> Expression:
+        value = self.read(field(node, "left"))
+        return Operation("as", [value, dotted(bare(text(field(node, "right"))))])
+
+    def on_unary_expression(self, node: Node) -> Expression:
+        if any(child.type in ("++", "--") for child in node.children):
+            return self.on_update_expression(node)
+        return super().on_unary_expression(node)
+
+    def on_identifier(self, node: Node) -> Expression:
+        word = text(node)
+        return _WORDS[word] if word in _WORDS else self.name(node)
+
+    def on_this_expression(self, node: Node) -> Expression:
+        return Name(node.type.partition("_")[0])
+
+    def on_string_literal(self, node: Node) -> Expression:
+        return self.template(node, "interpolation")
+
+    def words(self, literal: str) -> list[Expression]:
+        pieces = _SHORT_TEMPLATE.split(literal)
+        return [Name(each) if i % 2 else unescape(each) for i, each in enumerate(pieces)]

@@ -1,0 +1,302 @@
+"""The walk from a syntax tree to an outline, and the parts of it that languages share.
+
+A node is read by the method `on_<its type>`, or by the one that `ALIASES` names. That records what
+the node declares or calls, and returns its value. Other nodes only have their children read.
+"""
+
+import importlib
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import ClassVar
+
+from tree_sitter import Language, Node, Parser
+
+from tracepin.syntax.outline import (
+    Block,
+    BlockKind,
+    Call,
+    Declaration,
+    DeclarationKind,
+    Expression,
+    Name,
+    Operation,
+    Outline,
+    Variable,
+)
+
+_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)", re.DOTALL)
+_ESCAPED = {"n": "\n", "t": "\t", "r": "\r"}
+_NUMBER = re.compile(r"0[xX][0-9a-fA-F]+|\d*\.?\d+(?:[eE][-+]?\d+)?")
+
+
+def text(node: Node | None) -> str:
+    return node.text.decode(errors="replace") if node and node.text else ""
+
+
+def line(node: Node) -> int:
+    return node.start_point[0] + 1
+
+
+def parts(node: Node | None, *types: str) -> list[Node]:
+    """The named children of these types, or else all but comments."""
+    children = node.named_children if node else []
+    return [c for c in children if (c.type in types if types else "comment" not in c.type)]
+
+
+def part(node: Node | None, *types: str) -> Node | None:
+    return next(iter(parts(node, *types)), None)
+
+
+def field(node: Node | None, *names: str) -> Node | None:
+    return next(filter(None, map(node.child_by_field_name, names)), None) if node else None
+
+
+def unescape(literal: str) -> str:
+    return _ESCAPE.sub(
+        lambda m: chr(int(m[1][1:], 16)) if m[1][1:] else _ESCAPED.get(m[1], m[1]), literal
+    )
+
+
+def dotted(path: str) -> Name:
+    """`a.b.C` or `a::b::C` as names."""
+    first, *rest = re.split(r"\.|::", path.lstrip(":"))
+    name = Name(first)
+    for each in rest:
+        name = Name(each, name)
+    return name
+
+
+@cache
+def _parser(module: str, function: str) -> Parser:
+    return Parser(Language(getattr(importlib.import_module(module), function)()))
+
+
+class Reader:
+    GRAMMAR: ClassVar[tuple[str, str]]
+    ALIASES: ClassVar[dict[str, str]] = {}  # method: the node types that it also reads
+    HAS_PROPERTIES: ClassVar[bool] = False
+    _methods: ClassVar[dict[str, Callable[["Reader", Node], Expression]]]
+
+    def __init_subclass__(cls) -> None:
+        cls._methods = {name[3:]: getattr(cls, name) for name in dir(cls) if name[:3] == "on_"}
+        for method, types in cls.ALIASES.items():
+            cls._methods |= dict.fromkeys(types.split(), cls._methods[method])
+
+    def __init__(self, language: str) -> None:
+        self.current = Declaration("file", "", None, 1, 1, 1)
+        self.outline = Outline(language, self.current)
+        self.blocks: tuple[Block, ...] = ()
+        self._assignments: list[tuple[Declaration, Name, Expression]] = []
+
+    def parse(self, source: bytes) -> Node:
+        return _parser(*self.GRAMMAR).parse(source).root_node
+
+    def read_file(self, source: bytes) -> Outline:
+        root = self.parse(source)
+        self.current.end_line, self.current.has_error = source.count(b"\n"), root.has_error
+        self.read_all(root.named_children)
+        # Last, since a field may be declared below the method that sets it.
+        for holder, target, value in self._assignments:
+            holders = (d for d in holder.outward() if d.kind == "class" or not target.receiver)
+            variables = (v for d in holders for v in (*d.parameters, *d.variables))
+            if variable := next((v for v in variables if v.name == target.name), None):
+                variable.values.append(value)
+        return self.outline
+
+    def read(self, node: Node | None) -> Expression:
+        if node is None:
+            return None
+        if method := self._methods.get(node.type):
+            return method(self, node)
+        for child in node.named_children:
+            self.read(child)
+        return None
+
+    def read_all(self, nodes: Iterable[Node]) -> list[Expression]:
+        return [self.read(node) for node in nodes]
+
+    @contextmanager
+    def declare(
+        self, kind: DeclarationKind, node: Node, name: Node | None = None, last: Node | None = None
+    ) -> Iterator[Declaration]:
+        owner, around, last = self.current, self.blocks, last or node
+        lines = line(name or node), line(node), last.end_point[0] + 1
+        self.current = Declaration(kind, text(name).strip("`"), owner, *lines, node.start_byte)
+        self.current.around, self.current.has_error = around, last.has_error
+        owner.members.append(self.current)
+        self.blocks = ()
+        yield self.current
+        self.current, self.blocks = owner, around
+
+    @contextmanager
+    def block(self, kind: BlockKind, node: Node, subject: Expression = None) -> Iterator[Block]:
+        lines = line(node), node.end_point[0] + 1
+        block = Block(kind, *lines, node.start_byte, node.end_byte, self.blocks, subject)
+        self.current.blocks.append(block)
+        self.blocks += (block,)
+        yield block
+        self.blocks = block.blocks
+
+    def branch(self, choice: Node, node: Node, condition: Expression = None) -> Expression:
+        with self.block("branch", node, condition) as block:
+            block.choice = choice.start_byte
+            return self.read(node)
+
+    def call(
+        self,
+        node: Node,
+        callee: Expression,
+        arguments: Iterable[tuple[str, Expression]] = (),
+        *,
+        is_new: bool = False,
+    ) -> Call:
+        """`arguments` are (keyword or "", value)."""
+        named = callee if isinstance(callee, Name) else Name("invoke", callee)
+        if named in self.current.reads[-1:]:
+            self.current.reads.pop()
+        lines = named.line or line(node), node.end_point[0] + 1
+        call = Call(named.name, named.receiver, [], *lines, node.start_byte, node.end_byte)
+        call.blocks, call.is_new = self.blocks, is_new
+        for keyword, value in arguments:
+            if keyword:
+                call.keywords[keyword] = len(call.arguments)
+            if isinstance(value, Declaration):
+                value.passed_to = call
+            call.arguments.append(value)
+        self.current.calls.append(call)
+        return call
+
+    def positional(self, arguments: Node | None) -> Iterator[tuple[str, Expression]]:
+        return (("", self.read(each)) for each in parts(arguments))
+
+    def annotate(
+        self, node: Node, name: str, arguments: Iterable[tuple[str, Expression]] = ()
+    ) -> None:
+        self.current.annotations.append(self.call(node, dotted(name), arguments))
+        self.current.calls.pop()
+
+    def variable(
+        self, name: Node, type_: Node | None, value: Node | None = None, modifiers: str = ""
+    ) -> Variable:
+        values = [self.read(value)] if value else []
+        words = frozenset(modifiers.split())
+        return Variable(text(name), text(type_).lstrip(": ") or None, line(name), values, words)
+
+    def name(self, node: Node | None, receiver: Expression = None) -> Name | None:
+        if node is None:
+            return None
+        name = Name(text(node).strip("`"), receiver, False, line(node), node.end_byte, self.blocks)
+        if self.HAS_PROPERTIES:
+            self.current.reads.append(name)
+        return name
+
+    def member(self, receiver: Node | None, name: Node | None) -> Name | None:
+        # A receiver that we do not follow must not read as no receiver.
+        value = self.read(receiver)
+        return self.name(name, Operation("|", []) if receiver and value is None else value)
+
+    def template(self, node: Node, *holes: str) -> Expression:
+        """A string literal, in which children of the types `holes` are interpolated."""
+        source, pieces, at = node.text or b"", list[Expression](), 0
+        for hole in parts(node, *holes) if holes else ():
+            pieces += [source[at : hole.start_byte - node.start_byte].decode(errors="replace")]
+            pieces += [Operation("+", [self.read(part(hole))])]
+            at = hole.end_byte - node.start_byte
+        pieces.append(source[at:].decode(errors="replace"))
+        opening = re.match(r"""[^"'`]*("{3}|'{3}|.)""", str(pieces[0]))
+        if opening:
+            pieces[0] = str(pieces[0])[opening.end() :]
+            pieces[-1] = str(pieces[-1]).rstrip("#").removesuffix(opening[1])
+        pieces = [each for p in pieces for each in (self.words(p) if isinstance(p, str) else [p])]
+        return pieces[0] if len(pieces) == 1 else Operation("+", pieces)
+
+    def words(self, literal: str) -> list[Expression]:
+        return [unescape(literal)]
+
+    def on_string(self, node: Node) -> Expression:
+        return self.template(node)
+
+    def on_number(self, node: Node) -> Expression:
+        found = _NUMBER.match(re.sub("[_']", "", text(node)))
+        return found and float(int(found[0], 16) if "x" in found[0].lower() else found[0])
+
+    def on_true(self, node: Node) -> Expression:
+        return text(node) == "true"
+
+    on_false = on_true
+
+    def on_identifier(self, node: Node) -> Expression:
+        return self.name(node)
+
+    def on_parenthesized_expression(self, node: Node) -> Expression:
+        """Any node whose value is that of its last child."""
+        return (self.read_all(parts(node)) or [None])[-1]
+
+    def on_unary_expression(self, node: Node) -> Expression:
+        value = self.on_parenthesized_expression(node)
+        sign = node.children[0].type
+        return Operation(sign, [value]) if sign in ("!", "-") else value
+
+    def on_update_expression(self, node: Node) -> Expression:
+        self.assign(self.on_parenthesized_expression(node), None)
+        return None
+
+    def on_binary_expression(self, node: Node) -> Expression:
+        operator = next((child.type for child in node.children if not child.is_named), "")
+        operator = "|" if operator in ("?:", "??") else "or" if operator == "|" else operator
+        first, *rest = self.read_all(parts(node)) or [None]
+        if isinstance(first, Operation) and first.operator == operator:
+            return Operation(operator, first.operands + rest)
+        return Operation(operator, [first, *rest])
+
+    def on_assignment_expression(self, node: Node) -> Expression:
+        values = self.read_all(parts(node)) or [None]
+        self.assign(values[0], values[-1] if any(c.type == "=" for c in node.children) else None)
+        return None
+
+    def assign(self, target: Expression, value: Expression) -> None:
+        if isinstance(target, Name):
+            self._assignments.append((self.current, target, value))
+
+    def on_if_statement(self, node: Node) -> Expression:
+        first, *arms = parts(node)
+        condition = self.read(first)
+        conditions = [condition, Operation("!", [condition])] if len(arms) <= 2 else []
+        conditions += [None] * len(arms)
+        values = [self.branch(node, *each) for each in zip(arms, conditions, strict=False)]
+        return Operation("|", values)
+
+    def on_case(self, node: Node) -> Expression:
+        with self.block("branch", node) as block:
+            block.choice = (node.parent or node).start_byte
+            return self.on_parenthesized_expression(node)
+
+    def on_while_statement(self, node: Node) -> Expression:
+        with self.block("loop", node):
+            self.read_all(parts(node))
+        return None
+
+    def on_catch_clause(self, node: Node) -> Expression:
+        with self.block("finally" if "finally" in node.type else "catch", node):
+            self.read_all(parts(node))
+        return None
+
+    on_finally_clause = on_catch_clause
+
+    def on_scope(self, node: Node) -> Expression:
+        with self.block("scope", node):
+            return self.on_parenthesized_expression(node)
+
+    def on_return_statement(self, node: Node) -> Expression:
+        self.current.returns.append(self.on_parenthesized_expression(node))
+        return None
+
+    def on_ignored(self, node: Node) -> Expression:
+        return None
+
+    def body(self, node: Node | None) -> None:
+        self.current.has_body = node is not None
+        if (value := self.read(node)) is not None:
+            self.current.returns.append(value)
