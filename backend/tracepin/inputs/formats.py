@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from tracepin.domain.errors import BadInput
-from tracepin.inputs import packets, systrace
+from tracepin.inputs import packets, perf_data, perf_report, systrace, thread_dump
 from tracepin.inputs.stream import Chunks, Reader, Reading, whole_lines
 
 
@@ -38,11 +38,15 @@ def _as_it_is(chunks: Chunks, reading: Reading) -> Chunks:
 
 _BOM = rb"(?:\xef\xbb\xbf)?"
 _PAGE = _BOM + rb"\s*<(?i:!doctype html|html)"
+_THREAD_DUMP = (
+    rb'^----- pid \d+ at |" (?:daemon )?(?:prio=\d+ )?(?:tid|sysTid)=\d|\): ?tid=\d+ systid='
+)
 
 # The first match wins. In an archive, the earlier format is also the one that is analysed.
 FORMATS = [
     Format("perfetto", _is_perfetto, packets.whole_packets),
-    Format("simpleperf", _starts(rb"PERFILE2"), _as_it_is),
+    Format("simpleperf", _starts(rb"PERFILE2"), perf_data.read),
+    Format("simpleperf-report", _starts(rb"SIMPLEPERF\x01"), perf_report.read_protobuf),
     Format("art-method-trace", _starts(rb"\*version\n|SLOW"), _as_it_is),
     Format("hprof", _starts(rb"JAVA PROFILE "), _as_it_is),
     Format(
@@ -53,9 +57,16 @@ FORMATS = [
         _starts(_PAGE + rb".*?(?:Android System Trace|[Ss]ystrace|trace-data|linuxPerfData)"),
         systrace.read_page,
     ),
+    # Before atrace: a bugreport or a dropbox entry may quote lines of any kind.
+    Format("thread-dump", _text_with(_THREAD_DUMP), thread_dump.read),
+    Format("bugreport", _text_with(rb"^== dumpstate: "), thread_dump.read),
     Format("chrome-json", _starts(_BOM + rb'\s*[{\[].*?"(?:traceEvents|ph)"\s*:'), whole_lines),
     Format("atrace", _text_with(rb"^# tracer: |" + systrace.EVENT.pattern), systrace.read_text),
-    Format("perf-script", _text_with(rb"\d+\.\d+: +\d* *\S+: *\r*\n\s+[0-9a-f]+ "), whole_lines),
+    Format(
+        "perf-script",
+        _text_with(rb"\d+\.\d+: +\d* *\S+: *\r*\n\s+[0-9a-f]+ "),
+        perf_report.read_script,
+    ),
 ]
 
 _PULL = "Copy it again with `adb pull`, which keeps every byte."

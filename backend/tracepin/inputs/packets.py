@@ -5,6 +5,7 @@ costs next to nothing beside the load.
 """
 
 from tracepin.inputs.stream import MIB, Chunks, Reading, inflate
+from tracepin.inputs.wire import varint
 
 _PACKET_TAG = 0x0A
 _COMPRESSED_PACKETS_TAG = b"\x92\x03"
@@ -18,15 +19,6 @@ def whole_packets(chunks: Chunks, reading: Reading) -> Chunks:
         yield chunk
     if not found:
         raise reading.damaged("is cut short before the end of its first packet")
-
-
-def varint(data: bytes | bytearray, at: int) -> tuple[int, int]:
-    """The number at `at`, and where it ends. IndexError if the data ends first."""
-    value = shift = 0
-    while data[at] & 0x80 and shift < 63:
-        value |= (data[at] & 0x7F) << shift
-        at, shift = at + 1, shift + 7
-    return value | data[at] << shift, at + 1
 
 
 def _walk(chunks: Chunks, reading: Reading, *, nested: bool) -> Chunks:

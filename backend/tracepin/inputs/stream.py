@@ -42,6 +42,11 @@ class Reading:
             code="TRACE_TOO_LARGE",
         )
 
+    def empty(self, what: str) -> BadInput:
+        return BadInput(
+            f"{self.name} is {what} in it. Record again with `tracepin record`.", code="TRACE_EMPTY"
+        )
+
     def damaged(self, cause: str) -> BadInput:
         return BadInput(
             f"{self.name} {cause}. Copy it again with `adb pull`, or record again.",
@@ -84,6 +89,11 @@ def whole_lines(chunks: Chunks, reading: Reading) -> Chunks:
         yield text[:end].replace(b"\r", b"")
     if rest:
         yield rest.replace(b"\r", b"") + b"\n"
+
+
+def text_lines(chunks: Chunks, reading: Reading) -> Iterator[str]:
+    for block in whole_lines(chunks, reading):
+        yield from block.decode("utf-8", "replace").split("\n")[:-1]
 
 
 def inflate(chunks: Chunks, reading: Reading) -> Chunks:

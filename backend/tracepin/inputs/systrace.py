@@ -3,7 +3,6 @@
 import re
 from itertools import chain
 
-from tracepin.domain.errors import BadInput
 from tracepin.inputs.stream import Chunks, Reading, inflate, peek, whole_lines
 
 # "  RenderThread-2711  ( 2656) [000] ...1  2191.823113: tracing_mark_write: B|2656|draw"
@@ -14,6 +13,8 @@ COMPRESSED = re.compile(rb"TRACE:\r*\n(?=\x78[\x01\x5e\x9c\xda])")
 _HEADER = b"# tracer: nop\n"
 _NEW_PAGE_DATA = b'<script class="trace-data"'
 _OLD_PAGE_DATA = b"var linuxPerfData"
+_NO_EVENTS = "a systrace with no events"
+_PAGE_CUT = "The page is cut short, so the end of the recording is missing."
 
 
 def read_text(chunks: Chunks, reading: Reading) -> Chunks:
@@ -23,7 +24,7 @@ def read_text(chunks: Chunks, reading: Reading) -> Chunks:
             yield _HEADER + block[block.rfind(b"\n", 0, event.start()) + 1 :]
             yield from blocks
             return
-    raise _no_events(reading)
+    raise reading.empty(_NO_EVENTS)
 
 
 def read_compressed(chunks: Chunks, reading: Reading) -> Chunks:
@@ -42,7 +43,7 @@ def read_page(chunks: Chunks, reading: Reading) -> Chunks:
             if found[1] == _OLD_PAGE_DATA:
                 return read_text(_old_page(data, reading), reading)
             return _new_page(data, reading)
-    raise _no_events(reading)
+    raise reading.empty(_NO_EVENTS)
 
 
 def _new_page(blocks: Chunks, reading: Reading) -> Chunks:
@@ -55,7 +56,7 @@ def _new_page(blocks: Chunks, reading: Reading) -> Chunks:
         closed = closed or (has_events and b"</script>" in block[event.end() if event else 0 :])
         yield block
     if not has_events:
-        raise _no_events(reading)
+        raise reading.empty(_NO_EVENTS)
     if not closed:
         reading.lose(_PAGE_CUT)
 
@@ -68,13 +69,3 @@ def _old_page(blocks: Chunks, reading: Reading) -> Chunks:
         if after:
             return
     reading.lose(_PAGE_CUT)
-
-
-_PAGE_CUT = "The page is cut short, so the end of the recording is missing."
-
-
-def _no_events(reading: Reading) -> BadInput:
-    return BadInput(
-        f"{reading.name} is a systrace with no events in it. Record again with `tracepin record`.",
-        code="TRACE_EMPTY",
-    )
