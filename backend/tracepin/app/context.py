@@ -1,10 +1,14 @@
 """The parts that one data folder is made of, each built on first use."""
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from tracepin.app.settings import Settings, load_settings
 from tracepin.store.analyses import Analyses
 from tracepin.store.database import Store
+
+if TYPE_CHECKING:
+    from tracepin.codebases.registry import Registry
 
 
 class App:
@@ -15,3 +19,9 @@ class App:
     @cached_property
     def analyses(self) -> Analyses:
         return Analyses(self.store)
+
+    @cached_property
+    def codebases(self) -> "Registry":
+        from tracepin.codebases.registry import Registry
+
+        return Registry(self.store, self.settings)

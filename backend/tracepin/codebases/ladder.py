@@ -1,0 +1,234 @@
+"""Finds a tree's files with ripgrep, else git, else a bounded walk.
+
+All three obey the `.gitignore` files at and below the root and no others, and follow no link, so
+that they agree. They only propose paths: the scope decides which of them are in.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from pathspec import GitIgnoreSpec
+from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+from tracepin.codebases.paths import NOISE_FOLDERS, SENSITIVE_FOLDERS, Rules
+from tracepin.codebases.root import Root
+from tracepin.domain.errors import BadInput, NotFound
+
+Backend = Literal["ripgrep", "git", "walk"]
+
+MAX_WALK_ENTRIES = 500_000
+_PRUNED = SENSITIVE_FOLDERS | NOISE_FOLDERS
+_RIPGREP_FLAGS = (
+    *("--no-config", "--hidden", "--null", "--path-separator=/", "--no-require-git"),
+    *(f"--no-ignore-{which}" for which in ("dot", "exclude", "global", "parent", "messages")),
+    *(f"--glob=!{name}/" for name in sorted(_PRUNED)),
+)
+# With a count for every file, one pass gives both the matches and the population.
+_RIPGREP_SEARCH_FLAGS = (
+    *("--count", "--include-zero", "--max-count=1", "--with-filename"),
+    *("--fixed-strings", "--file=-", "--text", "--encoding=none"),
+)
+# How ripgrep and git name a path that they could not read.
+_COMPLAINT = re.compile(r"^(?:rg: )?\./(.*?): |could not open directory '(.*)/'")
+# Ignore files, outermost first, each with the folder that it stands in.
+_Ignores = tuple[tuple[str, GitIgnoreSpec], ...]
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """Fixed strings, any of which nominates a file."""
+
+    texts: Sequence[bytes]
+    whole_words: bool
+    endings: Sequence[str]
+
+    def is_in(self, content: bytes) -> bool:
+        return any(
+            not self.whole_words or re.search(rb"(?<!\w)%b(?!\w)" % re.escape(text), content)
+            for text in self.texts
+            if text in content
+        )
+
+
+@dataclass
+class Pass:
+    """One pass over a tree."""
+
+    root: Root
+    rules: Rules
+    deadline: float  # on the clock of `time.monotonic`
+    backend: Backend = "walk"
+    reasons: set[str] = field(default_factory=set)
+    # The files that hold a wanted text. Only ripgrep knows; the others leave it to the caller.
+    matched: set[str] = field(default_factory=set)
+    _entries: int = 0
+
+    def run(self, wanted: Wanted | None = None) -> list[str]:
+        starts = list(self._starts())
+        if ripgrep := shutil.which("rg"):
+            with suppress(OSError):
+                self.backend = "ripgrep"
+                return self._unignored(self._ripgrep(ripgrep, starts, wanted), starts)
+        top = self.root.path
+        if (git := shutil.which("git")) and any((p / ".git").exists() for p in (top, *top.parents)):
+            with suppress(OSError):
+                self.backend = "git"
+                return self._unignored([p for s in starts for p in self._git(git, s)], starts)
+        self.backend = "walk"
+        return self._unignored([path for start in starts for path in self._walk(start)], starts)
+
+    def is_late(self) -> bool:
+        if time.monotonic() > self.deadline:
+            self.reasons.add("timeout")
+        return "timeout" in self.reasons
+
+    def _starts(self) -> Iterator[str]:
+        if not self.rules.path_filters:
+            yield ""
+        for path_filter in self.rules.path_filters:
+            try:
+                # ripgrep would follow a link, or wait on a FIFO, that it is given by name.
+                start = self.root.locate(path_filter)
+                if start.is_dir() or start.is_file():
+                    yield path_filter
+            except NotFound:
+                pass
+            except BadInput:
+                self.reasons.add("unreadable")
+
+    def _ripgrep(self, program: str, starts: list[str], wanted: Wanted | None) -> list[str]:
+        if not starts:
+            return []
+        places = ["--", *(f"./{start}" for start in starts)]
+        if wanted is None or not wanted.texts:
+            listed = self._output([program, *_RIPGREP_FLAGS, "--files", *places], self.root.path)
+            return [path.removeprefix("./") for path in listed.split("\0")[:-1]]
+        # Unlike a glob, a type does not override the ignore files.
+        flags = [f"--type-add=wanted:*{_in_any_case(ending)}" for ending in wanted.endings]
+        flags += ["--type=wanted", *(["--word-regexp", "--no-unicode"] * wanted.whole_words)]
+        command = [program, *_RIPGREP_FLAGS, *_RIPGREP_SEARCH_FLAGS, *flags, *places]
+        output = self._output(command, self.root.path, b"\n".join(wanted.texts))
+        counts = re.findall(r"\./([^\0]+)\0(\d+)\r?\n", output)
+        self.matched = {path for path, count in counts if count != "0"}
+        return [path for path, _ in counts]
+
+    def _git(self, program: str, start: str) -> Iterator[str]:
+        if (self.root.path / start).is_file():
+            yield start
+            return
+        prefix = f"{start}/" if start else ""
+        # To an empty repository every file is new. It also keeps git from reading the checkout's
+        # own configuration, which can name programs to run.
+        with tempfile.TemporaryDirectory() as empty:
+            for name in ("objects", "refs"):
+                Path(empty, name).mkdir()
+            Path(empty, "HEAD").write_bytes(b"ref: refs/heads/none\n")
+            command = [program, f"--git-dir={empty}", "--work-tree=.", "ls-files", "-z", "--others"]
+            command += ["--exclude-per-directory=.gitignore"]
+            command += [f"--exclude={name}/" for name in _PRUNED]
+            listed = self._output(command, self.root.path / start, prefix=prefix)
+        for path in listed.split("\0")[:-1]:
+            if path.endswith("/"):  # a repository within this one
+                yield from self._git(program, prefix + path[:-1])
+            else:
+                yield prefix + path
+
+    def _walk(self, start: str) -> Iterator[str]:
+        if (self.root.path / start).is_file():
+            yield start
+            return
+        waiting: list[tuple[str, _Ignores]] = [(f"{start}/" if start else "", ())]
+        while waiting and not self.is_late():
+            folder, ignores = waiting.pop()
+            try:
+                with os.scandir(self.root.path / folder) as found:
+                    entries = {entry.name: entry for entry in found}
+            except OSError:
+                self._could_not_read(folder.rstrip("/"))
+                continue
+            self._entries += len(entries)
+            if self._entries > MAX_WALK_ENTRIES:
+                self.reasons.add("file_limit")
+                return
+            ignores = () if ".git" in entries else ignores
+            ignores += self._ignores_in(folder) if ".gitignore" in entries else ()
+            for name, entry in entries.items():
+                if not entry.is_dir(follow_symlinks=False):
+                    if not _is_ignored(folder + name, ignores):
+                        yield folder + name
+                elif name not in _PRUNED and not _is_ignored(f"{folder}{name}/", ignores):
+                    waiting.append((f"{folder}{name}/", ignores))
+
+    def _unignored(self, paths: list[str], starts: Iterable[str]) -> list[str]:
+        """Applies the ignore files above each path filter, unless it points into what they hide."""
+        if not self.rules.path_filters:
+            return paths
+        kept: set[str] = set()
+        for start in starts:
+            above = [start[: slash.end()] for slash in re.finditer("^|/", start)]
+            ignores = tuple(each for folder in above for each in self._ignores_in(folder))
+            if _is_ignored(f"{start}/", ignores):
+                ignores = ()
+            below = (path for path in paths if path == start or path.startswith(f"{start}/"))
+            kept.update(path for path in below if not _is_ignored(path, ignores))
+        return list(kept)
+
+    def _ignores_in(self, folder: str) -> _Ignores:
+        try:
+            text = self.root.read(f"{folder}.gitignore", max_mib=1).decode("utf-8-sig", "replace")
+        except BadInput:
+            return ()
+        patterns: list[GitIgnoreSpecPattern] = []
+        for line in text.splitlines():
+            with suppress(ValueError, re.error):  # git, too, passes over a line that it cannot read
+                patterns += GitIgnoreSpec.from_lines([line], backend="simple").patterns
+        return ((folder, GitIgnoreSpec(patterns)),)
+
+    def _output(self, command: list[str], cwd: Path, stdin: bytes = b"", prefix: str = "") -> str:
+        """Raises OSError if the program does not work, so that the next rung is tried."""
+        try:
+            done = subprocess.run(
+                command,
+                cwd=cwd,
+                input=stdin,
+                capture_output=True,
+                timeout=max(self.deadline - time.monotonic(), 0),
+                env={k: v for k, v in os.environ.items() if not k.startswith("GIT_")}
+                | {"LC_ALL": "C"},
+            )
+        except subprocess.TimeoutExpired as late:
+            self.reasons.add("timeout")
+            return os.fsdecode(late.stdout or b"")
+        complaints = list(
+            filter(None, map(_COMPLAINT.search, os.fsdecode(done.stderr).split("\n")))
+        )
+        if done.returncode not in (0, 1) and not (done.returncode == 2 and complaints):
+            raise OSError(f"{self.backend} failed")
+        for complaint in complaints:
+            self._could_not_read(prefix + (complaint[1] or complaint[2] or ""))
+        return os.fsdecode(done.stdout)
+
+    def _could_not_read(self, path: str) -> None:
+        if self.rules.reaches(path) and not self.rules.excludes(f"{path}/"):
+            self.reasons.add("unreadable")
+
+
+def _is_ignored(path: str, ignores: _Ignores) -> bool:
+    for folder, spec in reversed(ignores):
+        verdict = spec.check_file(path.removeprefix(folder)).include
+        if verdict is not None:
+            return verdict
+    return False
+
+
+def _in_any_case(ending: str) -> str:
+    return "".join(f"[{c}{c.upper()}]" if c.isalpha() else c for c in ending)

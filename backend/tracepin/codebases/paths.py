@@ -1,0 +1,164 @@
+"""Which relative paths are in, and why the others are out. Nothing here touches the disk."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fnmatch import translate
+from functools import lru_cache
+
+from pathspec import GitIgnoreSpec
+
+from tracepin.codebases.kinds import KINDS
+from tracepin.domain.errors import BadInput, Forbidden
+
+# Why a path is left out: a fixed code, and how a sentence about the path goes on.
+WHY_OUT = {
+    "sensitive": "may hold keys or version-control data, and is never read",
+    "outside_path_filters": "is outside the path filters",
+    "excluded": "matches an exclusion",
+    "noise": "is in a folder of build output or dependencies that no path filter points into",
+    "not_source": "is not in a supported language",
+    "symlink": "is, or lies behind, a symbolic link",
+    "not_a_file": "is not a regular file",
+    "unreadable": "cannot be read",
+    "file_too_large": "is larger than TRACEPIN_MAX_SOURCE_FILE_MIB allows",
+    "binary": "is binary, or is not in UTF-8",
+}
+
+SENSITIVE_FOLDERS = frozenset({".git", ".hg", ".svn", ".repo", ".ssh", ".gnupg", ".aws"})
+_SENSITIVE_FILES = """
+    .git .env .env.* *.env .netrc .npmrc id_rsa* id_dsa* id_ecdsa* id_ed25519*
+    *.pem *.key *.pk8 *.p8 *.p12 *.pfx *.crt *.cer *.der *.jks *.bks *.keystore *.gpg
+    *.mobileprovision local.properties key*.properties signing*.properties secret*.properties
+    google-services.json googleservice-info.plist agconnect-services.json credentials.json
+    secrets.xml credentials.xml keys.xml api_keys.xml apikeys.xml google_maps_api.xml
+    secrets.gradle secrets.gradle.kts keystore.gradle keystore.gradle.kts
+"""
+_SENSITIVE_FILE = re.compile("|".join(map(translate, _SENSITIVE_FILES.split())), re.IGNORECASE)
+
+NOISE_FOLDERS = frozenset(
+    {"node_modules", "Pods", "Carthage", "DerivedData", "bazel-out", "buck-out", "site-packages"}
+    | {".gradle", ".idea", ".cxx", ".externalNativeBuild", ".dart_tool", ".build", ".venv"}
+)
+# Output folders whose names are also fair names for a package or a module.
+_OUTPUT_FOLDERS = frozenset({"build", "out", "target", "dist"})
+_ABOVE_PACKAGES = frozenset({"src", "java", "kotlin", "com", "org", "net", "io"})
+_BELOW_OUTPUT = frozenset({"generated", "intermediates", "outputs", "tmp"})
+
+
+@dataclass(frozen=True)
+class Exclusions:
+    """Globs in `.gitignore` syntax, which may belong to a root above or below ours."""
+
+    globs: tuple[str, ...]
+    # Our root as seen from theirs, or theirs as seen from ours: empty, or ending in a slash.
+    ours_in_theirs: str = ""
+    theirs_in_ours: str = ""
+
+    def match(self, path: str) -> bool:
+        if not self.globs or not path.startswith(self.theirs_in_ours):
+            return False
+        theirs = self.ours_in_theirs + path.removeprefix(self.theirs_in_ours)
+        # Whoever excludes `secret/` on macOS or Windows also means `Secret/`.
+        return _spec(self.globs).match_file(theirs.lower())
+
+
+@dataclass(frozen=True)
+class Rules:
+    """A selection or a grant, as a test on paths."""
+
+    kind: str
+    path_filters: tuple[str, ...] = ()
+    exclusions: tuple[Exclusions, ...] = ()
+
+    def why_out(self, file_path: str) -> str | None:
+        folder, _, name = file_path.rpartition("/")
+        if _SENSITIVE_FILE.match(name):
+            return "sensitive"
+        if why := _why_folder_is_out(folder, self._filter_over(file_path)):
+            return why
+        if not KINDS[self.kind].language_of(name):
+            return "not_source"
+        return "excluded" if self.excludes(file_path) else None
+
+    def reaches(self, path: str) -> bool:
+        """Whether the filters take in all that a filter of this path would."""
+        return not _why_folder_is_out(path, self._filter_over(path))
+
+    def excludes(self, path: str) -> bool:
+        """A folder's path must end in a slash."""
+        return any(exclusions.match(path) for exclusions in self.exclusions)
+
+    def _filter_over(self, path: str) -> str | None:
+        if not self.path_filters:
+            return ""
+        over = (each for each in self.path_filters if f"{path}/".startswith(f"{each}/"))
+        return max(over, key=len, default=None)
+
+
+def is_sensitive(path: str) -> bool:
+    parts = path.lower().split("/")
+    return bool(_SENSITIVE_FILE.match(parts[-1]) or SENSITIVE_FOLDERS.intersection(parts))
+
+
+def refusal(file_path: str, why: str) -> Forbidden:
+    return Forbidden(
+        f"{file_path} {WHY_OUT[why]}. A search shows the files that can be read.",
+        code=f"SOURCE_{why.upper()}",
+    )
+
+
+def relative(path: str) -> str:
+    """The one spelling of a path below a root. The message never repeats an absolute path."""
+    parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".")]
+    if not parts or ".." in parts or re.search(r"^[/\\]|^[A-Za-z]:|[\0\ud800-\udfff]", path):
+        raise Forbidden(
+            "A path must lead down from the codebase's root, without `..`, as `app/src` does.",
+            code="SOURCE_PATH_NOT_RELATIVE",
+        )
+    return "/".join(parts)
+
+
+def checked_globs(globs: Iterable[str]) -> tuple[str, ...]:
+    """Refuses any glob that would quietly exclude less than its author meant."""
+    checked = dict.fromkeys(glob.strip().replace("\\", "/").removeprefix("./") for glob in globs)
+    for glob in checked:
+        if re.search(r"^$|^[!#]|\{.*,.*\}|(^|/)\.\.(/|$)|\[[^\]]*$|[\0\n\ud800-\udfff]", glob):
+            raise _bad_glob(glob)
+        try:
+            _spec((glob,))
+        except (ValueError, re.error) as error:
+            raise _bad_glob(glob) from error
+    return tuple(checked)
+
+
+def _bad_glob(glob: str) -> BadInput:
+    return BadInput(
+        f"The exclusion {glob!r} cannot be used. Write one `.gitignore` pattern for each, such as "
+        "`**/internal/**`, without `!`, `#`, `..` or `{a,b}`.",
+        code="BAD_EXCLUDE_GLOB",
+    )
+
+
+@lru_cache(maxsize=256)
+def _spec(globs: tuple[str, ...]) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(glob.lower() for glob in globs)
+
+
+@lru_cache(maxsize=1 << 15)
+def _why_folder_is_out(folder: str, path_filter: str | None) -> str | None:
+    if not SENSITIVE_FOLDERS.isdisjoint(folder.lower().split("/")):
+        return "sensitive"
+    if path_filter is None:
+        return "outside_path_filters"
+    parts = folder.split("/")
+    # The folders that a filter names were asked for, whatever they are called.
+    for index in range(path_filter.count("/") + 1 if path_filter else 0, len(parts)):
+        if parts[index] in NOISE_FOLDERS:
+            return "noise"
+        if parts[index] in _OUTPUT_FOLDERS:
+            below = parts[index + 1] if index + 1 < len(parts) else ""
+            is_package = _ABOVE_PACKAGES.intersection(parts[:index]) and below not in _BELOW_OUTPUT
+            if not is_package and below != "src":
+                return "noise"
+    return None

@@ -1,0 +1,124 @@
+"""A codebase's folder, and the one way to open a file below it."""
+
+import os
+import stat
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO, Self
+
+from tracepin.codebases.paths import SENSITIVE_FOLDERS, checked_globs, refusal
+from tracepin.domain.errors import BadInput, Conflict, NotFound
+from tracepin.domain.limits import MIB
+from tracepin.domain.terminal import printable
+
+PROJECT_FILE = "tracepin.toml"
+
+
+@dataclass(frozen=True)
+class Root:
+    path: Path = field(repr=False)
+    # Tells the folder from another put in its place. The device's number changes with each mount.
+    inode: int
+
+    @classmethod
+    def at(cls, folder: Path | str) -> Self:
+        name = printable(Path(folder).name)
+        try:
+            # An unset shell variable must not select the working folder.
+            path = (
+                Path(os.path.realpath(Path(folder).expanduser(), strict=True)) if folder else None
+            )
+            if path is None or not path.is_dir():
+                raise BadInput(
+                    f"'{name}' is not a folder. Name the folder that holds the source.",
+                    code="SOURCE_NOT_A_FOLDER",
+                )
+            os.scandir(path).close()
+        except (OSError, ValueError, RuntimeError) as error:
+            cause = getattr(error, "strerror", None) or "not a valid path"
+            raise BadInput(
+                f"The source folder '{name}' cannot be opened: {cause}. Check its path.",
+                code="SOURCE_FOLDER_UNAVAILABLE",
+            ) from None
+        if SENSITIVE_FOLDERS.intersection(part.lower() for part in path.parts):
+            raise refusal(name, "sensitive")
+        return cls(path, path.stat().st_ino)
+
+    @property
+    def name(self) -> str:
+        return printable(self.path.name) or "root"
+
+    def is_available(self) -> bool:
+        try:
+            found = self.path.lstat()
+        except OSError:
+            return False
+        return stat.S_ISDIR(found.st_mode) and found.st_ino == self.inode
+
+    def require(self) -> None:
+        if not self.is_available():
+            raise Conflict(
+                "The codebase's folder was moved, unmounted or replaced. Put it back, "
+                "or register the folder that took its place.",
+                code="ANALYSIS_CONTEXT_CODEBASE_ROOT_UNAVAILABLE",
+            )
+
+    def locate(self, path: str) -> Path:
+        """Follows no link, and takes only the spelling on disk, whatever the file system allows."""
+        here = self.path
+        try:
+            for part in path.split("/"):
+                if part not in os.listdir(here):  # noqa: PTH208 (names alone are much faster)
+                    raise FileNotFoundError
+                here /= part
+                found = here.lstat()
+                if stat.S_ISLNK(found.st_mode) or _is_junction(found):
+                    raise refusal(path, "symlink")
+        except (FileNotFoundError, NotADirectoryError):
+            raise NotFound(
+                f"There is no {path} in the codebase. Paths start at its root, and case matters.",
+                code="SOURCE_FILE_NOT_FOUND",
+            ) from None
+        except OSError:
+            raise refusal(path, "unreadable") from None
+        return here
+
+    def open(self, file_path: str) -> BinaryIO:
+        path = self.locate(file_path)
+        # Opening a FIFO would wait for ever.
+        if not path.is_file():
+            raise refusal(file_path, "not_a_file")
+        try:
+            return path.open("rb")
+        except OSError:
+            raise refusal(file_path, "unreadable") from None
+
+    def read(self, file_path: str, max_mib: int) -> bytes:
+        with self.open(file_path) as file:
+            if os.fstat(file.fileno()).st_size > max_mib * MIB:
+                raise refusal(file_path, "file_too_large")
+            return file.read()
+
+    def project_file(self) -> str | None:
+        if not os.path.lexists(self.path / PROJECT_FILE):
+            return None
+        return self.read(PROJECT_FILE, max_mib=1).decode("utf-8-sig", "replace")
+
+    def project_exclusions(self) -> tuple[str, ...]:
+        """A file that cannot be understood stops the work: it may have excluded something."""
+        try:
+            globs = tomllib.loads(self.project_file() or "").get("exclude", [])
+            if not isinstance(globs, list) or not all(isinstance(glob, str) for glob in globs):
+                raise ValueError("`exclude` must be a list of strings")
+        except ValueError as error:
+            raise BadInput(
+                f"{PROJECT_FILE} is not valid: {error}. Correct it, or remove it.",
+                code="BAD_PROJECT_FILE",
+            ) from None
+        return checked_globs(globs)
+
+
+def _is_junction(found: os.stat_result) -> bool:
+    """Windows' other kind of link to a folder."""
+    return getattr(found, "st_reparse_tag", 0) == 0xA0000003

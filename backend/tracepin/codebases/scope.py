@@ -1,0 +1,266 @@
+"""One codebase under its current selection. All source is listed, searched and loaded here."""
+
+import hashlib
+import os
+import stat
+import time
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+from tracepin.codebases.consent import Consent, Grant, Selection
+from tracepin.codebases.kinds import KINDS
+from tracepin.codebases.ladder import Backend, Pass, Wanted
+from tracepin.codebases.paths import Exclusions, checked_globs, is_sensitive, refusal, relative
+from tracepin.codebases.redaction import redact
+from tracepin.codebases.root import Root
+from tracepin.domain.errors import BadInput
+from tracepin.domain.limits import MIB, Limits
+from tracepin.domain.source import LineRange, Location
+
+Fidelity = Literal["exact", "degraded"]
+
+# Gradle modules lie at most this deep in the apps that we know, and a full walk would be slow.
+_MODULE_DEPTH = 3
+
+
+@dataclass(frozen=True)
+class Listing:
+    files: list[str]  # relative, sorted
+    backend: Backend
+    # Why files may be missing: `timeout`, `unreadable`, `file_limit`, `file_too_large`.
+    reasons: list[str]
+    # How many files were passed over, by the codes of `paths.WHY_OUT`.
+    left_out: dict[str, int]
+
+    @property
+    def complete(self) -> bool:
+        return not self.reasons
+
+    @property
+    def fidelity(self) -> Fidelity:
+        return "degraded" if self.backend == "walk" else "exact"
+
+
+@dataclass(frozen=True)
+class Nomination(Listing):
+    """Files whose raw bytes hold a text. It may lie in a secret, so match again in loaded text."""
+
+    files_searched: int
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    codebase_id: str
+    file_path: str
+    language: str
+    text: str = field(repr=False)  # redacted, with "\n" line ends and no BOM
+    content_hash: str  # of the raw bytes
+    redacted_lines: frozenset[int]
+
+    @cached_property
+    def lines(self) -> list[str]:
+        # `splitlines` would also break at a form feed, which no editor does.
+        return self.text.removesuffix("\n").split("\n")
+
+    def location(self, line_range: LineRange, symbol: str | None = None) -> Location:
+        return Location(
+            codebase_id=self.codebase_id,
+            file_path=self.file_path,
+            line_range=line_range,
+            symbol=symbol,
+            content_hash=self.content_hash,
+        )
+
+
+@dataclass
+class Use:
+    """What was asked of a scope, for the run's `sourceUseDecision`."""
+
+    was_queried: bool = False
+    was_searched: bool = False
+    incomplete_reasons: set[str] = field(default_factory=set)
+
+
+class Scope:
+    def __init__(
+        self, codebase_id: str, name: str, root: Root, limits: Limits, ask: Callable[[], Consent]
+    ) -> None:
+        self.codebase_id = codebase_id
+        self.name = name
+        self.limits = limits
+        self.use = Use()
+        # For this package alone: absolute paths do not leave it.
+        self._root = root
+        self._ask = ask
+        self.kind = self.consent().kind
+
+    def consent(self) -> Consent:
+        """The state right now. Raises if the root is unavailable or the codebase was deleted."""
+        self._root.require()
+        return self._ask()
+
+    def files(self) -> Listing:
+        found = self._new_pass()
+        files, left_out = self._admitted(found, found.run())
+        return Listing(files, found.backend, sorted(found.reasons), left_out)
+
+    def nominate(
+        self,
+        texts: Sequence[str],
+        *,
+        languages: Collection[str] | None = None,
+        whole_words: bool = False,
+    ) -> Nomination:
+        """The files that hold any of the texts within one line, found in one pass."""
+        self.use.was_queried = True
+        found = self._new_pass()
+        kind = KINDS[self.kind]
+        names = set(kind.languages).intersection(kind.languages if languages is None else languages)
+        in_a_line = (text for text in set(texts) if text and set(text).isdisjoint("\r\n\0"))
+        wanted = Wanted(
+            [text.encode(errors="replace") for text in in_a_line],
+            whole_words,
+            [ending for name in names for ending in kind.languages[name]],
+        )
+        paths = [path for path in found.run(wanted) if kind.language_of(path) in names]
+        searched, left_out = self._admitted(found, paths)
+        if found.backend == "ripgrep":
+            files = [path for path in searched if path in found.matched]
+            unread = any(
+                self._is_too_large(p) and not found.rules.why_out(p) for p in found.matched
+            )
+        else:
+            files = [p for p in searched if not found.is_late() and self._holds(p, wanted, found)]
+            unread = "file_too_large" in left_out
+        reasons = sorted(found.reasons | ({"file_too_large"} if unread else set()))
+        self.use.was_searched = True
+        self.use.incomplete_reasons.update(reasons)
+        return Nomination(files, found.backend, reasons, left_out, len(searched))
+
+    def load(self, file_path: str) -> SourceFile:
+        """Reads afresh. Raises `BadInput` for a file that is missing, or out for any reason."""
+        self.use.was_queried = True
+        file_path = relative(file_path)
+        content = self.raw(file_path)
+        if b"\0" in content[:8192]:
+            raise refusal(file_path, "binary")
+        text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
+        text, redacted_lines = redact(text)
+        language = KINDS[self.kind].language_of(file_path) or ""
+        content_hash = hashlib.sha256(content).hexdigest()
+        return SourceFile(self.codebase_id, file_path, language, text, content_hash, redacted_lines)
+
+    def raw(self, file_path: str) -> bytes:
+        """The bytes as they are, secrets and all: for hashes and diffs, never for showing."""
+        file_path = relative(file_path)
+        if why := self.consent().rules.why_out(file_path):
+            raise refusal(file_path, why)
+        return self._root.read(file_path, self.limits.max_source_file_mib)
+
+    def project_file(self) -> str | None:
+        """The text of `tracepin.toml` at the root. It is not source, and is never sent."""
+        self.consent()
+        return self._root.project_file()
+
+    def mapping_files(self) -> list[str]:
+        """R8's mappings where Gradle writes them. They are not source, and are never sent."""
+        top = self._root.path
+        self.consent()
+        found = [
+            file.relative_to(top).as_posix()
+            for depth in range(_MODULE_DEPTH + 1)
+            for file in top.glob("*/" * depth + "build/outputs/mapping/**/mapping.txt")
+        ]
+        return sorted(filter(self._can_open_mapping, found))
+
+    def open_mapping(self, relative_path: str) -> BinaryIO:
+        path = relative(relative_path)
+        if is_sensitive(path):
+            raise refusal(path, "sensitive")
+        if self.consent().rules.excludes(path):
+            raise refusal(path, "excluded")
+        return self._root.open(path)
+
+    def _can_open_mapping(self, path: str) -> bool:
+        try:
+            self.open_mapping(path).close()
+        except BadInput:
+            return False
+        return True
+
+    def _new_pass(self) -> Pass:
+        deadline = time.monotonic() + self.limits.search_timeout_s
+        return Pass(self._root, self.consent().rules, deadline)
+
+    def _admitted(self, found: Pass, paths: Iterable[str]) -> tuple[list[str], dict[str, int]]:
+        files = []
+        left_out: Counter[str] = Counter()
+        for path in paths:
+            if why := found.rules.why_out(path) or self._why_unfit(path):
+                left_out[why] += 1
+            else:
+                files.append(path)
+        if left_out["unreadable"]:
+            found.reasons.add("unreadable")
+        return sorted(files), dict(sorted(left_out.items()))
+
+    def _why_unfit(self, path: str) -> str | None:
+        # No result could name such a file: JSON has no such text, and a backslash reads as a slash.
+        if "\\" in path or path.encode(errors="replace").decode() != path:
+            return "unreadable"
+        try:
+            found = os.lstat(f"{self._root.path}/{path}")
+        except OSError:
+            return "unreadable"
+        if not stat.S_ISREG(found.st_mode):
+            return "symlink" if stat.S_ISLNK(found.st_mode) else "not_a_file"
+        return "file_too_large" if found.st_size > self.limits.max_source_file_mib * MIB else None
+
+    def _is_too_large(self, path: str) -> bool:
+        return self._why_unfit(path) == "file_too_large"
+
+    def _holds(self, path: str, wanted: Wanted, found: Pass) -> bool:
+        try:
+            return wanted.is_in((self._root.path / path).read_bytes())
+        except OSError:
+            found.reasons.add("unreadable")
+            return False
+
+
+def folder_scope(
+    path: Path | str,
+    limits: Limits,
+    exclude_globs: Iterable[str] = (),
+    *,
+    send_to_provider: bool = False,
+    borrow: Callable[[Root], tuple[Exclusions, ...]] = lambda root: (),
+) -> Scope:
+    """A folder that is not registered. `borrow` gives the exclusions of those that it overlaps."""
+    root = Root.at(path)
+    kind = "app_source"
+    chosen = Selection(exclude_globs=checked_globs(exclude_globs))
+    at_first = chosen.excluding(root.project_exclusions())
+    grant = Grant.of(at_first, tuple(KINDS[kind].languages)) if send_to_provider else None
+
+    def ask() -> Consent:
+        selection = chosen.excluding(root.project_exclusions())
+        return Consent(kind, selection, grant, borrowed=borrow(root))
+
+    # With the inode in it, the id cannot be used to confirm a guess at the path.
+    digest = hashlib.sha256(b"%d:%b" % (root.inode, os.fsencode(root.path))).hexdigest()
+    return Scope(f"cb_{digest[:12]}", root.name, root, limits, ask)
+
+
+def require_code(scope: Scope, listing: Listing) -> None:
+    if listing.complete and not listing.files:
+        left_out = ", ".join(f"{count:,} {why}" for why, count in listing.left_out.items())
+        raise BadInput(
+            f"'{scope.name}' holds no file that can be read as source"
+            f"{f' (left out: {left_out})' if left_out else ''}. "
+            "Name the project's top folder, or check its path filters and exclusions.",
+            code="SOURCE_HAS_NO_CODE",
+        )
