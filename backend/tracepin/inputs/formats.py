@@ -1,12 +1,16 @@
 """Knows a file by its first bytes: the formats that we take, and what to say about the rest."""
 
+import codecs
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from tracepin.domain.errors import BadInput
-from tracepin.inputs import packets, perf_data, perf_report, systrace, thread_dump
-from tracepin.inputs.stream import Chunks, Reader, Reading, whole_lines
+from tracepin.inputs import art, packets, perf_data, perf_report, systrace, thread_dump
+from tracepin.inputs.stream import CUT_SHORT, Chunks, Reader, Reading
+
+GZIP_MAGIC = b"\x1f\x8b"
+ZIP_MAGIC = b"PK\x03\x04"
 
 
 @dataclass(frozen=True)
@@ -14,6 +18,8 @@ class Format:
     name: str
     matches: Callable[[bytes], object]
     read: Reader
+    # Whether `read` unpacks compressed data, so that the size is not known before it.
+    unpacks: bool = False
 
 
 def _starts(pattern: bytes) -> Callable[[bytes], object]:
@@ -29,11 +35,19 @@ def _is_text(head: bytes) -> bool:
 
 
 def _is_perfetto(head: bytes) -> bool:
-    return head.startswith(b"\n") and not _is_text(head)
+    return packets.begins_with_packets(head) and not _is_text(head)
 
 
-def _as_it_is(chunks: Chunks, reading: Reading) -> Chunks:
-    return chunks
+def _read_json(chunks: Chunks, reading: Reading) -> Chunks:
+    last = next(chunks).removeprefix(codecs.BOM_UTF8).lstrip()
+    # The format lets a bare list of events go without its closing bracket.
+    endings = (b"]", b"}", b"},") if last.startswith(b"[") else (b"]}", b"}}", b'"}')
+    yield last
+    for chunk in chunks:
+        last = last[-4096:] + chunk
+        yield chunk
+    if not b"".join(last[-4096:].split()).endswith(endings):
+        reading.lose(CUT_SHORT)
 
 
 _BOM = rb"(?:\xef\xbb\xbf)?"
@@ -44,13 +58,16 @@ _THREAD_DUMP = (
 
 # The first match wins. In an archive, the earlier format is also the one that is analysed.
 FORMATS = [
-    Format("perfetto", _is_perfetto, packets.whole_packets),
+    Format("perfetto", _is_perfetto, packets.whole_packets, unpacks=True),
     Format("simpleperf", _starts(rb"PERFILE2"), perf_data.read),
     Format("simpleperf-report", _starts(rb"SIMPLEPERF\x01"), perf_report.read_protobuf),
-    Format("art-method-trace", _starts(rb"\*version\n|SLOW"), _as_it_is),
-    Format("hprof", _starts(rb"JAVA PROFILE "), _as_it_is),
+    Format("art-method-trace", _starts(rb"\*version\n|SLOW[\xf1-\xff]"), art.read_method_trace),
+    Format("hprof", _starts(rb"JAVA PROFILE "), art.read_heap_dump),
     Format(
-        "atrace-z", lambda head: systrace.COMPRESSED.search(head[:4096]), systrace.read_compressed
+        "atrace-z",
+        lambda head: systrace.COMPRESSED.search(head[:4096]),
+        systrace.read_compressed,
+        unpacks=True,
     ),
     Format(
         "systrace-html",
@@ -60,11 +77,12 @@ FORMATS = [
     # Before atrace: a bugreport or a dropbox entry may quote lines of any kind.
     Format("thread-dump", _text_with(_THREAD_DUMP), thread_dump.read),
     Format("bugreport", _text_with(rb"^== dumpstate: "), thread_dump.read),
-    Format("chrome-json", _starts(_BOM + rb'\s*[{\[].*?"(?:traceEvents|ph)"\s*:'), whole_lines),
+    Format("chrome-json", _starts(_BOM + rb'\s*[{\[].*?"(?:traceEvents|ph)"\s*:'), _read_json),
+    Format("gecko-json", _starts(_BOM + rb'\s*\{\s*"(?:meta|libs)"\s*:'), _read_json),
     Format("atrace", _text_with(rb"^# tracer: |" + systrace.EVENT.pattern), systrace.read_text),
     Format(
         "perf-script",
-        _text_with(rb"\d+\.\d+: +\d* *\S+: *\r*\n\s+[0-9a-f]+ "),
+        _text_with(rb"\d\.\d{6,9}: +(?:\d+ +)?\S{1,99}: *\r*\n[ \t]+[0-9a-f]+ "),
         perf_report.read_script,
     ),
 ]
@@ -82,6 +100,12 @@ _REFUSED = [
         rb"\xff\xfe|\xfe\xff",
         "TRACE_MANGLED",
         f"was rewritten as UTF-16 text, as PowerShell's `>` does. {_PULL}",
+    ),
+    (rb"\*version\r", "TRACE_MANGLED", f"was mangled by a text-mode copy. {_PULL}"),
+    (
+        _BOM + rb'\s*\{.*"benchmarks"\s*:',
+        "NOT_A_TRACE",
+        "holds a benchmark's figures. Give one of the `.perfetto-trace` files beside it.",
     ),
     *(
         (magic, "TRACE_NEEDS_CONVERTING", f"is {what}. Convert it with `{command}`.")

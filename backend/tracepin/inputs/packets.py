@@ -4,8 +4,11 @@ The engine loads half a trace without a word. Only the top-level lengths are wal
 costs next to nothing beside the load.
 """
 
-from tracepin.inputs.stream import MIB, Chunks, Reading, inflate
-from tracepin.inputs.wire import varint
+from contextlib import suppress
+from itertools import islice
+
+from tracepin.inputs.stream import CUT_SHORT, MIB, Chunks, Reading, gathered, inflate
+from tracepin.inputs.wire import fields, varint
 
 _PACKET_TAG = 0x0A
 _COMPRESSED_PACKETS_TAG = b"\x92\x03"
@@ -21,10 +24,31 @@ def whole_packets(chunks: Chunks, reading: Reading) -> Chunks:
         raise reading.damaged("is cut short before the end of its first packet")
 
 
+def begins_with_packets(head: bytes) -> bool:
+    """Other protos begin with field 1 too, but soon go on to another."""
+    at = 0
+    with suppress(IndexError):
+        for _ in range(4):
+            if head[at] != _PACKET_TAG:
+                return False
+            at = sum(varint(head, at + 1))
+    return at > 0
+
+
+def first_fields(head: bytes) -> set[int]:
+    """The numbers of the fields in the first packets; none if `head` is no Perfetto trace."""
+    numbers: set[int] = set()
+    if begins_with_packets(head):
+        with suppress(IndexError, TypeError):
+            for _, packet in islice(fields(head), 16):
+                numbers.update(number for number, _ in fields(packet))
+    return numbers
+
+
 def _walk(chunks: Chunks, reading: Reading, *, nested: bool) -> Chunks:
     held = bytearray()
     offset = 0
-    for chunk in chunks:
+    for chunk in gathered(chunks, MIB // 4):
         held += chunk
         size, sent, at, damaged = len(held), 0, 0, False
         while at < size:
@@ -54,7 +78,7 @@ def _walk(chunks: Chunks, reading: Reading, *, nested: bool) -> Chunks:
             reading.lose(f"The trace is damaged after {offset:,} bytes; the rest was not read.")
             return
     if held:
-        reading.lose("The trace is cut short, so the end of the recording is missing.")
+        reading.lose(CUT_SHORT)
 
 
 def _unpacked(packet: bytes, reading: Reading, *, nested: bool) -> Chunks:

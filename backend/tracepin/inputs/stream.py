@@ -5,12 +5,15 @@ import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
+from typing import IO
 
 from tracepin.domain.errors import BadInput
 
 MIB = 1 << 20
 CHUNK_BYTES = 2 * MIB
 HEAD_BYTES = 64 << 10
+_MAX_LINE_CHARS = 8192  # bounds the time that a pattern can take
+CUT_SHORT = "The file is cut short, so the end of the recording is missing."
 
 Chunks = Iterator[bytes]
 
@@ -22,6 +25,7 @@ class Reading:
     name: str
     max_mib: int
     losses: list[str] = field(default_factory=list)
+    fraction_read: float = 0
 
     def lose(self, sentence: str) -> None:
         if sentence not in self.losses:
@@ -55,6 +59,12 @@ class Reading:
 
 
 Reader = Callable[[Chunks, Reading], Chunks]
+
+
+def read_file(file: IO[bytes], size_bytes: int, reading: Reading) -> Chunks:
+    while chunk := file.read(HEAD_BYTES):
+        reading.fraction_read = min(1.0, file.tell() / max(1, size_bytes))
+        yield chunk
 
 
 def peek(chunks: Chunks, size: int = HEAD_BYTES) -> tuple[bytes, Chunks]:
@@ -93,7 +103,8 @@ def whole_lines(chunks: Chunks, reading: Reading) -> Chunks:
 
 def text_lines(chunks: Chunks, reading: Reading) -> Iterator[str]:
     for block in whole_lines(chunks, reading):
-        yield from block.decode("utf-8", "replace").split("\n")[:-1]
+        for line in block.decode("utf-8", "replace").split("\n")[:-1]:
+            yield line[:_MAX_LINE_CHARS]
 
 
 def inflate(chunks: Chunks, reading: Reading) -> Chunks:
@@ -114,4 +125,4 @@ def inflate(chunks: Chunks, reading: Reading) -> Chunks:
         # A checksum fails only at the end, so none of what came before can be trusted.
         raise reading.damaged(f"has damaged compressed data ({error})") from error
     if not inflater.eof:
-        reading.lose("The compressed data is cut short, so the end of the recording is missing.")
+        reading.lose(CUT_SHORT)

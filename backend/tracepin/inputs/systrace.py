@@ -3,7 +3,7 @@
 import re
 from itertools import chain
 
-from tracepin.inputs.stream import Chunks, Reading, inflate, peek, whole_lines
+from tracepin.inputs.stream import CUT_SHORT, Chunks, Reading, inflate, peek, whole_lines
 
 # "  RenderThread-2711  ( 2656) [000] ...1  2191.823113: tracing_mark_write: B|2656|draw"
 EVENT = re.compile(rb"-\d+ +(?:\( *[-\d]+\) +)?\[\d+\] +(?:\S{4,5} +)?\d+\.\d+: ")
@@ -14,7 +14,6 @@ _HEADER = b"# tracer: nop\n"
 _NEW_PAGE_DATA = b'<script class="trace-data"'
 _OLD_PAGE_DATA = b"var linuxPerfData"
 _NO_EVENTS = "a systrace with no events"
-_PAGE_CUT = "The page is cut short, so the end of the recording is missing."
 
 
 def read_text(chunks: Chunks, reading: Reading) -> Chunks:
@@ -58,7 +57,7 @@ def _new_page(blocks: Chunks, reading: Reading) -> Chunks:
     if not has_events:
         raise reading.empty(_NO_EVENTS)
     if not closed:
-        reading.lose(_PAGE_CUT)
+        reading.lose(CUT_SHORT)
 
 
 def _old_page(blocks: Chunks, reading: Reading) -> Chunks:
@@ -68,4 +67,4 @@ def _old_page(blocks: Chunks, reading: Reading) -> Chunks:
         yield text.replace(b"\\n\\\n", b"\n")
         if after:
             return
-    reading.lose(_PAGE_CUT)
+    reading.lose(CUT_SHORT)

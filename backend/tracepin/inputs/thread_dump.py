@@ -44,7 +44,7 @@ _FIRST_MADE_UP_ID = 5_000_000  # above any real one: Linux stops at 2**22
 
 
 def read(chunks: Chunks, reading: Reading) -> Chunks:
-    dump = _choose(parse(text_lines(chunks, reading)), reading)
+    dump = _choose(parse(text_lines(chunks, reading), reading), reading)
     processes = _dumped_once(dump, reading)
     profile = Profile("thread-dump", app=processes[0].name)
     made_up = count(_FIRST_MADE_UP_ID)

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from tracepin.inputs.profile import Frame
+from tracepin.inputs.stream import Reading
 
 JAVA_MODULE = "/java"
 
@@ -68,13 +70,16 @@ _LOCK = re.compile(
 )
 _WAIT_KINDS = {"waiting to lock": "lock", "waiting on": "wait", "sleeping on": "sleep"}
 _PROCESS_NAME = re.compile(r"(?:Cmd line|# Application): (\S+)")
-_MAX_LINE = 4096
+_MAX_LINES = 500_000  # since a dump is held in memory
 
 
-def parse(lines: Iterable[str]) -> list[Dump]:
+def parse(lines: Iterable[str], reading: Reading) -> list[Dump]:
     parser = _Parser()
-    for line in _outside_other_sections(lines):
-        parser.feed(line.strip()[:_MAX_LINE])
+    wanted = _outside_other_sections(lines)
+    for line in islice(wanted, _MAX_LINES):
+        parser.feed(line.strip())
+    if next(wanted, None) is not None:
+        reading.lose(f"Only the first {_MAX_LINES:,} lines of thread dumps were read.")
     return [dump for dump in parser.dumps if any(each.threads for each in dump.processes)]
 
 

@@ -8,14 +8,19 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
 from io import BufferedReader
 from pathlib import Path
-from typing import IO
 
 from tracepin.domain.errors import BadInput
 from tracepin.domain.limits import Limits
-from tracepin.inputs.formats import Format, identify, refusal, refuse_if_mangled
-from tracepin.inputs.stream import MIB, Chunks, Reading, gathered, inflate, peek
+from tracepin.inputs.formats import (
+    GZIP_MAGIC,
+    ZIP_MAGIC,
+    Format,
+    identify,
+    refusal,
+    refuse_if_mangled,
+)
+from tracepin.inputs.stream import MIB, Chunks, Reading, gathered, inflate, peek, read_file
 
-_READ_BYTES = 256 << 10
 _SAMPLE_BYTES = 8 * MIB
 _MAX_WRAPPINGS = 4
 
@@ -27,12 +32,17 @@ class TraceFile:
         self.path = path
         self.name = path.name
         self.size_bytes = size_bytes
-        self.fraction_read = 0.0
         # Sentences on what the file lacks; complete once `chunks` is exhausted.
         self.losses: list[str] = []
-        self._max_mib = limits.max_trace_mib
-        with self._unwrapped() as (found, _, _):
+        self._new_reading = partial(Reading, self.name, limits.max_trace_mib)
+        self._reading = self._new_reading()
+        with self._unwrapped(self._new_reading()) as (found, _):
             self.format = found.name
+
+    @property
+    def fraction_read(self) -> float:
+        """How far the latest call of `chunks` has come."""
+        return self._reading.fraction_read
 
     @cached_property
     def sha256(self) -> str:
@@ -43,33 +53,32 @@ class TraceFile:
     @cached_property
     def expected_unpacked_bytes(self) -> int:
         """An estimate, from how much the first few MiB grow."""
-        with self._unwrapped() as (found, chunks, reading):
-            # Of the readers, only these two unpack further.
-            if found.name in ("perfetto", "atrace-z"):
+        reading = self._new_reading()
+        with self._unwrapped(reading) as (found, chunks):
+            if found.unpacks:
                 chunks = found.read(chunks, reading)
             sampled = len(next(gathered(chunks, _SAMPLE_BYTES), b""))
-            fraction, self.fraction_read = self.fraction_read, 0.0
-        return sampled if sampled < _SAMPLE_BYTES else round(sampled / fraction)
+        return sampled if sampled < _SAMPLE_BYTES else round(sampled / reading.fraction_read)
 
     def chunks(self) -> Chunks:
         """Raises BadInput where the file turns out to be too large or beyond use."""
-        with self._unwrapped() as (found, chunks, reading):
+        reading = self._reading = self._new_reading()
+        with self._unwrapped(reading) as (found, chunks):
             yield from gathered(reading.limited(found.read(chunks, reading)))
         self.losses = reading.losses
-        self.fraction_read = 1.0
+        reading.fraction_read = 1.0
 
     @contextmanager
-    def _unwrapped(self) -> Iterator[tuple[Format, Chunks, Reading]]:
-        reading = Reading(self.name, self._max_mib)
+    def _unwrapped(self, reading: Reading) -> Iterator[tuple[Format, Chunks]]:
         with ExitStack() as stack:
             file = stack.enter_context(_open(self.path))
-            chunks: Chunks = iter(partial(file.read, _READ_BYTES), b"")
+            chunks = read_file(file, self.size_bytes, reading)
             for depth in range(_MAX_WRAPPINGS):
-                head, chunks = peek(reading.limited(self._watched(chunks, file)))
+                head, chunks = peek(reading.limited(chunks))
                 refuse_if_mangled(self.name, head)
-                if head.startswith(b"\x1f\x8b"):
+                if head.startswith(GZIP_MAGIC):
                     chunks = inflate(chunks, reading)
-                elif head.startswith(b"PK\x03\x04"):
+                elif head.startswith(ZIP_MAGIC):
                     from tracepin.inputs.archive import read_zip
 
                     # A zip is read from its end, so one inside another wrapping goes to disk.
@@ -78,7 +87,7 @@ class TraceFile:
                         seekable.writelines(chunks)
                     chunks = read_zip(seekable, reading)
                 elif found := identify(head):
-                    yield found, chunks, reading
+                    yield found, chunks
                     return
                 else:
                     raise refusal(self.name, head)
@@ -86,11 +95,6 @@ class TraceFile:
                 f"{self.name} is an archive nested {_MAX_WRAPPINGS} deep. Unpack it first.",
                 code="TRACE_NEEDS_CONVERTING",
             )
-
-    def _watched(self, chunks: Chunks, file: IO[bytes]) -> Chunks:
-        for chunk in chunks:
-            self.fraction_read = min(1.0, file.tell() / max(1, self.size_bytes))
-            yield chunk
 
 
 def open_trace(path: Path, limits: Limits) -> TraceFile:
