@@ -21,6 +21,7 @@ from tracepin.domain.errors import BadInput, Cancelled, Failed, TracepinError
 _COMMANDS = {
     "record": "record",
     "history": "history",
+    "codebase": "codebase",
 }
 
 

@@ -71,6 +71,7 @@ class Pass:
     # The files that hold a wanted text. Only ripgrep knows; the others leave it to the caller.
     matched: set[str] = field(default_factory=set)
     _entries: int = 0
+    _ignores: dict[str, _Ignores] = field(default_factory=dict)
 
     def run(self, wanted: Wanted | None = None) -> list[str]:
         starts = list(self._starts())
@@ -90,6 +91,10 @@ class Pass:
         if time.monotonic() > self.deadline:
             self.reasons.add("timeout")
         return "timeout" in self.reasons
+
+    def is_ignored(self, path: str) -> bool:
+        """A folder's path must end in a slash."""
+        return _is_ignored(path, self._ignores_above(path.rstrip("/")))
 
     def _starts(self) -> Iterator[str]:
         if not self.rules.path_filters:
@@ -174,13 +179,17 @@ class Pass:
             return paths
         kept: set[str] = set()
         for start in starts:
-            above = [start[: slash.end()] for slash in re.finditer("^|/", start)]
-            ignores = tuple(each for folder in above for each in self._ignores_in(folder))
-            if _is_ignored(f"{start}/", ignores):
-                ignores = ()
+            ignores = () if self.is_ignored(f"{start}/") else self._ignores_above(start)
             below = (path for path in paths if path == start or path.startswith(f"{start}/"))
             kept.update(path for path in below if not _is_ignored(path, ignores))
         return list(kept)
+
+    def _ignores_above(self, path: str) -> _Ignores:
+        folders = [path[: slash.end()] for slash in re.finditer("^|/", path)]
+        for folder in folders:
+            if folder not in self._ignores:
+                self._ignores[folder] = self._ignores_in(folder)
+        return tuple(each for folder in folders for each in self._ignores[folder])
 
     def _ignores_in(self, folder: str) -> _Ignores:
         try:
@@ -218,7 +227,7 @@ class Pass:
         return os.fsdecode(done.stdout)
 
     def _could_not_read(self, path: str) -> None:
-        if self.rules.reaches(path) and not self.rules.excludes(f"{path}/"):
+        if not self.rules.why_folder_is_out(path):
             self.reasons.add("unreadable")
 
 

@@ -17,6 +17,7 @@ WHY_OUT = {
     "outside_path_filters": "is outside the path filters",
     "excluded": "matches an exclusion",
     "noise": "is in a folder of build output or dependencies that no path filter points into",
+    "ignored": "is hidden from listings by a .gitignore file",
     "not_source": "is not in a supported language",
     "symlink": "is, or lies behind, a symbolic link",
     "not_a_file": "is not a regular file",
@@ -80,6 +81,10 @@ class Rules:
         if not KINDS[self.kind].language_of(name):
             return "not_source"
         return "excluded" if self.excludes(file_path) else None
+
+    def why_folder_is_out(self, folder: str) -> str | None:
+        why = _why_folder_is_out(folder, self._filter_over(folder))
+        return why or ("excluded" if self.excludes(f"{folder}/") else None)
 
     def reaches(self, path: str) -> bool:
         """Whether the filters take in all that a filter of this path would."""

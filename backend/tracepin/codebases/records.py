@@ -6,7 +6,9 @@ from typing import Literal
 from pydantic import ConfigDict, Field
 
 from tracepin.codebases.consent import Consent, Grant, Selection
-from tracepin.domain.model import Model
+from tracepin.codebases.ladder import Backend
+from tracepin.codebases.scope import Fidelity
+from tracepin.domain.model import Model, is_none
 
 
 class Description(Model):
@@ -65,3 +67,36 @@ class Codebase(Record):
     provider_grant_scope_current: bool
     # Languages that a release added after the grant was given.
     ungranted_languages: list[str]
+
+
+class Deleted(Model):
+    codebase_id: str
+    deleted: bool = True
+
+
+class LeftOut(Model):
+    reason: str
+    explanation: str
+    # Files, and folders that were not entered. Those end in a slash.
+    count: int
+    examples: list[str]
+
+
+class SuggestedScope(Model):
+    kind: Literal["project", "group"]
+    name: str
+    path_filters: list[str]
+
+
+class Preview(Model):
+    name: str
+    kind: str
+    file_count: int
+    files_by_language: dict[str, int]
+    left_out: list[LeftOut]
+    backend: Backend
+    fidelity: Fidelity
+    coverage_complete: bool
+    incomplete_reasons: list[str]
+    suggested_scopes: list[SuggestedScope] = Field(default_factory=list)
+    manifest_unavailable_reason: str | None = Field(None, exclude_if=is_none)

@@ -12,7 +12,7 @@ from tracepin.codebases.consent import Consent, Grant, Selection
 from tracepin.codebases.git import provenance
 from tracepin.codebases.kinds import KINDS, SOURCE_KINDS
 from tracepin.codebases.paths import Exclusions, checked_globs, is_sensitive, refusal, relative
-from tracepin.codebases.records import Codebase, Description, Record, Registration
+from tracepin.codebases.records import Codebase, Deleted, Description, Preview, Record, Registration
 from tracepin.codebases.root import Root
 from tracepin.codebases.scope import Scope, require_code
 from tracepin.domain.errors import BadInput, Conflict, NotFound
@@ -32,24 +32,16 @@ class Registry:
         self._store = store
         self._kinds = kinds
 
-    def candidate(self, folder: Path | str, asked: Registration) -> Scope:
-        """The scope that registering would give. Nothing is stored."""
-        if asked.kind not in self._kinds:
-            raise BadInput(f"The kind must be one of {', '.join(self._kinds)}.")
-        if missing := [_FLAGS[n] for n in KINDS[asked.kind].needs if not getattr(asked, n)]:
-            raise BadInput(
-                f"A codebase of kind {asked.kind} needs {' and '.join(missing)}.",
-                code="CODEBASE_FIELD_MISSING",
-            )
-        root = Root.at(folder)
-        selection = _checked(root, asked.path_filters, asked.exclude_globs)
-        consent = Consent(asked.kind, selection.excluding(root.project_exclusions()))
-        name = printable(asked.name or root.name)
-        return Scope(new_id("cb"), name, root, self.limits, lambda: consent)
+    def preview(self, folder: Path | str, asked: Registration | None = None) -> Preview:
+        """What registering would take in. Nothing is stored."""
+        from tracepin.codebases.preview import preview
+
+        return preview(self._candidate(folder, asked or Registration()))
 
     def register(self, folder: Path | str, asked: Registration | None = None) -> Codebase:
         asked = asked or Registration()
-        scope = self.candidate(folder, asked)
+        scope = self._candidate(folder, asked)
+        require_fields(asked)
         root, listing = scope._root, scope.files()
         require_code(scope, listing)
         described = {
@@ -128,7 +120,7 @@ class Registry:
             _set_grant(record, None)
         return self.get(codebase_id)
 
-    def delete(self, codebase_id: str, clean: Iterable[Callable[[str], None]] = ()) -> None:
+    def delete(self, codebase_id: str, clean: Iterable[Callable[[str], None]] = ()) -> Deleted:
         """Revokes, calls each of `clean` with the id, and only then forgets: so it can be retried.
 
         For a folder that was selected for a run and never registered, it removes the audit.
@@ -146,6 +138,7 @@ class Registry:
         with self._store.write() as db:
             db.execute("DELETE FROM codebase_audit WHERE codebase_id = ?", (codebase_id,))
             db.execute("DELETE FROM codebases WHERE id = ?", (codebase_id,))
+        return Deleted(codebase_id=codebase_id)
 
     def audit(
         self, codebase_id: str | None = None, *, run_id: str | None = None, limit: int = 200
@@ -181,6 +174,15 @@ class Registry:
             found.append(Exclusions(globs, **place))
         return tuple(found)
 
+    def _candidate(self, folder: Path | str, asked: Registration) -> Scope:
+        if asked.kind not in self._kinds:
+            raise BadInput(f"The kind must be one of {', '.join(self._kinds)}.")
+        root = Root.at(folder)
+        selection = _checked(root, asked.path_filters, asked.exclude_globs)
+        consent = Consent(asked.kind, selection.excluding(root.project_exclusions()))
+        name = printable(asked.name or root.name)
+        return Scope(new_id("cb"), name, root, self.limits, lambda: consent)
+
     @contextmanager
     def _changing(self, codebase_id: str, action: Action) -> Iterator[tuple[Root, Record]]:
         """Reads under the write lock, so that a change made at the same time is never undone."""
@@ -205,6 +207,15 @@ class Registry:
 
     def _all(self) -> list[tuple[Root, Record]]:
         return [_parsed(row) for row in self._store.read("SELECT * FROM codebases ORDER BY rowid")]
+
+
+def require_fields(asked: Registration) -> None:
+    """A preview needs none of them: it is how one finds out which path filters to give."""
+    if missing := [_FLAGS[n] for n in KINDS[asked.kind].needs if not getattr(asked, n)]:
+        raise BadInput(
+            f"A codebase of kind {asked.kind} needs {' and '.join(missing)}.",
+            code="CODEBASE_FIELD_MISSING",
+        )
 
 
 def _parsed(row: sqlite3.Row) -> tuple[Root, Record]:

@@ -4,7 +4,6 @@ import hashlib
 import os
 import stat
 import time
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -33,8 +32,8 @@ class Listing:
     backend: Backend
     # Why files may be missing: `timeout`, `unreadable`, `file_limit`, `file_too_large`.
     reasons: list[str]
-    # How many files were passed over, by the codes of `paths.WHY_OUT`.
-    left_out: dict[str, int]
+    # Files that the ladder proposed and the scope refused, by the codes of `paths.WHY_OUT`.
+    left_out: dict[str, list[str]]
 
     @property
     def complete(self) -> bool:
@@ -130,9 +129,7 @@ class Scope:
         searched, left_out = self._admitted(found, paths)
         if found.backend == "ripgrep":
             files = [path for path in searched if path in found.matched]
-            unread = any(
-                self._is_too_large(p) and not found.rules.why_out(p) for p in found.matched
-            )
+            unread = not found.matched.isdisjoint(left_out.get("file_too_large", ()))
         else:
             files = [p for p in searched if not found.is_late() and self._holds(p, wanted, found)]
             unread = "file_too_large" in left_out
@@ -196,17 +193,19 @@ class Scope:
         deadline = time.monotonic() + self.limits.search_timeout_s
         return Pass(self._root, self.consent().rules, deadline)
 
-    def _admitted(self, found: Pass, paths: Iterable[str]) -> tuple[list[str], dict[str, int]]:
+    def _admitted(
+        self, found: Pass, paths: Iterable[str]
+    ) -> tuple[list[str], dict[str, list[str]]]:
         files = []
-        left_out: Counter[str] = Counter()
+        left_out: dict[str, list[str]] = {}
         for path in paths:
             if why := found.rules.why_out(path) or self._why_unfit(path):
-                left_out[why] += 1
+                left_out.setdefault(why, []).append(path)
             else:
                 files.append(path)
-        if left_out["unreadable"]:
+        if "unreadable" in left_out:
             found.reasons.add("unreadable")
-        return sorted(files), dict(sorted(left_out.items()))
+        return sorted(files), left_out
 
     def _why_unfit(self, path: str) -> str | None:
         # No result could name such a file: JSON has no such text, and a backslash reads as a slash.
@@ -219,9 +218,6 @@ class Scope:
         if not stat.S_ISREG(found.st_mode):
             return "symlink" if stat.S_ISLNK(found.st_mode) else "not_a_file"
         return "file_too_large" if found.st_size > self.limits.max_source_file_mib * MIB else None
-
-    def _is_too_large(self, path: str) -> bool:
-        return self._why_unfit(path) == "file_too_large"
 
     def _holds(self, path: str, wanted: Wanted, found: Pass) -> bool:
         try:
@@ -257,7 +253,7 @@ def folder_scope(
 
 def require_code(scope: Scope, listing: Listing) -> None:
     if listing.complete and not listing.files:
-        left_out = ", ".join(f"{count:,} {why}" for why, count in listing.left_out.items())
+        left_out = ", ".join(f"{len(paths):,} {why}" for why, paths in listing.left_out.items())
         raise BadInput(
             f"'{scope.name}' holds no file that can be read as source"
             f"{f' (left out: {left_out})' if left_out else ''}. "

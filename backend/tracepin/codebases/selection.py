@@ -7,6 +7,7 @@ from tracepin.codebases.access import SourceAccess
 from tracepin.codebases.registry import Registry
 from tracepin.codebases.scope import folder_scope, require_code
 from tracepin.domain.errors import BadInput
+from tracepin.domain.model import new_id
 from tracepin.domain.source import SourceMode
 
 
@@ -60,3 +61,8 @@ def open_access(
     return SourceAccess(
         registry, run_id, (mode or default) if scopes else "off", [*scopes.values()]
     )
+
+
+def browse(registry: Registry, codebase_id: str, mode: SourceMode = "local") -> SourceAccess:
+    """For a search or read outside any analysis. It is audited as a run of its own."""
+    return open_access(registry, run_id=new_id("browse"), codebase_ids=[codebase_id], mode=mode)
