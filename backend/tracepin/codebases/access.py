@@ -123,6 +123,9 @@ class SourceAccess:
         search = Search(text, self._is_open, self.mode != "local" and occurs_in_trace(text))
         if self.mode != "local" and not search.is_harmless:
             self._check_free_text(scopes, search)
+        # Said whether or not such a file matches, since that alone would tell of its text.
+        if self.mode != "local" and any(scope.has_oversized_file for scope in scopes):
+            search.reasons.add("file_too_large")
         matches = search.matches(scopes, f"{relative(path_prefix)}/" if path_prefix else "")
         places = list(islice(matches, self._limits.max_search_hits))
         if next(matches, None):

@@ -38,7 +38,7 @@ _RIPGREP_SEARCH_FLAGS = (
     *("--fixed-strings", "--file=-", "--text", "--encoding=none"),
 )
 # How ripgrep and git name a path that they could not read.
-_COMPLAINT = re.compile(r"^(?:rg: )?\./(.*?): |could not open directory '(.*)/'")
+_COMPLAINT = re.compile(r"^(?:rg: )?\./(.*?): |could not open directory '(.*?)(?:/'|$)")
 # Ignore files, outermost first, each with the folder that it stands in.
 _Ignores = tuple[tuple[str, GitIgnoreSpec], ...]
 
@@ -204,19 +204,24 @@ class Pass:
 
     def _output(self, command: list[str], cwd: Path, stdin: bytes = b"", prefix: str = "") -> str:
         """Raises OSError if the program does not work, so that the next rung is tried."""
-        try:
-            done = subprocess.run(
-                command,
-                cwd=cwd,
-                input=stdin,
-                capture_output=True,
-                timeout=max(self.deadline - time.monotonic(), 0),
-                env={k: v for k, v in os.environ.items() if not k.startswith("GIT_")}
-                | {"LC_ALL": "C"},
-            )
-        except subprocess.TimeoutExpired as late:
-            self.reasons.add("timeout")
-            return os.fsdecode(late.stdout or b"")
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("GIT_")}
+        # ripgrep writes each file's line by itself, and a pipe would wake us for every one.
+        with tempfile.TemporaryFile() as file:
+            try:
+                done = subprocess.run(
+                    command,
+                    cwd=cwd,
+                    input=stdin,
+                    stdout=file,
+                    stderr=subprocess.PIPE,
+                    timeout=max(self.deadline - time.monotonic(), 0),
+                    env=environment | {"LC_ALL": "C"},
+                )
+            except subprocess.TimeoutExpired:
+                self.reasons.add("timeout")
+                done = subprocess.CompletedProcess(command, 0, stderr=b"")
+            file.seek(0)
+            output = os.fsdecode(file.read())
         complaints = list(
             filter(None, map(_COMPLAINT.search, os.fsdecode(done.stderr).split("\n")))
         )
@@ -224,7 +229,7 @@ class Pass:
             raise OSError(f"{self.backend} failed")
         for complaint in complaints:
             self._could_not_read(prefix + (complaint[1] or complaint[2] or ""))
-        return os.fsdecode(done.stdout)
+        return output
 
     def _could_not_read(self, path: str) -> None:
         if not self.rules.why_folder_is_out(path):

@@ -1,9 +1,9 @@
 """Which relative paths are in, and why the others are out. Nothing here touches the disk."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from fnmatch import translate
 from functools import lru_cache
 
 from pathspec import GitIgnoreSpec
@@ -27,15 +27,17 @@ WHY_OUT = {
 }
 
 SENSITIVE_FOLDERS = frozenset({".git", ".hg", ".svn", ".repo", ".ssh", ".gnupg", ".aws"})
-_SENSITIVE_FILES = """
-    .git .env .env.* *.env .netrc .npmrc id_rsa* id_dsa* id_ecdsa* id_ed25519*
-    *.pem *.key *.pk8 *.p8 *.p12 *.pfx *.crt *.cer *.der *.jks *.bks *.keystore *.gpg
-    *.mobileprovision local.properties key*.properties signing*.properties secret*.properties
-    google-services.json googleservice-info.plist agconnect-services.json credentials.json
-    secrets.xml credentials.xml keys.xml api_keys.xml apikeys.xml google_maps_api.xml
-    secrets.gradle secrets.gradle.kts keystore.gradle keystore.gradle.kts
-"""
-_SENSITIVE_FILE = re.compile("|".join(map(translate, _SENSITIVE_FILES.split())), re.IGNORECASE)
+_SENSITIVE_ENDINGS = (
+    *(".pem", ".key", ".pk8", ".p8", ".p12", ".pfx", ".crt", ".cer", ".der", ".gpg", ".env"),
+    *(".jks", ".bks", ".keystore", ".mobileprovision"),
+)
+_SENSITIVE_NAME = re.compile(
+    r"\.(?:git|netrc|npmrc|env\..*)|id_(?:rsa|dsa|ecdsa|ed25519)(?:\.pub)?"
+    r"|(?:local|key.*|signing.*|secret.*)\.properties"
+    r"|(?:google-services|agconnect-services|credentials)\.json|googleservice-info\.plist"
+    r"|(?:secrets|credentials|keys|api_?keys|google_maps_api)\.xml"
+    r"|(?:secrets|keystore)\.gradle(?:\.kts)?"
+)
 
 NOISE_FOLDERS = frozenset(
     {"node_modules", "Pods", "Carthage", "DerivedData", "bazel-out", "buck-out", "site-packages"}
@@ -61,7 +63,7 @@ class Exclusions:
             return False
         theirs = self.ours_in_theirs + path.removeprefix(self.theirs_in_ours)
         # Whoever excludes `secret/` on macOS or Windows also means `Secret/`.
-        return _spec(self.globs).match_file(theirs.lower())
+        return _spec(self.globs).match_file(_folded(theirs))
 
 
 @dataclass(frozen=True)
@@ -74,13 +76,13 @@ class Rules:
 
     def why_out(self, file_path: str) -> str | None:
         folder, _, name = file_path.rpartition("/")
-        if _SENSITIVE_FILE.match(name):
+        if _is_sensitive_name(name.lower()):
             return "sensitive"
         if why := _why_folder_is_out(folder, self._filter_over(file_path)):
             return why
         if not KINDS[self.kind].language_of(name):
             return "not_source"
-        return "excluded" if self.excludes(file_path) else None
+        return "excluded" if self.exclusions and self.excludes(file_path) else None
 
     def why_folder_is_out(self, folder: str) -> str | None:
         why = _why_folder_is_out(folder, self._filter_over(folder))
@@ -103,7 +105,7 @@ class Rules:
 
 def is_sensitive(path: str) -> bool:
     parts = path.lower().split("/")
-    return bool(_SENSITIVE_FILE.match(parts[-1]) or SENSITIVE_FOLDERS.intersection(parts))
+    return _is_sensitive_name(parts[-1]) or not SENSITIVE_FOLDERS.isdisjoint(parts)
 
 
 def refusal(file_path: str, why: str) -> Forbidden:
@@ -137,6 +139,10 @@ def checked_globs(globs: Iterable[str]) -> tuple[str, ...]:
     return tuple(checked)
 
 
+def _is_sensitive_name(lower: str) -> bool:
+    return lower.endswith(_SENSITIVE_ENDINGS) or bool(_SENSITIVE_NAME.fullmatch(lower))
+
+
 def _bad_glob(glob: str) -> BadInput:
     return BadInput(
         f"The exclusion {glob!r} cannot be used. Write one `.gitignore` pattern for each, such as "
@@ -147,7 +153,11 @@ def _bad_glob(glob: str) -> BadInput:
 
 @lru_cache(maxsize=256)
 def _spec(globs: tuple[str, ...]) -> GitIgnoreSpec:
-    return GitIgnoreSpec.from_lines(glob.lower() for glob in globs)
+    return GitIgnoreSpec.from_lines(map(_folded, globs))
+
+
+def _folded(path: str) -> str:
+    return unicodedata.normalize("NFC", path).lower()
 
 
 @lru_cache(maxsize=1 << 15)

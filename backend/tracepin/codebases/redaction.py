@@ -28,6 +28,11 @@ _SHAPES = [
         "bearer": r"\b[Bb]earer +((?=[\w.~+/-]{0,60}\d)[\w.~+/-]{8,}=*|[\w.~+/-]{24,}=*)",
         "basic": r"[\"' ]Basic +((?=[A-Za-z+/]{0,60}[\d=])[A-Za-z0-9+/]{10,}=*)",
         "@": r"://(?:[^\s/:@\"']{0,200}:|(?=\w{20}))(?![$%{])([^\s/\"'\\]{1,200})@",
+        "credentials.basic( passwordauthentication(": (
+            r"(?:Credentials\.basic|PasswordAuthentication)\([^,()\n]{1,80},\s*\"([^\"$\\\n]+)\""
+        ),
+        "secretkeyspec(": r"SecretKeySpec\(\s*\"([^\"$\\\n]+)\"",
+        '".tochararray': r"\.(?:load|init|getKey)\([^\n\"]{1,120}\"([^\"$\\\n]+)\"\.toCharArray",
         "key= token= secret= password= pwd= sig= signature=": (
             r"[?&;](?i:[a-z_-]{0,20}(?:key|token|secret|password|pwd|sig|signature))="
             r"(?!%[sd\d]\b)([\w.~%+/-]{6,}=*)"
@@ -36,7 +41,7 @@ _SHAPES = [
 ]
 
 _KEY_BLOCK = re.compile(
-    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(.{0,16000}?)(?:(-----END)|\Z|(?=\n\n\n))",
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(.{0,16000}?(?=(-----END))|.{0,16000})",
     re.DOTALL,
 )
 _BASE64 = re.compile(r"\\.|\.\w+\(|([A-Za-z0-9][A-Za-z0-9+/=]*)")
@@ -51,7 +56,7 @@ _NAME_START = re.compile(r"[\w.-]*\Z")
 _PASSWORD_NAME = re.compile(r"password|passwd|passphrase|pwd|secret|(?:store|key|db|_)pass$")
 _KEY_NAME = re.compile(
     r"token|credential|authorization"
-    r"|(?:api|app|access|private|client|auth|sign|signing|encryption|license|master|sdk)[_.-]?key"
+    r"|(?:api|app|access|private|client|auth|sign|signing|encryption|aes|hmac|license|master|sdk)[_.-]?key"
 )
 # Names of things that say where a secret is kept, or that label it.
 _LABEL_NAME = re.compile(r"trace|section|label|span|hint|title|^(?:get|has|is|on|remove)[a-z]")
@@ -79,9 +84,12 @@ _BUILD_FIELD = re.compile(
     rf"""(?:buildConfigField|resValue)[\s(]+["'][Ss]tring["']\s*,\s*["']\w+["']\s*,\s*{_VALUE}"""
 )
 _QUOTES = re.compile(r"""(?s)(?:\\?["'`])*(.*?)(?:\\?["'`])*""")
+# Punctuation, a template, a reference to a resource, or a value that a shape has dealt with.
 _NO_VALUE = re.compile(
-    r"\W*|\$\w+|\$\{.*|[@?][\w:]+/[\w.]+|%\w|true|false|null|(?:Bearer|Basic) .*"
+    r"\W*|\d|\$\w+|\$\{.*|.*\$\{[^}]*|[@?][\w:]+/[\w.]+|%\w|\\\w+|true|false|null"
+    r"|(?:Bearer|Basic) .*|https?://[^?]*"
 )
+_DOTTED_NAME = re.compile(r"[A-Za-z]\w*(?:[.#][A-Za-z]\w*)+")
 
 
 def redact(text: str) -> tuple[str, frozenset[int]]:
@@ -131,6 +139,9 @@ def _named(text: str, lower: str) -> Iterator[_Span]:
                 continue
         name = _NAME_START.search(lower, max(word.start() - 60, 0), word.end(1))
         assert name
+        # The last word of a sentence in quotes names nothing.
+        if lower[name.start() - 1] == " " and lower[end] in "\"'>" and _is_in_a_string(text, end):
+            continue
         spans = list(_contents(value)) if value else []
         if embedded and not value:
             spans = [embedded.span(embedded.lastindex or 0)]
@@ -167,6 +178,8 @@ def _is_secret(name: str, value: str, *, is_prose: bool = False) -> bool:
     # `KEY_TOKEN = "auth_token"` names a slot. `keyPassword "password"` is a poor password.
     word = _NAME_END.findall(name)[-1:] or [name]
     repeats_name = word[0] in value.lower() and not re.search(r"\d", value)
+    if word[0] in value.lower() and (_DOTTED_NAME.fullmatch(value) or value.lower() == name):
+        return False
     if _PASSWORD_NAME.search(name):
         is_slot = is_prose or (_SLOT_NAME.search(name) and name != "keypassword")
         return not (repeats_name and is_slot)

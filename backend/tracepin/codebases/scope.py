@@ -107,6 +107,10 @@ class Scope:
         files, left_out = self._admitted(found, found.run())
         return Listing(files, found.backend, sorted(found.reasons), left_out)
 
+    @cached_property
+    def has_oversized_file(self) -> bool:
+        return "file_too_large" in self.files().left_out
+
     def nominate(
         self,
         texts: Sequence[str],
@@ -125,15 +129,17 @@ class Scope:
             whole_words,
             [ending for name in names for ending in kind.languages[name]],
         )
-        paths = [path for path in found.run(wanted) if kind.language_of(path) in names]
-        searched, left_out = self._admitted(found, paths)
+        paths = found.run(wanted)
+        if languages is not None:
+            paths = [path for path in paths if kind.language_of(path) in names]
         if found.backend == "ripgrep":
-            files = [path for path in searched if path in found.matched]
-            unread = not found.matched.isdisjoint(left_out.get("file_too_large", ()))
+            # It has read them all, so only its matches need a closer look.
+            files, left_out = self._admitted(found, found.matched.intersection(paths))
+            searched = [path for path in paths if not found.rules.why_out(path)]
         else:
+            searched, left_out = self._admitted(found, paths)
             files = [p for p in searched if not found.is_late() and self._holds(p, wanted, found)]
-            unread = "file_too_large" in left_out
-        reasons = sorted(found.reasons | ({"file_too_large"} if unread else set()))
+        reasons = sorted(found.reasons | ({"file_too_large"} & left_out.keys()))
         self.use.was_searched = True
         self.use.incomplete_reasons.update(reasons)
         return Nomination(files, found.backend, reasons, left_out, len(searched))
@@ -209,7 +215,7 @@ class Scope:
 
     def _why_unfit(self, path: str) -> str | None:
         # No result could name such a file: JSON has no such text, and a backslash reads as a slash.
-        if "\\" in path or path.encode(errors="replace").decode() != path:
+        if "\\" in path or not (path.isascii() or path.encode(errors="replace").decode() == path):
             return "unreadable"
         try:
             found = os.lstat(f"{self._root.path}/{path}")

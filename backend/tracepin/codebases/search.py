@@ -12,6 +12,7 @@ from tracepin.codebases.scope import Fidelity, Nomination, Scope, SourceFile
 from tracepin.domain.errors import BadInput, Forbidden, NotFound
 from tracepin.domain.languages import is_generated, is_test
 from tracepin.domain.model import Model, is_none
+from tracepin.syntax.parser import outlines, warm
 
 _MAX_QUERY_CHARS = 500
 _MAX_HIT_CHARS = 240
@@ -65,13 +66,12 @@ class Search:
     ) -> Iterator[tuple[SourceFile, int]]:
         """Production code first, then tests, then generated code."""
         deadline = time.monotonic() + scopes[0].limits.search_timeout_s
+        warm()  # the parser starts while the files are searched
         nominated = []
         for scope in scopes:
             nomination = scope.nominate([self.text])
             self.nominations.append(nomination)
             self.reasons.update(nomination.reasons)
-            # Said whether or not such a file matched, since that alone would tell of its text.
-            self.reasons.update({"file_too_large"} & nomination.left_out.keys())
             nominated += [(scope, p) for p in nomination.files if f"{p}/".startswith(path_prefix)]
         nominated.sort(key=lambda each: (is_generated(each[1]), is_test(each[1])))
         # What a pass found before its time ran out is still worth a moment.
@@ -122,8 +122,6 @@ class Search:
 
 def symbols_at(places: Sequence[tuple[SourceFile, int]]) -> list[str | None]:
     """The declaration around each line."""
-    from tracepin.syntax.parser import outlines
-
     files = {id(source): source for source, _ in places}
     parsed = outlines([(source.text, source.language) for source in files.values()])
     outline_of = dict(zip(files, parsed, strict=True))
