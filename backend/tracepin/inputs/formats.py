@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 
 from tracepin.domain.errors import BadInput
 from tracepin.inputs import art, packets, perf_data, perf_report, systrace, thread_dump
@@ -39,14 +40,13 @@ def _is_perfetto(head: bytes) -> bool:
 
 
 def _read_json(chunks: Chunks, reading: Reading) -> Chunks:
-    last = next(chunks).removeprefix(codecs.BOM_UTF8).lstrip()
-    # The format lets a bare list of events go without its closing bracket.
-    endings = (b"]", b"}", b"},") if last.startswith(b"[") else (b"]}", b"}}", b'"}')
-    yield last
-    for chunk in chunks:
-        last = last[-4096:] + chunk
+    first = next(chunks).removeprefix(codecs.BOM_UTF8).lstrip()
+    end = b""
+    for chunk in chain([first], chunks):
+        end = end[-64:] + chunk[-64:]
         yield chunk
-    if not b"".join(last[-4096:].split()).endswith(endings):
+    # The engine refuses a cut object. A bare list may be left open, but not inside an event.
+    if first.startswith(b"[") and not end.rstrip(b", \t\r\n").endswith((b"]", b"}")):
         reading.lose(CUT_SHORT)
 
 

@@ -102,7 +102,7 @@ def _script_samples(lines: Iterator[str]) -> Iterator[tuple[re.Match[str], list[
 
 
 def _script_frame(line: str) -> Frame | None:
-    if not (found := _FRAME_LINE.match(line.rstrip())):
+    if not (found := _FRAME_LINE.match(line)):
         return None
     unnamed = found[2] == "[unknown]" or re.search(r"\[\+[0-9a-f]+\]$", found[2])
     return Frame("" if unnamed else found[2], found[3], int(found[1], 16))

@@ -70,12 +70,13 @@ class Profile:
         self.packet(ts).process_tree.processes.add(pid=pid, cmdline=[name])
 
     def name_thread(self, ts: int, pid: int, tid: int, name: str) -> None:
-        self._names[tid] = (pid, name)
         self.packet(ts).process_tree.threads.add(tid=tid, tgid=pid, name=name)
 
     def name_task(self, ts: int, pid: int, tid: int, name: str | None) -> None:
         """For a profile, which knows a process only by the name of its main thread."""
+        name = name or (self._app if tid == pid else None)
         if name and self._names.get(tid) != (pid, name):
+            self._names[tid] = (pid, name)
             if tid == pid:
                 self.name_process(ts, pid, name)
             self.name_thread(ts, pid, tid, name)

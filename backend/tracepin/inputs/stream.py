@@ -1,7 +1,7 @@
 """A file's bytes as a stream of chunks, and the steps that every format's reader shares."""
 
-import codecs
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
@@ -88,17 +88,13 @@ def gathered(chunks: Chunks, size: int = CHUNK_BYTES) -> Chunks:
 
 
 def whole_lines(chunks: Chunks, reading: Reading) -> Chunks:
-    """Text in blocks of whole lines, with no BOM, and each line ended by a bare newline."""
+    """Text in blocks of whole lines, with no BOM, blank lines or white space at a line's end."""
     rest = b""
-    for index, chunk in enumerate(gathered(chunks, HEAD_BYTES)):
-        text = rest + (chunk if index else chunk.removeprefix(codecs.BOM_UTF8))
-        end = text.rfind(b"\n") + 1
-        rest = text[end:]
+    for index, chunk in enumerate(chain(gathered(chunks, HEAD_BYTES), [b"\n"])):
+        *lines, rest = (rest + (chunk if index else chunk.removeprefix(BOM_UTF8))).split(b"\n")
         if len(rest) > 16 * MIB:
             raise reading.damaged("has a line of more than 16 MiB")
-        yield text[:end].replace(b"\r", b"")
-    if rest:
-        yield rest.replace(b"\r", b"") + b"\n"
+        yield b"\n".join([*filter(None, map(bytes.rstrip, lines)), b""])
 
 
 def text_lines(chunks: Chunks, reading: Reading) -> Iterator[str]:

@@ -19,6 +19,7 @@ _NO_EVENTS = "a systrace with no events"
 def read_text(chunks: Chunks, reading: Reading) -> Chunks:
     blocks = whole_lines(chunks, reading)
     for block in blocks:
+        _note_overrun(block, reading)
         if event := EVENT.search(block):
             yield _HEADER + block[block.rfind(b"\n", 0, event.start()) + 1 :]
             yield from blocks
@@ -50,6 +51,7 @@ def _new_page(blocks: Chunks, reading: Reading) -> Chunks:
     yield b"<!DOCTYPE html>\n"
     has_events = closed = False
     for block in blocks:
+        _note_overrun(block, reading)
         event = None if has_events else EVENT.search(block)
         has_events = has_events or bool(event)
         closed = closed or (has_events and b"</script>" in block[event.end() if event else 0 :])
@@ -64,7 +66,14 @@ def _old_page(blocks: Chunks, reading: Reading) -> Chunks:
     r"""The text is one JavaScript string, in which each line ends with `\n\`."""
     for block in blocks:
         text, *after = re.split(rb'(?m)(?:^|\\n)";?[ \t]*$', block, maxsplit=1)
-        yield text.replace(b"\\n\\\n", b"\n")
+        # Some pages end with a made-up event at time 0, which would stretch the trace to the boot.
+        yield re.sub(rb"dummy-0000 .*", b"", text.replace(b"\\n\\\n", b"\n"))
         if after:
             return
     reading.lose(CUT_SHORT)
+
+
+def _note_overrun(block: bytes, reading: Reading) -> None:
+    counts = re.search(rb"# entries-in-buffer/entries-written: (\d{1,12})/(\d{1,12})", block)
+    if counts and (lost := int(counts[2]) - int(counts[1])) > 0:
+        reading.lose(f"The kernel's buffer overran: the first {lost:,} events were overwritten.")

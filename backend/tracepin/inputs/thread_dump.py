@@ -13,7 +13,7 @@ samples are not CPU time: their counter track is named `thread-dump`.
 
 One named `dumped process`, on each process's main thread (or else its first):
 
-    is_subject           1 for the first process, which in an ANR is the one that hung
+    is_subject           1 for the process that hung; for none in a bugreport without an ANR
     subject              why the system declared an ANR, on that process only
 
 One named `dumped thread`, on each thread:
@@ -46,7 +46,8 @@ _FIRST_MADE_UP_ID = 5_000_000  # above any real one: Linux stops at 2**22
 def read(chunks: Chunks, reading: Reading) -> Chunks:
     dump = _choose(parse(text_lines(chunks, reading), reading), reading)
     processes = _dumped_once(dump, reading)
-    profile = Profile("thread-dump", app=processes[0].name)
+    subject = dump.processes[0] if dump.is_about_first else None
+    profile = Profile("thread-dump", app=subject.name if subject else None)
     made_up = count(_FIRST_MADE_UP_ID)
     used: set[int] = set()
     for process in processes:
@@ -60,7 +61,7 @@ def read(chunks: Chunks, reading: Reading) -> Chunks:
             holder = _holder(thread, process)
             holder_tid = None if holder is None else tids[holder]
             _instant(profile, tid, "dumped thread", _thread_args(thread, holder_tid))
-        is_subject = process is dump.processes[0]
+        is_subject = subject is not None and process.pid == subject.pid
         args = {"is_subject": int(is_subject), "subject": dump.subject if is_subject else None}
         _instant(profile, pid if pid in tids else tids[0], "dumped process", args)
         yield profile.take()
@@ -84,12 +85,8 @@ def _dumped_once(dump: Dump, reading: Reading) -> list[Process]:
     for process in dump.processes:
         if process.threads:
             kept.setdefault(process.pid, process)
-    if first.pid in kept:
-        dump.processes[0] = kept[first.pid]
-    elif first.pid:
+    if first.pid not in kept and dump.is_about_first:
         reading.lose(f"The dump has no stacks for {first.name or first.pid}, its first process.")
-    else:
-        dump.processes[0] = next(iter(kept.values()))
     for process in kept.values():
         if len(process.threads) < process.announced_threads:
             reading.lose(

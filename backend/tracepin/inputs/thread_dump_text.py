@@ -42,10 +42,12 @@ class Process:
 
 @dataclass
 class Dump:
-    """The processes that were dumped together. In an ANR, the first is the one that hung."""
+    """The processes that were dumped together."""
 
     subject: str | None = None
     is_anr: bool = False
+    # False for a bugreport's survey of the whole device, whose first process is a bystander.
+    is_about_first: bool = True
     processes: list[Process] = field(default_factory=list)
 
 
@@ -77,7 +79,7 @@ def parse(lines: Iterable[str], reading: Reading) -> list[Dump]:
     parser = _Parser()
     wanted = _outside_other_sections(lines)
     for line in islice(wanted, _MAX_LINES):
-        parser.feed(line.strip())
+        parser.feed(line.replace("\xa0", " ").strip())  # as copied from a browser
     if next(wanted, None) is not None:
         reading.lose(f"Only the first {_MAX_LINES:,} lines of thread dumps were read.")
     return [dump for dump in parser.dumps if any(each.threads for each in dump.processes)]
@@ -106,13 +108,13 @@ class _Parser:
             self._start_thread(header.groupdict())
             _add_lock(self._process().threads[-1], line[header.end() :].strip())
         elif line.startswith("------ VM TRACES"):
-            self._start_dump().is_anr = "LAST ANR" in line
+            dump = self._start_dump()
+            dump.is_anr = dump.is_about_first = "LAST ANR" in line
         elif line.startswith("Subject: "):
             dump = self._start_dump()
             dump.subject, dump.is_anr = line.removeprefix("Subject: "), True
-        elif found := re.match(rf"----- pid ({_ID})", line):
-            self._thread, self._art_tids = None, set()
-            self.dumps[-1].processes.append(Process(pid=int(found[1])))
+        elif found := re.match(rf"----- (?:Waiting Channels: )?pid ({_ID})", line):
+            self._start_process(int(found[1]))
         elif line.startswith("----- "):
             self._thread = None
         elif found := _PROCESS_NAME.match(line):
@@ -125,6 +127,14 @@ class _Parser:
         if self.dumps[-1].processes:
             self.dumps.append(Dump())
         return self.dumps[-1]
+
+    def _start_process(self, pid: int) -> None:
+        self._thread, self._art_tids = None, set()
+        last = self._process()
+        if last.pid or last.threads:
+            self.dumps[-1].processes.append(Process(pid))
+        else:
+            last.pid = pid
 
     def _process(self) -> Process:
         processes = self.dumps[-1].processes
