@@ -60,6 +60,7 @@ class Call:
     blocks: tuple[Block, ...] = ()
     keywords: dict[str, int] = field(default_factory=dict)  # named argument: its position
     is_new: bool = False
+    type_arguments: str = ""  # as written: `<Feed>`
 
 
 @dataclass(slots=True, eq=False)
@@ -166,3 +167,18 @@ class Outline:
 def bare(type_name: str) -> str:
     """`a.Map<K, V>?` gives `a.Map`."""
     return type_name.partition("<")[0].strip("?!*& ")
+
+
+def parts_of(expression: Expression) -> Iterator[Expression]:
+    """The expression and all that its value is made from."""
+    waiting = [expression]
+    while waiting:
+        yield (each := waiting.pop())
+        if isinstance(each, Name):
+            waiting.append(each.receiver)
+        elif isinstance(each, Call):
+            waiting += [each.receiver, *each.arguments]
+        elif isinstance(each, Operation):
+            waiting += each.operands
+        elif isinstance(each, Declaration):
+            waiting += each.returns

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import nullcontext
+from functools import partial
 from typing import ClassVar
 
 from tree_sitter import Node
@@ -17,7 +18,7 @@ _WORDS: dict[str, Expression] = {"true": True, "false": False, "null": None}
 # Valid code that the grammar rejects or misreads. No rewrite moves a line.
 _REWRITES = re.compile(
     rb"""(?P<kept>//[^\n]*|/\*.*?\*/|"{3}.*?"{3,}|'(?:\\.|[^'\\\n])+'|`[^`\n]*`
-        |"(?:\\.|\$\{[^}\n]*\}|[^"\\\n])*")
+        |"(?:\\.|\$\{(?:[^{}\n]|\{[^{}\n]*\})*\}|[^"\\\n])*")
     |(?P<unended>(?<=[^\s{;,])[ \t]*\})  # a member and its class's brace on one line
     |(?P<dropped>(?<=\n)[ \t]*context\([^()\n]*\)  # context parameters
         |(?<=\w)[ ]if[ ][^(\n{][^\n{]*?(?=[ ]->)  # guards in `when`
@@ -31,7 +32,7 @@ _DELEGATION = re.compile(
 )
 # A top-level annotation can take the declaration below it for an expression, unless a modifier
 # that cannot start an expression comes first.
-_TOP_ANNOTATION = re.compile(rb"^@(?!file:)(?<!\)\n@)", re.MULTILINE)
+_TOP_ANNOTATION = re.compile(rb"^@(?!file:)", re.MULTILINE)
 
 
 def _rewrite(found: re.Match[bytes]) -> bytes:
@@ -71,11 +72,13 @@ class Kotlin(Reader):
     def parse(self, source: bytes) -> Node:
         source = _DELEGATION.sub(rb"\1", source) if b" by " in source else source
         root = super().parse(source)
-        if _faults(root):
-            source = _REWRITES.sub(_rewrite, source)
-            root = min(root, super().parse(source), key=_faults)
-        if _faults(root):
-            root = min(root, super().parse(_TOP_ANNOTATION.sub(b"public @", source)), key=_faults)
+        for rewrite in (
+            partial(_TOP_ANNOTATION.sub, b"public @"),
+            partial(_REWRITES.sub, _rewrite),
+        ):
+            if faults := _faults(root):
+                source = rewrite(source)
+                root = other if _faults(other := super().parse(source)) < faults else root
         return root
 
     def on_package_header(self, node: Node) -> None:
@@ -214,6 +217,7 @@ class Kotlin(Reader):
             self.current.reads.pop()
         arguments = [*self._arguments(inner), *([("", self.read(trailing))] if trailing else [])]
         call = self.call(node, callee, arguments)
+        call.type_arguments = text(part(inner, "type_arguments"))
         return Operation(outer.operator, [*outer.operands[:-1], call]) if outer else call
 
     def on_infix_expression(self, node: Node) -> Expression:

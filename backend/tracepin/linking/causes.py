@@ -1,0 +1,249 @@
+"""From a site to its cause: holds each reachable statement against what the thread did."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from tracepin.domain.anchor import Anchor
+from tracepin.domain.source import Link
+from tracepin.linking.names import Names
+from tracepin.linking.naming import named_steps
+from tracepin.linking.reach import Bounds, Reach, Step
+from tracepin.linking.site import Site
+
+_MAX_CAUSES = 3
+_MAX_GAPS_SHOWN = 3
+# The activities that only some statements fit.
+_WAITED = {
+    "sleep": "slept",
+    "wait": "waited for another thread",
+    "lock": "waited for a lock",
+    "binder": "waited for another process",
+    "io": "waited for the disk",
+}
+# What else may lie behind an activity, when the trace lacks the data that tells them apart.
+_MISTAKEN_FOR = {"sleep": {"wait", "binder"}, "wait": {"binder"}, "lock": {"wait"}}
+_RAN = {
+    "cpu": "The thread was running, which fits any statement",
+    "runnable": "The thread was mostly waiting for a CPU, which no statement causes",
+    "gc": "The thread was held up by the garbage collector, which any allocation can cause",
+    "unknown": "The trace does not show what the thread did",
+}
+_LOOP_FIX = "Do less in this loop, keep its result, or move it to a background thread."
+
+
+@dataclass
+class Verdict:
+    """The steps that may be the cause, likeliest first."""
+
+    steps: list[Step]
+    reason: str
+    is_singled_out: bool = False
+    doubts: list[str] = field(default_factory=list)
+
+
+def explain(names: Names, anchor: Anchor, sites: Sequence[Site]) -> Link:
+    """The link from an anchor through its sites to a cause. The site that fits best is first."""
+    verdicts = [(site, judge(anchor, reach(names, anchor, site))) for site in sites[:8]]
+    site, verdict = max(verdicts, key=lambda each: (each[1].is_singled_out, bool(each[1].steps)))
+    return link_of([site, *(each for each in sites if each is not site)], verdict)
+
+
+def reach(names: Names, anchor: Anchor, site: Site, bounds: Bounds | None = None) -> Reach:
+    children = [child.name for child in anchor.children if child.is_app_label]
+    return Reach(names, site.extents, children, bounds or Bounds())
+
+
+def link_of(sites: Sequence[Site], verdict: Verdict) -> Link:
+    site, first = sites[0], next(iter(verdict.steps), None)
+    hops = [place.location(line) for place, line in first.route.hops] if first else []
+    reason = f"{len(sites)} places fit equally well." if sites[1:] else site.reason
+    return Link(
+        sites=[each.location for each in sites],
+        calls=hops,
+        causes=list(dict.fromkeys(step.location for step in verdict.steps))[:_MAX_CAUSES],
+        site_is_named=site.is_named,
+        cause_is_singled_out=verdict.is_singled_out,
+        doubts=list(dict.fromkeys([*site.doubts, *verdict.doubts])),
+        reason=f"{reason} {verdict.reason}",
+        fix=first
+        and (first.cost.fix if first.cost else _LOOP_FIX if first.name == "loop" else None),
+    )
+
+
+def judge(anchor: Anchor, reached: Reach) -> Verdict:
+    naming = named_steps(anchor, reached.steps)
+    verdict = (_waiting if anchor.activity in _WAITED else _running)(anchor, reached)
+    if naming.steps:
+        is_one = len({step.statement for step in naming.steps}) == 1
+        reason = f"{naming.by} names {'the statement' if is_one else 'several statements'}."
+        # A frame says where the thread was. A slice or a method says only what kind of call it
+        # was in, and code that was not followed could make the same.
+        has_frame = anchor.activity == "lock" or "samples" in naming.by
+        doubts = [] if has_frame else _doubts(naming.steps[0], reached)
+        others = [] if is_one and not naming.doubt else verdict.steps
+        verdict = Verdict(naming.steps + others, reason, is_one, doubts)
+    verdict.doubts += [naming.doubt] if naming.doubt else []
+    return verdict
+
+
+def _doubts(step: Step, reached: Reach) -> list[str]:
+    """What speaks against this being the only such statement that ran."""
+    routes = [each.route.doubt for each in reached.steps if each.statement == step.statement]
+    gaps = list(dict.fromkeys(reached.gaps))[:_MAX_GAPS_SHOWN]
+    return [*([str(step.route.doubt)] if all(routes) else []), *gaps]
+
+
+def _waiting(anchor: Anchor, reached: Reach) -> Verdict:
+    did = _WAITED[anchor.activity]
+    fitting = _fitting(reached, {anchor.activity})
+    # An uncontended lock costs nothing, and a contended one leaves a slice or a waker.
+    perhaps = _fitting(reached, _MISTAKEN_FOR.get(anchor.activity, set()))
+    perhaps = [s for s in perhaps if s not in fitting and s.cost and "lock" not in s.cost.fits]
+    opaque = [step for step in reached.steps if step.is_opaque]
+    if anchor.activity == "sleep":
+        # A wait that timed out is a sleep.
+        fitting += [step for step in perhaps if _lasts(anchor, step)]
+        perhaps = [step for step in perhaps if step not in fitting]
+    if anchor.activity == "wait":
+        fitting = _without_idle_monitors(fitting)
+    fitting.sort(key=_likelihood(anchor))
+    strong = [step for step in fitting if step.cost and not step.cost.weak]
+    if not fitting:
+        timed = [s for s in _fitting(reached, {"sleep"}) if _lasts(anchor, s)]
+        doubt = f"The thread {did}, but no statement that the section reaches is known to do so."
+        advice = "Record call stacks with the trace, or put sections around the calls in this one."
+        return Verdict([*timed, *perhaps, *opaque], advice, False, [doubt, *reached.gaps[:1]])
+    first = fitting[0]
+    assert first.cost
+    is_timed = anchor.activity == "sleep" and any(
+        _lasts(anchor, step) for step in fitting if step.statement == first.statement
+    )
+    # Opening a file is part of reading it, and `runBlocking` is part of the `delay` in it.
+    rivals = [step for step in strong or fitting if step.statement != first.statement]
+    rivals += [s for s in fitting if s not in strong and not _belongs(s, first)]
+    rivals += [] if is_timed else [s for s in perhaps + opaque if not _belongs(s, first)]
+    doubts = _doubts(first, reached) + _against(
+        anchor, [s for s in fitting if s.statement == first.statement]
+    )
+    if rivals or not strong:
+        count = len({step.statement for step in [first, *rivals]})
+        reason = f"The thread {did}, and {count} statements can do that. " if rivals else ""
+        reason += (
+            "Put a section around each, or record call stacks, to tell them apart."
+            if rivals
+            else (f"The thread {did}; {first.name} can do that, though it is usually quick.")
+        )
+        return Verdict([first, *rivals], reason, False, doubts)
+    reason = (
+        f"The thread {did}, and {first.name} is the only statement in reach that {first.cost.what}"
+    )
+    return Verdict(
+        [first], f"{reason}{', for as long as the trace shows' * is_timed}.", True, doubts
+    )
+
+
+def _fitting(reached: Reach, activities: set[str]) -> list[Step]:
+    return [step for step in reached.steps if step.cost and activities & set(step.cost.fits)]
+
+
+def _without_idle_monitors(steps: list[Step]) -> list[Step]:
+    """`wait()` needs the `synchronized` around it."""
+    waiting = {step.place for step in steps if step.name == "wait"}
+    waiting |= {
+        step.place.at(d)
+        for step in steps
+        if step.name == "wait"
+        for d in step.place.declaration.outward()
+    }
+    return [step for step in steps if step.name != "synchronized" or step.place not in waiting]
+
+
+def _belongs(step: Step, first: Step) -> bool:
+    """Whether a lesser step is only the setting of the first: in its function, or around it."""
+    is_setting = step.name == "runBlocking" or bool(step.cost and step.cost.weak)
+    around = {first.place.at(each) for each in first.place.declaration.outward()}
+    is_around = step.place in around or (
+        step.name == "runBlocking" and step.place in dict(first.route.hops)
+    )
+    return step.statement == first.statement or (is_setting and is_around)
+
+
+def _likelihood(anchor: Anchor) -> Callable[[Step], tuple[object, ...]]:
+    def key(step: Step) -> tuple[object, ...]:
+        assert step.cost
+        is_timed = anchor.activity == "sleep"
+        return (
+            step.cost.weak,
+            is_timed and not _lasts(anchor, step, longest_only=True),
+            is_timed and not _lasts(anchor, step),
+            is_timed and bool(step.durations_ms),
+            step.route.doubt is not None,
+            step.cost.fits[0] != anchor.activity,
+            -step.loops,
+            "disk" not in step.cost.what,
+        )
+
+    return key
+
+
+def _waits_ms(anchor: Anchor) -> list[float]:
+    """How long single waits took: the longest, the usual, and an instance's in all."""
+    each_ms = anchor.states.get(anchor.activity, anchor.total_ms) / max(anchor.count, 1)
+    return [ms for ms in (anchor.longest_wait_ms, anchor.median_wait_ms, each_ms) if ms]
+
+
+def _lasts(anchor: Anchor, step: Step, *, longest_only: bool = False) -> bool:
+    """Whether a duration in the source is one that the trace shows. Timers fire a little late."""
+    seen_ms = _waits_ms(anchor)[: 1 if longest_only else None]
+    return any(
+        written * 0.95 - 0.5 <= seen <= written * 1.05 + 3 or (anchor.is_open and seen < written)
+        for written in step.durations_ms
+        for seen in seen_ms
+    )
+
+
+def _against(anchor: Anchor, visits: list[Step]) -> list[str]:
+    """Holds the durations written at one statement, on every way to it, against the trace."""
+    seen_ms = _waits_ms(anchor)
+    if not seen_ms or not all(step.durations_ms for step in visits):
+        return []
+    if anchor.activity != "sleep":
+        is_late = seen_ms[0] > max(ms for step in visits for ms in step.durations_ms) * 1.05 + 3
+        return [f"A wait took {seen_ms[0]:.0f} ms, longer than its timeout here."] * is_late
+    if not any(_lasts(anchor, step) for step in visits):
+        return [f"The thread slept {seen_ms[0]:.0f} ms at a time, not as long as this source says."]
+    most_ms = sum(max(step.durations_ms) * 1.05 + 3 for step in visits)
+    if seen_ms[-1] > 1.25 * most_ms and not any(step.loops for step in visits):
+        return [f"The thread slept {seen_ms[-1]:.0f} ms in all, more than this statement can."]
+    return []
+
+
+def _running(anchor: Anchor, reached: Reach) -> Verdict:
+    """Nothing names the code, so this is only the order in which to look."""
+    steps = reached.steps
+    waits = {"sleep", "wait", "lock"}
+    costly = [s for s in steps if s.cost and (not s.cost.fits or s.cost.fits[0] not in waits)]
+    blocking = [step for step in steps if step.cost and step not in costly]
+    loops = [step for step in steps if step.name == "loop" or step.is_recursive]
+
+    def nesting(loop: Step) -> int:
+        end_line = loop.block.end_line if loop.block else loop.line
+        inner = [s for s in loops if s.place == loop.place and loop.line <= s.line <= end_line]
+        return max(step.loops for step in inner)
+
+    ranked = [
+        *sorted((s for s in costly if s.cost and not s.cost.weak), key=lambda s: -s.loops),
+        *(step for step in costly if step.loops),
+        *sorted(loops, key=lambda step: (-nesting(step), step.loops)),
+        *costly,
+        *(step for step in steps if step.is_opaque),
+    ]
+    if anchor.activity == "unknown":
+        ranked = [*(step for step in blocking if _lasts(anchor, step)), *ranked, *blocking]
+    ranked.sort(key=lambda step: step.route.doubt is not None)
+    record = "scheduling data" if anchor.activity == "unknown" else "CPU samples"
+    advice = f"Record {record}, or put sections around the calls in this one, to single one out."
+    doubts = []
+    if blocking and not ranked:
+        doubts.append(f"The only costly statement, {blocking[0].name}, waits; the thread did not.")
+    return Verdict(ranked, f"{_RAN[anchor.activity]}. {advice}", False, doubts)

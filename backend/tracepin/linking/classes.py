@@ -1,0 +1,197 @@
+"""Finds declarations by name across files: classes, their relatives, and top-level members."""
+
+import re
+
+from tracepin.linking.program import JVM, NATIVE, File, Path, Place, Program, nearest
+from tracepin.syntax.outline import Declaration, bare
+
+# Packages that are in a tree only if its folders say so, which saves searching for them.
+PLATFORM = re.compile(r"(?:java|javax|android|androidx|dalvik|kotlin|kotlinx|org\.json|std)\b")
+
+_KEYWORD = r"\b(?:class|interface|object|enum|record|fun|val|var)\s[^\n(=:]*?\b{0}\b"
+_DEFINITION = (
+    r"\b(?:class|struct|enum|mixin|impl|implementation|fn|func|function|define)\s[^\n(=;]*?\b{0}\b"
+    r"|^(?:\w[^\n(]*)?\b{0}(?:\[\w*\])?\s*(?::[^\n=]*)?="
+    r"|^[^\n(=.]*\b{0}\s*\([^;{{}}]*\)[\w\s]*(?::[^;{{}}]*)?(?:\{{|=>)"
+)
+_SUBTYPE = (
+    r"\b(?:extends|implements|new|with|impl|public)\s+(?:[\w.<>, ]*[ .,])?{0}\b(?! \w+ ?[(;=])"
+    r"|(?:^\s*\)|\b(?:class|object|interface)\b[^\n]*?)\s*:[^\n={{]*\b{0}\b"
+    r"|^\s*(?:\w+\.)*{0}(?:<.*>)?(?:\(.*\))?\s*[,{{(]"
+)
+
+
+class Classes:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+
+    def qualified(self, name: str) -> list[Place]:
+        """The JVM class `a.b.Outer.Inner`. Several flavours or modules may each have one."""
+        words = name.replace("$", ".").split(".")
+        first = next((i for i, word in enumerate(words) if word[:1].isupper()), len(words) - 1)
+        files = self._in_package(".".join(words[:first]), words[first])
+        return _nested([file.places[0] for file in files], words[first:])
+
+    def named(self, written: str, place: Place) -> list[Place]:
+        """The class that this type name means here; none if it is not in the source."""
+        key = "class", written, Place(place.file, place.declaration)
+        return self._program.remember(key, lambda: self._named(bare(written), place))
+
+    def top_level(self, name: str, file: File) -> list[tuple[Place, str]]:
+        """Where a name that no class around it declares may come from, and its name there."""
+        return self._program.remember(("top", name, file), lambda: self._top_level(name, file))
+
+    def lineage(self, owner: Place) -> list[Place]:
+        """The class, then its supertypes in the source, nearest first."""
+        found = [Place(owner.file, owner.declaration)]
+        for each in found:
+            outside = each.at(each.declaration.owner or each.declaration)
+            for name in each.declaration.supertypes:
+                found += [parent for parent in self.named(name, outside) if parent not in found]
+        return found
+
+    def type_names(self, owner: Place) -> set[str]:
+        """The short names of the class and all its supertypes, those of libraries too."""
+        declarations = [each.declaration for each in self.lineage(owner)]
+        return {n.rpartition(".")[2] for d in declarations for n in (d.name, *d.supertypes) if n}
+
+    def subtypes(self, owner: Place) -> list[Place]:
+        """At any depth, anonymous ones included."""
+        found = [Place(owner.file, owner.declaration)]
+        for parent in found:
+            found += [each for each in self._children(parent) if each not in found]
+        return found[1:]
+
+    def members(self, owner: Place, name: str) -> list[Place]:
+        """What the class or its companion declares under this name, without what it inherits."""
+        declaration = owner.declaration
+        holders = [declaration, *(m for m in declaration.members if "companion" in m.modifiers)]
+        found = [owner.at(m) for holder in holders for m in holder.members if m.name == name]
+        if found or owner.file.family != NATIVE or declaration.kind != "class":
+            return found
+        files = self._program.holding([f"{declaration.name}::{name}"], languages=NATIVE)
+        defined = [
+            place
+            for file in files
+            for place in file.places
+            if place.declaration.name == name
+            and (place.declaration.receiver_type or "").rpartition(".")[2] == declaration.name
+        ]
+        return nearest(defined, owner.file)
+
+    def functions(self, name: str, file: File) -> list[Place]:
+        """Every method of this name, for a receiver of unknown type."""
+        near = (
+            rf"(?:\bfun\s[^\n(]*|^[ \t]*(?!return|else|new)[\w<>\[\],.:*&@ ]*\w[>\]*&]* +){name}\("
+        )
+        if file.family != JVM:
+            near = _DEFINITION.format(re.escape(name))
+        files = self._program.holding([f"{name}("], near, file.family)
+        return [
+            place
+            for each in files
+            for place in each.places
+            if place.declaration.name == name and place.declaration.kind == "function"
+        ]
+
+    def _named(self, written: str, place: Place) -> list[Place]:
+        first, *rest = words = written.replace("::", ".").split(".")
+        for holder in place.declaration.outward():
+            if found := _nested([Place(place.file, holder)], words):
+                return found
+        if place.file.family != JVM:
+            return _nested([home for home, _ in self.top_level(words[-1], place.file)], words[-1:])
+        if not first[:1].isupper():
+            return self.qualified(written) if rest else []
+        homes = self.top_level(first, place.file)
+        found = [each for home, name in homes for each in _nested([home], [name, *rest])]
+        if found or first in place.file.outline.imports:
+            return found
+        owners = [Place(place.file, d) for d in place.declaration.outward() if d.supertypes]
+        return _nested([parent for owner in owners for parent in self.lineage(owner)[1:]], words)
+
+    def _top_level(self, name: str, file: File) -> list[tuple[Place, str]]:
+        outline = file.outline
+        if _declares(outline.root, name):
+            return [(file.places[0], name)]
+        if file.family != JVM:
+            name = outline.imports.get(name, name).rpartition(".")[2]
+            files = self._program.holding([name], _DEFINITION.format(re.escape(name)), file.family)
+            homes = [each.places[0] for each in files if _declares(each.outline.root, name)]
+            return [(home, name) for home in nearest(homes, file)]
+        imported = outline.imports.get(name)
+        packages = [outline.package, *outline.wildcard_imports]
+        for path in [imported] if imported else [f"{package}.{name}" for package in packages]:
+            holder, _, own_name = path.rpartition(".")
+            if re.search(r"(?:^|\.)[A-Z]", holder):
+                homes = [
+                    home
+                    for home in self.qualified(holder.removesuffix(".Companion"))
+                    if _declares(home.declaration, own_name)
+                ]
+            else:
+                homes = [each.places[0] for each in self._in_package(holder, own_name)]
+            if homes:
+                return [(home, own_name) for home in nearest(homes, file)]
+        return []
+
+    def _in_package(self, package: str, name: str) -> list[File]:
+        """The JVM files of a package that declare this name at their top."""
+        program = self._program
+
+        def among(paths: list[Path]) -> list[File]:
+            hit = program.sift(paths, [name], _KEYWORD.format(re.escape(name)), JVM)
+            files = program.open(program.sift(hit, [f"package {package}"]) if package else hit)
+            return [
+                file
+                for file in files
+                if file.outline.package == package and _declares(file.outline.root, name)
+            ]
+
+        def work() -> list[File]:
+            found = among(program.named(name)) if name[:1].isupper() else []
+            found = found or among(program.in_folder(package.replace(".", "/")))
+            if found or PLATFORM.match(package):
+                return found
+            # Neither Kotlin nor every build insists that folders follow packages.
+            return among(program.search([f"package {package}" if package else name]))
+
+        return program.remember(("package", package, name), work)
+
+    def _children(self, parent: Place) -> list[Place]:
+        declaration, name = parent.declaration, parent.declaration.name
+        is_open = declaration.modifiers & {"open", "abstract", "sealed", "interface", "enum"}
+        is_final = parent.file.outline.language == "kotlin" and not is_open
+        if not name or is_final or declaration.modifiers & {"final", "constant", "record"}:
+            return []
+        files = [parent.file]
+        if not declaration.modifiers & {"private", "enum"}:
+            near = _SUBTYPE.format(re.escape(name))
+            files += self._program.holding([name], near, parent.file.family)
+        return [
+            place
+            for file in dict.fromkeys(files)
+            for place in file.places
+            for written in place.declaration.supertypes
+            if written.rpartition(".")[2] == name
+            and parent in self.named(written, place.at(place.declaration.owner or declaration))
+        ]
+
+
+def _declares(holder: Declaration, name: str) -> bool:
+    return any(each.name == name for each in holder.variables) or any(
+        (each.name == name and (holder.kind != "file" or each.kind != "constructor"))
+        or ("companion" in each.modifiers and _declares(each, name))
+        for each in holder.members
+    )
+
+
+def _nested(holders: list[Place], names: list[str]) -> list[Place]:
+    for name in names:
+        holders = [
+            holder.at(member)
+            for holder in holders
+            for member in holder.declaration.members
+            if member.kind == "class" and member.name == name
+        ]
+    return holders

@@ -1,0 +1,158 @@
+"""Where the trace names a statement: by a lock's frame, a binder method, a slice or samples."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from tracepin.domain.anchor import Anchor, Frame, Stack
+from tracepin.linking.reach import Step
+
+# Evidence names a statement when it covers this much of the time in question.
+_MOST = 0.5
+_FEWEST_SAMPLES = 3
+_FILLER_WORDS = {"get", "set", "is", "i", "manager", "service", "as", "user", "for", "with"}
+
+
+@dataclass
+class Naming:
+    steps: list[Step] = field(default_factory=list)
+    by: str = ""  # completes "... names it"
+    # The evidence points at code that is not among the steps.
+    doubt: str | None = None
+
+
+def named_steps(anchor: Anchor, steps: list[Step]) -> Naming:
+    for read in _EVIDENCE.get(anchor.activity, ()):
+        if (naming := read(anchor, steps)).steps or naming.doubt:
+            return naming
+    return Naming()
+
+
+def _by_lock_frame(anchor: Anchor, steps: list[Step]) -> Naming:
+    waits: dict[tuple[str | None, int | None, str], float] = {}
+    frames = {}
+    for wait in anchor.locks:
+        if frame := wait.blocked:
+            key = frame.file, frame.line, frame.function
+            waits[key], frames[key] = waits.get(key, 0) + wait.wait_ms, frame
+    if not waits:
+        return Naming()
+    worst = max(waits, key=waits.__getitem__)
+    frame = frames[worst]
+    locks = [s for s in steps if s.name == "synchronized" and _is_in_file(frame, s)]
+    if frame.line and frame.line > 0:
+        locks = [step for step in locks if frame.line in _lock_lines(step)]
+    else:
+        locks = [step for step in locks if _is_in(frame, step)]
+    if not locks:
+        where = f"{frame.file}:{frame.line}" if frame.file else frame.function
+        callers = [step for step in steps if step.name == _method(frame)]
+        doubt = (
+            f"The trace puts the wait at {where}, where the section takes no lock in this source."
+        )
+        return Naming(callers, "The contention slice", doubt)
+    is_most = waits[worst] > _MOST * max(sum(waits.values()), anchor.states.get("lock", 0))
+    doubt_ = None if is_most else "No one lock accounts for most of the wait."
+    return Naming(locks, "The contention slice", doubt_)
+
+
+def _lock_lines(step: Step) -> range:
+    """ART puts the wait for a synchronized method at its first statement."""
+    function = step.place.declaration
+    if step.block and step.block.start == function.start:
+        return range(function.start_line, function.end_line + 1)
+    return range(step.line, step.line + 1)
+
+
+def _by_binder_method(anchor: Anchor, steps: list[Step]) -> Naming:
+    calls = [each for each in anchor.binder_calls if each.method]
+    total_ms = sum(each.wait_ms for each in anchor.binder_calls)
+    if not calls or (worst := max(calls, key=lambda c: c.wait_ms)).wait_ms <= _MOST * total_ms:
+        return Naming()
+    method = re.split(r"::|[.#]", re.sub(r"::(client|server)$", "", worst.method or ""))[-1]
+    leaving = [step for step in steps if not step.is_followed and not step.block]
+    same = [
+        s for s in leaving if re.fullmatch(rf"{re.escape(s.name)}((As|For|With)[A-Z]\w+)?", method)
+    ]
+    if same:
+        return Naming(same, "The binder transaction")
+    known = [step for step in steps if step.cost and "binder" in step.cost.fits]
+    if any(_words(" ".join([s.name, *s.words])) & _words(worst.method or "") for s in known):
+        return Naming()
+    return Naming(doubt=f"The trace shows a call of {worst.method}, which no statement here makes.")
+
+
+def _by_child_slice(anchor: Anchor, steps: list[Step]) -> Naming:
+    for child in anchor.children:
+        if not child.is_app_label and child.total_ms > _MOST * anchor.total_ms > 0:
+            rows = [(step, step.cost.slices) for step in steps if step.cost]
+            if found := [s for s, slices in rows if slices and re.fullmatch(slices, child.name)]:
+                return Naming(found, f"The slice {child.name}")
+    return Naming()
+
+
+def _by_samples(anchor: Anchor, steps: list[Step]) -> Naming:
+    total = sum(stack.weight for stack in anchor.stacks)
+    if anchor.stack_unit not in ("samples", "ms") or total < _FEWEST_SAMPLES:
+        return Naming()
+    hot = [
+        step
+        for step in steps
+        if sum(s.weight for s in anchor.stacks if _passes(s, step)) > _MOST * total
+    ]
+
+    # The deepest function that holds most samples; in it a call, or else the outermost loop.
+    def rank(step: Step) -> tuple[int, bool, int]:
+        return len(step.route.hops), step.name != "loop", -step.loops * (step.name == "loop")
+
+    best = max(map(rank, hot), default=None)
+    found = [step for step in hot if rank(step) == best]
+    is_vague = any(step.is_followed and not step.is_recursive for step in found)
+    doubt = "The samples name a function, but no one statement in it." if is_vague else None
+    return Naming(found, "Most of the samples", doubt)
+
+
+def _passes(stack: Stack, step: Step) -> bool:
+    """Whether the thread was at this step when the stack was taken."""
+    for depth, frame in enumerate(stack.frames):
+        if not _is_in(frame, step):
+            continue
+        last_line = step.block.end_line if step.block else step.line
+        if frame.line and frame.line > 0 and not step.line <= frame.line <= last_line:
+            continue
+        if step.name == "loop":
+            if depth == 0 or frame.line:
+                return True
+        elif depth and _method(stack.frames[depth - 1]) == step.name:
+            return True
+    return False
+
+
+def _is_in(frame: Frame, step: Step) -> bool:
+    words = set(re.findall(r"[A-Za-z_]\w*", frame.function.partition("(")[0]))
+    symbol = step.place.declaration.symbol.split(".")
+    return words.issuperset(symbol[-2:]) and (frame.file is None or _is_in_file(frame, step))
+
+
+def _is_in_file(frame: Frame, step: Step) -> bool:
+    if not frame.file:
+        return _is_in(frame, step)
+    return frame.file.rpartition("/")[2] == step.place.file.path.rpartition("/")[2]
+
+
+def _method(frame: Frame) -> str:
+    *_, owner, method = ["", "", *re.findall(r"[\w<>]+", frame.function.partition("(")[0])]
+    return str(owner if method == "<init>" else method)
+
+
+def _words(text: str) -> set[str]:
+    return {each.lower() for each in re.findall(r"[A-Z]?[a-z]+", text)} - _FILLER_WORDS
+
+
+_EVIDENCE: dict[str, tuple[Callable[[Anchor, list[Step]], Naming], ...]] = {
+    "lock": (_by_lock_frame,),
+    "binder": (_by_binder_method,),
+    "io": (_by_child_slice,),
+    "cpu": (_by_samples, _by_child_slice),
+    "unknown": (_by_samples, _by_child_slice),
+}

@@ -1,0 +1,264 @@
+"""The source of one run, searched and parsed only as far as questions about it reach.
+
+A pass over a large tree is the dearest thing that linking does. Inside `Program.settle`, a search
+that has not been made yet finds nothing and is noted; one pass then makes all that were noted, and
+the work that asked is done again. So callers search as if it were free, and keep no answers.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+from tracepin.codebases.scope import Scope, SourceFile
+from tracepin.domain.errors import BadInput
+from tracepin.domain.languages import is_test, language_of
+from tracepin.domain.source import LineRange, Location
+from tracepin.syntax.outline import Declaration, Expression, Outline, Variable
+from tracepin.syntax.parser import LANGUAGES, outlines
+
+JVM = frozenset({"java", "kotlin"})
+NATIVE = frozenset({"c", "cpp", "objc"})
+SCRIPT = frozenset({"typescript", "javascript"})
+
+_MAX_PASSES = 12
+_MAX_FILES_A_SEARCH = 300
+_WINDOW_BYTES = 400
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+Path = tuple[Scope, str]
+
+
+@dataclass(eq=False)
+class File:
+    scope: Scope
+    source: SourceFile
+    outline: Outline
+
+    @property
+    def path(self) -> str:
+        return self.source.file_path
+
+    @property
+    def family(self) -> frozenset[str]:
+        """The languages whose declarations this file can name."""
+        language = self.outline.language
+        return next((f for f in (JVM, NATIVE, SCRIPT) if language in f), frozenset({language}))
+
+    @cached_property
+    def places(self) -> list["Place"]:
+        """The file itself, then every declaration in it."""
+        return [Place(self, each) for each in self.outline.root.inward()]
+
+
+@dataclass(frozen=True)
+class Place:
+    """A declaration in its file, with what is known of the arguments that it was called with."""
+
+    file: File
+    declaration: Declaration
+    bindings: Mapping[Variable, "Value"] = field(default_factory=dict, compare=False)
+    caller: "Place | None" = field(default=None, compare=False)
+
+    def at(self, declaration: Declaration) -> "Place":
+        return Place(self.file, declaration, self.bindings, self.caller)
+
+    def location(self, line: int | None = None, end_line: int | None = None) -> Location:
+        start = line or self.declaration.line
+        lines = LineRange(start=start, end=max(end_line or start, start))
+        return self.file.source.location(lines, self.declaration.symbol or None)
+
+
+# An expression, and the place whose names it uses.
+Value = tuple[Expression, Place]
+
+
+class Program:
+    def __init__(self, scopes: Sequence[Scope], *, with_tests: bool = False) -> None:
+        self.scopes = scopes
+        self._with_tests = with_tests
+        # Why the present job's answers may be incomplete, each as a sentence.
+        self.gaps: set[str] = set()
+        self._files: dict[Path, File | None] = {}
+        self._bytes: dict[Path, bytes] = {}
+        self._hits: dict[str, list[Path]] = {}  # text: what the pass that looked for it found
+        self._answers: dict[Any, tuple[Any, set[str]]] = {}
+        self._search_gaps: set[str] = set()
+        self._noted: set[str] | None = None
+        self._misses = 0
+
+    @cached_property
+    def paths(self) -> list[Path]:
+        found = []
+        for scope in self.scopes:
+            listing = scope.files()
+            self._note_gaps(listing.reasons)
+            found += [(scope, path) for path in listing.files]
+        return found
+
+    @cached_property
+    def languages(self) -> set[str | None]:
+        endings = {path.rpartition(".")[2] for _, path in self.paths}
+        return {language_of(f".{ending}") for ending in endings}
+
+    def named(self, stem: str) -> list[Path]:
+        """The files of this name, whatever their folder and ending."""
+        return self._kept(self._by_name[0].get(stem, []))
+
+    def in_folder(self, ending: str) -> list[Path]:
+        """The files that lie directly in a folder whose path ends so."""
+        found = self._by_name[1].get(ending.rpartition("/")[2], [])
+        return self._kept(p for p in found if f"/{p[1]}".rpartition("/")[0].endswith(f"/{ending}"))
+
+    def holding(
+        self, texts: Collection[str], near: str = "", languages: Collection[str] = LANGUAGES
+    ) -> list[File]:
+        """The files that hold one of the texts, with the pattern `near` on or below its line."""
+        return self.remember(
+            ("holding", frozenset(texts), near, frozenset(languages)),
+            lambda: self.open(self.sift(self.search(texts), texts, near, languages)),
+        )
+
+    def search(self, texts: Collection[str]) -> list[Path]:
+        """The files that hold one of the texts, among others: `sift` them."""
+        if new := set(texts) - self._hits.keys():
+            if self._noted is None:
+                self._make_pass(new)
+            else:
+                self._noted |= new
+                self._misses += 1
+                return []
+        passes = {id(hits): hits for hits in map(self._hits.__getitem__, texts)}
+        return list(dict.fromkeys(path for hits in passes.values() for path in hits))
+
+    def sift(
+        self,
+        paths: Iterable[Path],
+        texts: Collection[str],
+        near: str = "",
+        languages: Collection[str] = LANGUAGES,
+    ) -> list[Path]:
+        """As `holding`, among these paths, and without parsing."""
+        needles = [text.encode(errors="replace") for text in texts]
+        pattern = re.compile(near.encode(errors="replace"), re.MULTILINE)
+        return [
+            path
+            for path in paths
+            if language_of(path[1]) in languages
+            and any(map(pattern.search, _windows(self.bytes_of(path), needles)))
+        ]
+
+    def bytes_of(self, path: Path) -> bytes:
+        """Unredacted, so only to choose which files to open."""
+        if path not in self._bytes:
+            self._bytes[path] = b""
+            with suppress(BadInput):
+                self._bytes[path] = path[0].raw(path[1])
+        return self._bytes[path]
+
+    def open(self, paths: Sequence[Path]) -> list[File]:
+        if len(paths) > _MAX_FILES_A_SEARCH:
+            self.gaps.add(
+                f"A search hit more than {_MAX_FILES_A_SEARCH} files; the rest were left."
+            )
+            paths = paths[:_MAX_FILES_A_SEARCH]
+        sources = {}
+        for path in paths:
+            if path not in self._files:
+                self._files[path] = None
+                with suppress(BadInput):
+                    sources[path] = path[0].load(path[1])
+        parsed = outlines([(source.text, source.language) for source in sources.values()])
+        for (path, source), outline in zip(sources.items(), parsed, strict=True):
+            self._files[path] = File(path[0], source, outline) if outline else None
+        self.gaps.update(
+            f"{p[1]} could not be read or parsed." for p in paths if not self._files[p]
+        )
+        return [file for path in paths if (file := self._files[path])]
+
+    def remember(self, key: Any, work: Callable[[], Result]) -> Result:
+        """Keeps an answer and its gaps, unless it rests on a search that is still to be made."""
+        if key not in self._answers:
+            misses, outer, self.gaps = self._misses, self.gaps, set()
+            answer, gaps = work(), self.gaps
+            self.gaps = outer | gaps
+            if self._misses == misses:
+                self._answers[key] = answer, gaps
+            return answer
+        answer, gaps = self._answers[key]
+        self.gaps |= gaps
+        return answer
+
+    def settle(
+        self, jobs: Sequence[Job], work: Callable[[Job], Result]
+    ) -> list[tuple[Result, list[str]]]:
+        """Does each job, with their searches in shared passes. Gives each result and its gaps."""
+        done: dict[int, tuple[Result, set[str]]] = {}
+        waiting = list(range(len(jobs)))
+        try:
+            for passes_left in reversed(range(_MAX_PASSES + 1)):
+                self._noted = set()
+                for index in list(waiting):
+                    misses, self.gaps = self._misses, set()
+                    done[index] = work(jobs[index]), self.gaps
+                    if self._misses == misses:
+                        waiting.remove(index)
+                if not waiting or not passes_left:
+                    break
+                self._make_pass(self._noted)
+        finally:
+            self._noted = None
+        for index in waiting:
+            done[index][1].add(f"Names were still unresolved after {_MAX_PASSES} searches.")
+        return [(result, sorted(gaps | self._search_gaps)) for result, gaps in done.values()]
+
+    def _make_pass(self, texts: set[str]) -> None:
+        hits = []
+        for scope in self.scopes:
+            nomination = scope.nominate(sorted(texts))
+            self._note_gaps(nomination.reasons)
+            hits += [(scope, path) for path in nomination.files]
+        self._hits |= dict.fromkeys(texts, self._kept(hits))
+
+    def _note_gaps(self, reasons: list[str]) -> None:
+        self._search_gaps.update(f"The search was incomplete ({each})." for each in reasons)
+
+    def _kept(self, paths: Iterable[Path]) -> list[Path]:
+        return [path for path in paths if self._with_tests or not is_test(path[1])]
+
+    @cached_property
+    def _by_name(self) -> tuple[dict[str, list[Path]], dict[str, list[Path]]]:
+        by_stem, by_folder = defaultdict(list), defaultdict(list)
+        for path in self.paths:
+            folder, _, name = path[1].rpartition("/")
+            by_stem[name.partition(".")[0]].append(path)
+            by_folder[folder.rpartition("/")[2]].append(path)
+        return by_stem, by_folder
+
+
+def _windows(content: bytes, needles: list[bytes]) -> Iterator[bytes]:
+    for needle in needles:
+        at = content.find(needle)
+        while at >= 0:
+            start = max(content.rfind(b"\n", 0, at) + 1, at - _WINDOW_BYTES)
+            yield content[start : at + _WINDOW_BYTES]
+            at = content.find(needle, at + 1)
+
+
+def nearest(places: list[Place], file: File) -> list[Place]:
+    """Of equal names in several modules, those whose folder shares most with this file's."""
+
+    def shared(place: Place) -> int:
+        if place.file.scope is not file.scope:
+            return -1
+        # Source sets of one module, such as two flavours, are equally near.
+        ours, theirs = (f"/{f.path}".partition("/src/")[0].split("/") for f in (file, place.file))
+        pairs = [*zip(ours, theirs, strict=False)]
+        return next((i for i, (a, b) in enumerate(pairs) if a != b), len(pairs))
+
+    best = max(map(shared, places), default=0)
+    return [place for place in places if shared(place) == best]

@@ -1,0 +1,253 @@
+"""The statements that can run inside an extent, on its thread, following calls within bounds."""
+
+from collections import Counter, deque
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+
+from tracepin.domain.source import Location
+from tracepin.linking.labels import matches
+from tracepin.linking.names import Callees, Names
+from tracepin.linking.program import JVM, NATIVE, Place
+from tracepin.linking.sections import Extent, Sections
+from tracepin.linking.tables import CostlyCall, costly_calls, is_listed, row_for, tracing_calls
+from tracepin.linking.values import MS_PER_UNIT, numbers, truth, unit_ms
+from tracepin.syntax.outline import Block, Call, Declaration, Name
+
+_MAX_VISITS_A_FUNCTION = 8
+_MAX_ALTERNATIVES = 12
+
+
+@dataclass(frozen=True)
+class Bounds:
+    depth: int = 8
+    functions: int = 300
+    # Lines of a proposed path. A function that holds one is entered whatever the bounds.
+    guide: Collection[Location] = ()
+
+
+@dataclass(frozen=True)
+class Route:
+    """How the walk came to a body."""
+
+    hops: tuple[tuple[Place, int], ...] = ()  # each call's function and line
+    loops: int = 0  # around those calls
+    doubt: str | None = None  # why it may not be taken, or not on this thread
+    is_static: bool = False  # to the part of a class that runs when it is first used
+
+
+@dataclass(eq=False)
+class Step:
+    """A call, a lock or a loop."""
+
+    place: Place
+    line: int
+    name: str  # of what it calls; `synchronized` or `loop` for a block
+    route: Route
+    loops: int  # around it, from the site down
+    block: Block | None = None
+    cost: CostlyCall | None = None
+    durations_ms: list[float] = field(default_factory=list)  # empty if not fixed by the source
+    words: Collection[str] = ()  # that describe its receiver
+    is_followed: bool = False  # it calls code of the app, whose steps are listed too
+    is_opaque: bool = False  # it calls a library, or native code, of which nothing is known
+    is_recursive: bool = False
+
+    @property
+    def location(self) -> Location:
+        return self.place.location(self.line)
+
+    @property
+    def statement(self) -> tuple[object, int]:
+        return self.place.file, self.line
+
+
+class Reach:
+    """Walks breadth first, so that what a bound cuts off is the farthest code."""
+
+    def __init__(
+        self, names: Names, extents: list[Extent], child_labels: list[str], bounds: Bounds
+    ) -> None:
+        self.steps: list[Step] = []
+        # Why there may be more statements than these, each as a sentence.
+        self.gaps: list[str] = [extent.doubt for extent in extents if extent.doubt]
+        self._names, self._sections = names, Sections(names)
+        self._child_labels, self._bounds = child_labels, bounds
+        self._visits: Counter[Place] = Counter()
+        self._initialized = {e.place.at(d) for e in extents for d in e.place.declaration.outward()}
+        self._waiting = deque((extent, Route()) for extent in extents)
+        while self._waiting:
+            self._walk(*self._waiting.popleft())
+
+    def _walk(self, extent: Extent, route: Route) -> None:
+        place, declaration = extent.place, extent.place.declaration
+        if declaration.has_error and declaration.kind != "class":
+            self.gaps.append(f"{declaration.symbol or place.file.path} did not parse in full.")
+        children: list[Extent] = []
+        unseen: list[Extent] = []
+
+        def route_to(offset: int, blocks: tuple[Block, ...]) -> Route | None:
+            if not extent.covers(offset) or any(each.covers(offset) for each in children):
+                return None
+            if declaration.kind == "class" and _is_static(declaration, blocks) != route.is_static:
+                return None
+            if any(
+                b.kind == "branch" and truth(self._names, b.subject, place) is False for b in blocks
+            ):
+                return None
+            inside = [block for block in blocks if extent.covers(block.start)]
+            doubt = route.doubt
+            if any(each.covers(offset) for each in unseen):
+                doubt = "It lies in an inner section that the trace does not show."
+            elif any(block.kind == "catch" for block in inside):
+                doubt = "It runs only after an exception."
+            return Route(route.hops, route.loops + sum(b.kind == "loop" for b in inside), doubt)
+
+        for call in declaration.calls:
+            if not (here := route_to(call.end, call.blocks)):
+                continue
+            openings = self._sections.left_open_by(call, place)
+            for opening in openings:
+                labels = self._sections.labels(opening)
+                is_child = any(matches(t, name) for t in labels for name in self._child_labels)
+                inner = [each for each in self._sections.extent(opening) if not each.doubt]
+                (children if is_child else unseen).extend(e for e in inner if e.place == place)
+                if opening.row.role == "around" and not is_child:
+                    doubt = "It lies in an inner section that the trace does not show."
+                    for body in inner:
+                        self._enter(body.place, place, call.line, replace(here, doubt=doubt))
+            if not openings:
+                self._call(call, place, here)
+        for block in declaration.blocks:
+            if block.kind in ("lock", "loop") and (here := route_to(block.start, block.blocks)):
+                name = "loop" if block.kind == "loop" else "synchronized"
+                cost = costly_calls(name)[0] if block.kind == "lock" else None
+                self.steps.append(Step(place, block.line, name, here, here.loops, block, cost))
+        for read in declaration.reads:
+            if here := route_to(read.end, read.blocks):
+                self._read(read, place, here)
+
+    def _call(self, call: Call, place: Place, route: Route) -> None:
+        callees = self._names.callees(call, place)
+        if any(row.role == "end" and row.on is None for row in tracing_calls(call.name)):
+            return
+        step = Step(place, call.line, call.name, route, route.loops)
+        self.steps.append(step)
+        if not callees.places or not callees.is_certain:
+            self._outside(step, call, callees)
+        if not callees.is_certain:
+            doubt = f"The call of {call.name} at {step.location} may run other code."
+            route = replace(route, doubt=route.doubt or doubt)
+        if len(callees.places) > _MAX_ALTERNATIVES:
+            self.gaps.append(f"The call of {call.name} at {step.location} has too many targets.")
+            return
+        for callee in callees.places:
+            step.is_followed = True
+            step.is_recursive |= any(callee == each for each, _ in (*route.hops, (place, 0)))
+            if not step.is_recursive:
+                self._enter(callee, place, call.line, route)
+                self._initialize(callee, place, call.line, route)
+
+    def _outside(self, step: Step, call: Call, callees: Callees) -> None:
+        """A call that leaves the source: what it costs, and whether it runs what it is given."""
+        names, place, receiver = self._names, step.place, callees.receiver
+        words = receiver.words | {w for c in receiver.classes for w in names.classes.type_names(c)}
+        words |= {"aidl" for word in words if _is_aidl(names, word)}
+        step.words = words | ({""} if call.receiver is None and place.file.family != JVM else set())
+        step.cost = row_for(costly_calls(call.name), step.words)
+        if call.name == "edit" and "commit" in call.keywords:
+            is_sync = truth(names, call.arguments[call.keywords["commit"]], place) is not False
+            step.cost = row_for(costly_calls("commit"), ["edit"]) if is_sync else None
+        if step.cost:
+            step.durations_ms = _durations_ms(names, call, place, step.cost)
+        elif words & {"native", "external"} or receiver.is_library:
+            step.is_opaque = not any(is_listed(word, "harmless") for word in words)
+        elif callees.is_lost:
+            self.gaps.append(f"The call of {call.name} at {step.location} could not be followed.")
+        repeats = is_listed(call.name, "repeating")
+        is_inline = repeats or is_listed(call.name, "inline")
+        if callees.places or (is_listed(call.name, "deferred") and not is_inline):
+            return
+        doubt = None if is_inline else f"{call.name} may run it later, or on another thread."
+        route = Route(step.route.hops, step.loops + repeats, step.route.doubt or doubt)
+        for argument in call.arguments:
+            is_code = isinstance(argument, Declaration) or (
+                isinstance(argument, Name) and (argument.is_reference or argument.receiver is None)
+            )
+            for body in names.bodies(argument, place) if is_code else ():
+                self._enter(body, place, call.line, route)
+                if repeats:
+                    self.steps.append(Step(place, call.line, "loop", step.route, step.loops))
+
+    def _read(self, read: Name, place: Place, route: Route) -> None:
+        for accessor in self._names.accessors(read, place):
+            if all(accessor != each for each, _ in (*route.hops, (place, 0))):
+                self._enter(accessor, place, read.line, route)
+        # Kotlin reads Java's `getItems()` as `items`.
+        if read.receiver is not None and read.name[:1].islower():
+            receiver = self._names.type_of(read.receiver, place)
+            getter = f"get{read.name[0].upper()}{read.name[1:]}"
+            is_java = any(each.file.outline.language == "java" for each in receiver.classes)
+            if is_java or (not receiver.classes and row_for(costly_calls(getter), receiver.words)):
+                call = Call(getter, read.receiver, [], read.line, read.line, read.end, read.end)
+                self._call(call, place, route)
+
+    def _initialize(self, callee: Place, caller: Place, line: int, route: Route) -> None:
+        owner = next((d for d in callee.declaration.outward() if d.kind == "class"), None)
+        if owner and callee.at(owner) not in self._initialized:
+            self._initialized.add(callee.at(owner))
+            if any(_is_static(owner, call.blocks) for call in owner.calls):
+                self._enter(callee.at(owner), caller, line, replace(route, is_static=True))
+
+    def _enter(self, body: Place, caller: Place, line: int, route: Route) -> None:
+        declaration = body.declaration
+        if not (
+            declaration.calls or declaration.blocks or declaration.reads or declaration.has_error
+        ):
+            return
+        # A lambda written in the caller is part of it, to a reader.
+        is_part = declaration.kind == "lambda" and declaration.owner is caller.declaration
+        hops = route.hops if is_part else (*route.hops, (caller, line))
+        takes_code = any(isinstance(value, Declaration) for value, _ in body.bindings.values())
+        self._visits[body] += 1
+        if self._visits[body] > _MAX_VISITS_A_FUNCTION and not takes_code:
+            return
+        is_guided = any(holds(body, each) for each in self._bounds.guide) and len(hops) < 200
+        if len(hops) > self._bounds.depth and not is_guided:
+            self.gaps.append(f"Calls were followed only {self._bounds.depth} deep.")
+        elif self._visits.total() > self._bounds.functions and not is_guided:
+            self.gaps.append(f"Only the nearest {self._bounds.functions} calls were followed.")
+        else:
+            self._waiting.append((Extent(body), replace(route, hops=hops)))
+
+
+def holds(place: Place, location: Location) -> bool:
+    """Whether the location overlaps the declaration."""
+    source, declaration, lines = place.file.source, place.declaration, location.line_range
+    is_same_file = (source.codebase_id, source.file_path) == (
+        location.codebase_id,
+        location.file_path,
+    )
+    return (
+        is_same_file and lines.start <= declaration.end_line and declaration.start_line <= lines.end
+    )
+
+
+def _is_static(owner: Declaration, blocks: tuple[Block, ...]) -> bool:
+    is_object = "object" in owner.modifiers and bool(owner.name)
+    return is_object or any(block.kind == "static" for block in blocks)
+
+
+def _is_aidl(names: Names, type_name: str) -> bool:
+    return any(path.endswith(".aidl") for _, path in names.program.named(type_name))
+
+
+def _durations_ms(names: Names, call: Call, place: Place, cost: CostlyCall) -> list[float]:
+    if not cost.unit or not call.arguments:
+        return []
+    amount, *rest = call.arguments
+    # TimeUnit.SECONDS.sleep(1), await(1, SECONDS); and C's sleep(1), which counts seconds.
+    units: Iterator[float | None] = map(unit_ms, (call.receiver, *rest))
+    unit = next(filter(None, units), MS_PER_UNIT[cost.unit])
+    if call.name == "sleep" and place.file.family == NATIVE:
+        unit = MS_PER_UNIT["s"]
+    return [each * unit for each in numbers(names, amount, place)]

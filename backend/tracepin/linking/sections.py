@@ -1,0 +1,219 @@
+"""Which calls open a section, through the app's own wrappers too, and how far each one reaches."""
+
+import re
+import sys
+from dataclasses import dataclass, replace
+
+from tracepin.linking.names import Names, spelled
+from tracepin.linking.program import JVM, Place
+from tracepin.linking.tables import TracingCall, row_for, tracing_calls
+from tracepin.linking.values import enclosing_function, filled, templates
+from tracepin.syntax.outline import Block, Call, Declaration, Expression, Name, parts_of
+
+_MAX_WRAPPERS = 5
+# A function that only opens or closes a section is short, and named for it.
+_MAX_WRAPPER_CALLS = 16
+_WRAPPER_NAME = re.compile(
+    r"(?i)begin|start|end|stop|trac|section|open|close|push|pop|enter|exit|leave|mark|finish|flush"
+)
+
+
+@dataclass(frozen=True)
+class Extent:
+    """Part of one body, by offsets: by default all of it."""
+
+    place: Place
+    start: int = -1
+    end: int = sys.maxsize
+    holes: tuple[tuple[int, int], ...] = ()
+    doubt: str | None = None
+
+    def covers(self, offset: int) -> bool:
+        inside = self.start < offset <= self.end
+        return inside and not any(start < offset <= end for start, end in self.holes)
+
+
+@dataclass(frozen=True)
+class Opening:
+    """A section that a call opens."""
+
+    row: TracingCall
+    # The calls from that one down to the tracing call itself.
+    chain: tuple[tuple[Call, Place], ...]
+    # The one of them in whose body the section ends; None while it is still open.
+    closed_at: int | None = None
+
+
+class Sections:
+    def __init__(self, names: Names) -> None:
+        self._names = names
+
+    def opened_by(self, call: Call, place: Place, depth: int = 0) -> list[Opening]:
+        """The sections that a call opens itself, or through functions that it hands a text to."""
+        if (row := self._row(call, place)) and row.role != "end":
+            return [Opening(row, ((call, place),))]
+        found: list[Opening] = []
+        for callee in self._names.callees(call, place).places if depth < _MAX_WRAPPERS else ():
+            for inner in callee.declaration.calls:
+                is_handed = any(_uses_own_variable(a, callee.declaration) for a in inner.arguments)
+                if is_handed or tracing_calls(inner.name) or _WRAPPER_NAME.search(inner.name):
+                    found += [
+                        self._wrapped(each, call, place)
+                        for each in self.opened_by(inner, callee, depth + 1 + (not is_handed) * 2)
+                    ]
+        return found
+
+    def labels(self, opening: Opening) -> list[str]:
+        (call, place), row = opening.chain[-1], opening.row
+        if row.label == "function":
+            return [enclosing_function(place).name]
+        position = next((call.keywords[k] for k in ("label", "name") if k in call.keywords), None)
+        given = call.arguments[row.label if position is None else position :]
+        if not given:
+            return []
+        found = templates(self._names, given[0], place)
+        if row.is_format:
+            values = [templates(self._names, each, place) for each in given[1:]]
+            return [each for format_ in found for each in filled(format_, values)]
+        return found
+
+    def extent(self, opening: Opening) -> list[Extent]:
+        call, place = opening.chain[opening.closed_at or 0]
+        row = opening.row
+        if row.role == "around":
+            call, place = opening.chain[-1]
+            bodies = [b for each in call.arguments[1:] for b in self._names.bodies(each, place)]
+            lost = Extent(place, 0, 0, doubt="The code that the section wraps was not found.")
+            return [Extent(body) for body in bodies] or [lost]
+        if found := self._until_closed(call, place, row):
+            return [found]
+        doubt = f"The section does not end in {place.declaration.symbol}, so it may hold more code."
+        return [Extent(place, call.end, doubt=doubt)]
+
+    def left_open_by(self, call: Call, place: Place) -> list[Opening]:
+        """Those that go on after the call, or that it runs a lambda in without any wrapper."""
+        if not tracing_calls(call.name) and not self._may_wrap(call, place):
+            return []
+        found = self.opened_by(call, place)
+        return [each for each in found if each.closed_at is None and not each.row.is_async]
+
+    def _wrapped(self, inner: Opening, call: Call, place: Place) -> Opening:
+        closed_at = inner.closed_at
+        first, callee = inner.chain[0]
+        is_macro = "macro" in callee.declaration.modifiers
+        if closed_at is None and not is_macro and self._ends_in(first, callee, inner.row):
+            closed_at = 0
+        row = inner.row
+        # An object that opens a section as it is made closes it as it is released.
+        if closed_at is None and row.role == "begin" and call.is_new and place.file.family != JVM:
+            row = replace(row, role="scope")
+        chain = ((call, place), *inner.chain)
+        return Opening(row, chain, None if closed_at is None else closed_at + 1)
+
+    def _ends_in(self, call: Call, place: Place, row: TracingCall) -> bool:
+        is_returned = call in place.declaration.returns
+        if row.role == "scope" and (is_returned or place.declaration.kind == "constructor"):
+            return False
+        return row.role == "around" or self._until_closed(call, place, row) is not None
+
+    def _until_closed(self, begin: Call, place: Place, row: TracingCall) -> Extent | None:
+        scopes = [block for block in begin.blocks if block.kind == "scope"]
+        if row.role == "scope" and scopes:
+            return Extent(place, begin.end, scopes[-1].end)
+        calls = place.declaration.calls
+        holes = [(b.start, b.end) for b in place.declaration.blocks if _excludes(b, begin)]
+        opened, last_end = [begin], None
+        for call in calls[calls.index(begin) + 1 :]:
+            if call.receiver is begin and call.name == "use":
+                return Extent(place, begin.end, call.end)
+            if any(_excludes(block, begin) for block in call.blocks):
+                continue
+            if not self._closes(call, place, row.is_async):
+                is_inner = not row.is_async and call.receiver is not begin
+                inner = self.left_open_by(call, place) if is_inner else []
+                is_twin = any(_excludes(block, opened[-1]) for block in call.blocks)
+                if any(each.row.role == "begin" for each in inner) and not is_twin:
+                    opened.append(call)
+                continue
+            # `if (failed) { end(); return; }` leaves it open for the rest, unlike the pair
+            # `if (enabled) begin(); ... if (enabled) end();`.
+            only_if = _conditions(call, opened[-1])
+            is_sure = len(only_if) <= len(_conditions(opened[-1], call)) or _is_last_arm(
+                call, place
+            )
+            if is_sure:
+                opened.pop()
+            if not opened:
+                return Extent(place, begin.end, call.start, tuple(holes))
+            if not is_sure and not opened[1:]:
+                last_end = call
+                holes.append((call.start, only_if[-1].end))
+        if last_end:
+            return Extent(place, begin.end, last_end.start, tuple(holes))
+        # try (Section section = Section.open("label")) { ... }
+        is_held = any(begin in variable.values for variable in place.declaration.variables)
+        if is_held and scopes and place.file.outline.language == "java":
+            return Extent(place, begin.end, scopes[-1].end)
+        return None
+
+    def _closes(self, call: Call, place: Place, is_async: bool, depth: int = 0) -> bool:
+        if row := self._row(call, place):
+            return row.role == "end" and row.is_async == is_async
+        if depth >= _MAX_WRAPPERS or not _WRAPPER_NAME.search(call.name):
+            return False
+        return any(
+            len(calls := callee.declaration.calls) <= _MAX_WRAPPER_CALLS
+            and any(self._closes(inner, callee, is_async, depth + 1) for inner in calls)
+            and not any(
+                _WRAPPER_NAME.search(c.name) and self.opened_by(c, callee, 3) for c in calls
+            )
+            for callee in self._names.callees(call, place).places
+        )
+
+    def _may_wrap(self, call: Call, place: Place) -> bool:
+        if not _WRAPPER_NAME.search(f"{call.name} {spelled(call.receiver)}"):
+            return False
+        callees = self._names.callees(call, place).places
+        others = [each for each in callees if each.declaration is not place.declaration]
+        return any(len(each.declaration.calls) <= _MAX_WRAPPER_CALLS for each in others)
+
+    def _row(self, call: Call, place: Place) -> TracingCall | None:
+        """A function of the app is judged by what it does, whatever its name."""
+        if not (rows := tracing_calls(call.name)):
+            return None
+        callees = self._names.callees(call, place)
+        row = row_for(rows, callees.receiver.words)
+        # Without a lambda, `trace("...")` is a logger's.
+        has_lambda = any(self._is_code(each, place) for each in call.arguments[1:])
+        if row is None or (row.role == "around" and not has_lambda):
+            return None
+        return None if callees.places else row
+
+    def _is_code(self, argument: Expression, place: Place) -> bool:
+        if isinstance(argument, Name) and not argument.is_reference:
+            words = self._names.type_of(argument, place).words
+            return bool(words & {"function", "Function", "Runnable", "Callable"})
+        return isinstance(argument, Declaration | Name)
+
+
+def _conditions(call: Call, other: Call) -> list[Block]:
+    """The blocks that decide whether one call runs, but not the other."""
+    return [b for b in call.blocks if b.kind in ("branch", "catch") and b not in other.blocks]
+
+
+def _excludes(block: Block, call: Call) -> bool:
+    """Whether the block is another arm of a choice that the call is in."""
+    arms = (each for each in call.blocks if each.kind == "branch" and each is not block)
+    return block.kind == "branch" and any(each.choice == block.choice for each in arms)
+
+
+def _is_last_arm(end: Call, place: Place) -> bool:
+    """Whether the `else` ends the section, as its `if` did."""
+    arm = end.blocks[-1]
+    earlier = (c for c in place.declaration.calls if c.name == end.name and c.end < end.start)
+    return arm.kind == "branch" and any(_excludes(arm, call) for call in earlier)
+
+
+def _uses_own_variable(expression: Expression, function: Declaration) -> bool:
+    own = {each.name for each in (*function.parameters, *function.variables)}
+    return any(isinstance(each, Name) and each.name in own for each in parts_of(expression))

@@ -1,0 +1,65 @@
+"""Reads what is known of library calls. `tracing.toml` and `costly.toml` describe their rows."""
+
+import re
+import tomllib
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any, Literal, TypeVar
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _Row:
+    names: str
+    on: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class TracingCall(_Row):
+    role: Literal["begin", "end", "around", "scope"]
+    label: int | Literal["function"] = 0
+    is_format: bool = False
+    is_async: bool = False
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CostlyCall(_Row):
+    what: str
+    fix: str
+    fits: Sequence[str] = ()
+    slices: str | None = None
+    unit: str | None = None
+    weak: bool = False
+
+
+Row = TypeVar("Row", bound=_Row)
+
+
+@cache
+def _table(name: str) -> dict[str, Any]:
+    return tomllib.loads(files(__package__).joinpath(f"{name}.toml").read_text("utf-8"))
+
+
+@cache
+def tracing_calls(name: str) -> list[TracingCall]:
+    rows = _table("tracing")["call"]
+    return [TracingCall(**row) for row in rows if re.fullmatch(row["names"], name)]
+
+
+@cache
+def costly_calls(name: str) -> list[CostlyCall]:
+    rows = _table("costly")["call"]
+    return [CostlyCall(**row) for row in rows if re.fullmatch(row["names"], name)]
+
+
+def row_for(rows: list[Row], receiver_words: Collection[str]) -> Row | None:
+    """The first that fits the receiver. The word for no receiver is the empty one."""
+    for row in rows:
+        if row.on is None or any(re.fullmatch(row.on, word) for word in receiver_words):
+            return row
+    return None
+
+
+def is_listed(name: str, kind: Literal["inline", "repeating", "deferred", "harmless"]) -> bool:
+    return bool(re.fullmatch(_table("costly")[kind], name))
