@@ -35,7 +35,7 @@ OUT = [
 
 @pytest.fixture
 def checkout(tree):
-    ignores = {".gitignore": "\ufeff\r\n*.gen.kt\r\n/app/build/\r\n", ".ignore": "*.kt\n"}
+    ignores = {".gitignore": "\ufeff*.gen.kt\r\n/app/build/\r\n", ".ignore": "*.kt\n"}
     ignores["app/.gitignore"] = "private/\n!kept.gen.kt"
     root = tree(dict.fromkeys(IN + OUT, "// x\nneedle();\n") | ignores)
     index = pygit2.init_repository(root).index

@@ -97,6 +97,7 @@ def test_redacted_code_still_parses():
           .append("{END}").toString();
       String password = "a\\"b", token = "{RANDOM}";
       String secret = "\\"";
+      String dbPassword = "ends in \\\\";
       char key = 'k';
     }}'''
     redacted, _ = redact(text)

@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -176,6 +177,10 @@ class Pass:
     def _unignored(self, paths: list[str], starts: Iterable[str]) -> list[str]:
         """Applies the ignore files above each path filter, unless it points into what they hide."""
         if not self.rules.path_filters:
+            # Unlike git, ripgrep can miss a first pattern that follows a BOM.
+            with suppress(BadInput):
+                if self.root.read(".gitignore", max_mib=1).startswith(BOM_UTF8):
+                    return [path for path in paths if not self.is_ignored(path)]
             return paths
         kept: set[str] = set()
         for start in starts:

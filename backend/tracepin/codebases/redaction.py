@@ -83,7 +83,8 @@ _VALUE_THEN_NAME = re.compile(r'android:value="([^"\n]+)"\s+android:name="([\w.]
 _BUILD_FIELD = re.compile(
     rf"""(?:buildConfigField|resValue)[\s(]+["'][Ss]tring["']\s*,\s*["']\w+["']\s*,\s*{_VALUE}"""
 )
-_QUOTES = re.compile(r"""(?s)(?:\\?["'`])*(.*?)(?:\\?["'`])*""")
+# A literal's quotes, those of a literal within it, and its content.
+_QUOTES = re.compile(r'''(?s)("""|["'`])(\\"|["']|)(.*)\2\1''')
 # Punctuation, a template, a reference to a resource, or a value that a shape has dealt with.
 _NO_VALUE = re.compile(
     r"\W*|\d|\$\w+|\$\{.*|.*\$\{[^}]*|[@?][\w:]+/[\w.]+|%\w|\\\w+|true|false|null"
@@ -157,8 +158,8 @@ def _named(text: str, lower: str) -> Iterator[_Span]:
 def _contents(value: re.Match[str]) -> Iterator[_Span]:
     for literal in _LITERALS.finditer(value.string, *value.span("literals")):
         inner = _QUOTES.fullmatch(value.string, *literal.span())
-        if inner and inner[1]:
-            yield inner.span(1)
+        if inner and inner[3]:
+            yield inner.span(3)
 
 
 def _is_in_a_string(text: str, position: int) -> bool:
