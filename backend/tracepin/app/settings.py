@@ -18,6 +18,10 @@ class Settings(Limits):
     trace_processor: Path | None = Field(
         None, description="A native `trace_processor_shell` to use instead of the embedded engine."
     )
+    compile_cache: Path = Field(
+        default_factory=lambda: platformdirs.user_cache_path("tracepin", appauthor=False),
+        description="Where the compiled embedded engine is kept. Default: the platform's cache.",
+    )
     max_cache_mib: int = Field(1024, ge=0, description="Size of the cache of query results.")
 
 

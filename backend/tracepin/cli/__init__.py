@@ -20,6 +20,7 @@ from tracepin.domain.errors import BadInput, Cancelled, Failed, TracepinError
 # Command: the module of this package that defines a click command of that name.
 _COMMANDS = {
     "record": "record",
+    "query": "query",
     "history": "history",
     "codebase": "codebase",
 }

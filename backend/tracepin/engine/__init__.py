@@ -1,0 +1,1 @@
+"""Perfetto's trace processor as a child process. Only this package speaks its protocol."""
