@@ -7,7 +7,8 @@ costs next to nothing beside the load.
 from contextlib import suppress
 from itertools import islice
 
-from tracepin.inputs.stream import CUT_SHORT, MIB, Chunks, Reading, gathered, inflate
+from tracepin.domain.limits import MIB
+from tracepin.inputs.stream import CUT_SHORT, Chunks, Reading, gathered, inflate
 from tracepin.inputs.wire import fields, varint
 
 _PACKET_TAG = 0x0A

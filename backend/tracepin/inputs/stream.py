@@ -8,8 +8,8 @@ from itertools import chain
 from typing import IO
 
 from tracepin.domain.errors import BadInput
+from tracepin.domain.limits import MIB
 
-MIB = 1 << 20
 CHUNK_BYTES = 2 * MIB
 HEAD_BYTES = 64 << 10
 _MAX_LINE_CHARS = 8192  # bounds the time that a pattern can take

@@ -10,7 +10,7 @@ from io import BufferedReader
 from pathlib import Path
 
 from tracepin.domain.errors import BadInput
-from tracepin.domain.limits import Limits
+from tracepin.domain.limits import MIB, Limits
 from tracepin.inputs.formats import (
     GZIP_MAGIC,
     ZIP_MAGIC,
@@ -19,7 +19,7 @@ from tracepin.inputs.formats import (
     refusal,
     refuse_if_mangled,
 )
-from tracepin.inputs.stream import MIB, Chunks, Reading, gathered, inflate, peek, read_file
+from tracepin.inputs.stream import Chunks, Reading, gathered, inflate, peek, read_file
 
 _SAMPLE_BYTES = 8 * MIB
 _MAX_WRAPPINGS = 4
