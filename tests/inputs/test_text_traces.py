@@ -106,6 +106,21 @@ def test_cut_chrome_json_never_passes_for_whole(loaded):
         loaded(json.dumps({"traceEvents": [EVENT, EVENT]})[:-30])
 
 
+def test_a_gecko_profile_loads(loaded):
+    thread = {
+        "name": "main",
+        "pid": 41,
+        "tid": 41,
+        "stringTable": ["a.Shop.load (in /a.dex)"],
+        "frameTable": {"schema": {"location": 0}, "data": [[0]]},
+        "stackTable": {"schema": {"prefix": 0, "frame": 1}, "data": [[None, 0]]},
+        "samples": {"schema": {"stack": 0, "time": 1}, "data": [[0, 1.5]]},
+    }
+    trace = loaded(json.dumps({"libs": [], "meta": {}, "threads": [thread]}, indent=2))
+    assert trace.format == "gecko-json"
+    assert trace.one("SELECT count() FROM cpu_profile_stack_sample") == 1
+
+
 def test_real_compressed_atrace_is_its_text(corpus, unwrapped):
     assert unwrapped(corpus / "catapult-atrace-z.ctrace") == unwrapped(
         corpus / "catapult-atrace.txt"
