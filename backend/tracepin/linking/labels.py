@@ -68,7 +68,8 @@ def label_sites(names: Names, anchor: Anchor) -> list[Site]:
         return []
     found = list(_Search(names, [anchor.name, *anchor.other_names], anchor.is_async).candidates())
     if not anchor.is_app_label:
-        found = [each for each in found if each.fit.is_whole]
+        apps = {scope.codebase_id for scope in names.program.scopes if scope.kind == "app_source"}
+        found = [e for e in found if e.fit.is_whole and e.site.location.codebase_id in apps]
     # A wrapper's own tracing call fits whatever its callers' do.
     inner = {call for each in found for call in each.passes_through}
     found = [each for each in found if each.call not in inner]

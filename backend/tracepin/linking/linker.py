@@ -13,25 +13,41 @@ A finder may be run several times for one anchor, so that searches can share a p
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from tracepin.codebases.scope import Scope
-from tracepin.domain.anchor import Anchor, Child
+from tracepin.domain.anchor import Anchor, Child, Frame
 from tracepin.domain.source import Link, Location
 from tracepin.linking.apps import Apps
 from tracepin.linking.causes import explain
+from tracepin.linking.framework.phases import advice_for
+from tracepin.linking.framework.sites import framework_sites, weigh
 from tracepin.linking.labels import label_sites
 from tracepin.linking.names import Names
 from tracepin.linking.program import Program
 from tracepin.linking.proposals import check_link, check_sites
 from tracepin.linking.site import Site
+from tracepin.linking.stacks import finders as frames
+from tracepin.linking.stacks.heap import heap_link
+from tracepin.linking.stacks.mapping import Mapping, found_mappings, given_mapping
+from tracepin.linking.stacks.platform import kernel_sites, platform_sites
+from tracepin.linking.stacks.retrace import retrace
 from tracepin.syntax.parser import warm
 
 Finder = Callable[[Names, Anchor], list[Site] | Link]
 
 # The first that finds something decides.
-FINDERS: list[Finder] = [label_sites]
+FINDERS: list[Finder] = [
+    frames.method_link,
+    frames.composable_sites,
+    label_sites,
+    framework_sites,
+    heap_link,
+]
+# For an anchor to which nothing in the app leads.
+LAST_FINDERS: list[Finder] = [platform_sites, kernel_sites]
 
 _MAX_PARENTS = 4
 
@@ -40,10 +56,15 @@ class Linker:
     """For one run, and one thread at a time: it keeps the files that it has read."""
 
     def __init__(self, scopes: Sequence[Scope], *, mapping: Path | None = None) -> None:
-        self._mapping = mapping
+        self._mapping = given_mapping(mapping) if mapping else None
         self._program = Program(scopes)
         self._names = Names(self._program)
-        warm()
+        if scopes:
+            warm()
+
+    def retrace(self, anchor: Anchor) -> Anchor:
+        """With readable frames and class names. It needs no source, and linking does it too."""
+        return retrace(anchor, self._mapping, lambda: self._found_mappings)
 
     def app_ids(self) -> list[str]:
         """The application ids, namespaces and manifest packages that the source declares."""
@@ -74,7 +95,17 @@ class Linker:
                 reason=f"{len(found)} places fit equally well." if found[1:] else found[0].reason,
             )
 
-        return self._settled([Anchor(name=name, is_app_label=True)], link)[0]
+        as_label = self._settled([Anchor(name=name, is_app_label=True)], link)[0]
+        as_frame = as_label if as_label.sites else self.locate_frame(name)
+        return as_frame if as_frame.sites else as_label
+
+    def locate_frame(self, frame: Frame | str) -> Link:
+        """A function as any trace spells it; a native one is best given with its module."""
+
+        def link(anchor: Anchor) -> Link:
+            return frames.frame_link(self._names, anchor)
+
+        return self._settled([frames.frame_anchor(frame)], link)[0]
 
     def check_path(self, anchor: Anchor, locations: Sequence[Location]) -> Link:
         """Judges cited code as the way from the anchor to its cause. The order does not matter."""
@@ -88,12 +119,19 @@ class Linker:
         return self._settled([anchor], link)[0]
 
     @cached_property
+    def _found_mappings(self) -> list[Mapping]:
+        return found_mappings(self._program.scopes)
+
+    @cached_property
     def _apps(self) -> Apps:
         return Apps(self._program)
 
     def _settled(self, anchors: Sequence[Anchor], work: Callable[[Anchor], Link]) -> list[Link]:
-        links = []
-        for anchor, (link, gaps) in zip(anchors, self._program.settle(anchors, work), strict=True):
+        def whole(anchor: Anchor) -> Link:
+            return frames.with_other_sides(self._names, anchor, work(anchor))
+
+        anchors, links = [self.retrace(anchor) for anchor in anchors], []
+        for anchor, (link, gaps) in zip(anchors, self._program.settle(anchors, whole), strict=True):
             doubts = [*link.doubts, *gaps]
             if mismatch := self.mismatch(anchor.process):
                 doubts.insert(0, mismatch)
@@ -104,8 +142,9 @@ class Linker:
 
     def _find(self, anchor: Anchor) -> tuple[Anchor, list[Site] | Link]:
         """Its sites; or else those of the nearest section around it, whose child it becomes."""
-        if found := self._find_own(anchor):
-            return anchor, found
+        names = self._names
+        if found := frames.by_frames(names, anchor, self._find_own(anchor)):
+            return anchor, found if isinstance(found, Link) else weigh(names, anchor, found)
         for parent in anchor.parents[:_MAX_PARENTS]:
             own = Child(name=anchor.name, count=anchor.count, total_ms=anchor.total_ms)
             changes = {"name": parent, "other_names": [], "children": [own, *anchor.children]}
@@ -115,11 +154,15 @@ class Linker:
                 reason = (
                     f"{anchor.name} has no site of its own; this is that of {parent}, around it."
                 )
-                return around, [Site(s.location, s.extents, False, reason, s.doubts) for s in sites]
-        return anchor, Link(reason=f"No code that was searched writes or implements {anchor.name}.")
+                return around, weigh(
+                    names, around, [replace(s, is_named=False, reason=reason) for s in sites]
+                )
+        nothing = f"No code that was searched writes or implements {anchor.name}."
+        below = self._find_own(anchor, LAST_FINDERS)
+        return anchor, below or Link(reason=f"{nothing} {advice_for(anchor)}".strip())
 
-    def _find_own(self, anchor: Anchor) -> list[Site] | Link:
-        for finder in FINDERS:
+    def _find_own(self, anchor: Anchor, finders: Sequence[Finder] = FINDERS) -> list[Site] | Link:
+        for finder in finders:
             found = finder(self._names, anchor)
             if isinstance(found, Link):
                 return found

@@ -106,6 +106,7 @@ class Declaration:
     members: list["Declaration"] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)  # in the order in which they run
     reads: list[Name] = field(default_factory=list)  # where reading a property can run code
+    writes: list[Name] = field(default_factory=list)  # assigned to, whole or by index
     blocks: list[Block] = field(default_factory=list)
     returns: list[Expression] = field(default_factory=list)
     # For a lambda or an anonymous class: the call that takes it, and the blocks around it.

@@ -262,6 +262,10 @@ class Reader:
     def assign(self, target: Expression, value: Expression) -> None:
         if isinstance(target, Name):
             self._assignments.append((self.current, target, value))
+        elif isinstance(target, Operation) and target.operator == "[]":
+            target = target.operands[0]
+        if isinstance(target, Name):
+            self.current.writes.append(target)
 
     def on_if_statement(self, node: Node) -> Expression:
         first, *arms = parts(node)

@@ -1,0 +1,43 @@
+"""Reads `phases.toml`, which describes its rows."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from tracepin.domain.anchor import Anchor
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Phase:
+    slice: str
+    inside: str | None = None
+    methods: Sequence[str] = ()
+    bases: Sequence[str] = ()
+    manifest: str | None = None
+    passed_to: Sequence[str] = ()
+    calls: Sequence[str] = ()
+    hosted: Sequence[str] = ()
+    together: bool = False
+    advice: str | None = None
+
+
+def phases_of(anchor: Anchor) -> Iterator[tuple[Phase, dict[str, str]]]:
+    """Each row that fits, with what the slice's name tells."""
+    for phase in _table():
+        found = re.fullmatch(phase.slice, anchor.name)
+        is_inside = not phase.inside or any(re.fullmatch(phase.inside, p) for p in anchor.parents)
+        if found and is_inside:
+            yield phase, {group: text for group, text in found.groupdict().items() if text}
+
+
+def advice_for(anchor: Anchor) -> str:
+    return next((phase.advice for phase, _ in phases_of(anchor) if phase.advice), "")
+
+
+@cache
+def _table() -> list[Phase]:
+    table = tomllib.loads(files(__package__).joinpath("phases.toml").read_text("utf-8"))
+    return [Phase(**row) for row in table["phase"]]

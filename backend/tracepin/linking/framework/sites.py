@@ -1,0 +1,169 @@
+"""The sites of a slice that the framework writes: the app's callbacks that run inside it."""
+
+import re
+from collections.abc import Iterator
+
+from tracepin.domain.anchor import Anchor
+from tracepin.domain.source import LineRange, Link
+from tracepin.linking.causes import Verdict, judge, link_of, reach
+from tracepin.linking.framework import callbacks
+from tracepin.linking.framework.phases import Phase, phases_of
+from tracepin.linking.names import Names
+from tracepin.linking.program import JVM, Place
+from tracepin.linking.sections import Extent
+from tracepin.linking.site import Site
+from tracepin.linking.stacks.spelling import of_class
+from tracepin.syntax.outline import Call, Name, parts_of
+
+_MAX_JUDGED = 12
+_ACTIVITY = re.compile(r"perform[A-Z]\w+:(.+)")
+_INFLATED_IN = re.compile(r"perform[A-Z]\w+:.+|RV (?:CreateView|onCreateViewHolder.*)|obtainView")
+
+
+def framework_sites(names: Names, anchor: Anchor) -> list[Site]:
+    if anchor.type != "slices":
+        return []
+    sites: dict[object, Site] = {}
+    for phase, told in phases_of(anchor):
+        for site in _sites(names, anchor, phase, told):
+            sites.setdefault(site.location, site)
+    return list(sites.values())
+
+
+def weigh(names: Names, anchor: Anchor, sites: list[Site]) -> list[Site] | Link:
+    """Chooses among a slice's callbacks by what the thread did. A label's sites pass through."""
+    phases = [phase for phase, _ in phases_of(anchor)]
+    if not phases or not all(isinstance(site, Callback) for site in sites):
+        return sites
+    if phases[0].calls:
+        return _inflation(names, sites)
+    if len(sites) == 1:
+        return sites
+    judged = [(site, judge(anchor, reach(names, anchor, site))) for site in sites[:_MAX_JUDGED]]
+    best = max(_fit(anchor, verdict) for _, verdict in judged)
+    fitting = [(site, verdict) for site, verdict in judged if _fit(anchor, verdict) == best]
+    site, verdict = fitting[0]
+    is_telling = best >= 2
+    if is_telling and len(fitting) == 1 and not sites[_MAX_JUDGED:]:
+        if any(_fit(anchor, other) >= 2 for each, other in judged if each is not site):
+            site.doubts.append("Another callback in this slice can also wait like this.")
+        return [site]
+    run_together = phases[0].together or any(each.is_named for each in sites)
+    if run_together:
+        # All of them ran, so the slice is not ambiguous: only its cause is open.
+        firsts = [step for _, each in fitting for step in each.steps[:1]]
+        reason = (
+            f"{len(sites)} of the app's callbacks run in this slice. Record call stacks, or put "
+            "a section in each, to tell them apart."
+        )
+        return link_of([site], Verdict([*firsts, *verdict.steps], reason, False, verdict.doubts))
+    ranked = [each for each, _ in fitting]
+    rest = sites[_MAX_JUDGED:] if is_telling else [each for each in sites if each not in ranked]
+    return ranked + rest
+
+
+class Callback(Site):
+    """A site that the framework's table gave, and no label."""
+
+
+def _fit(anchor: Anchor, verdict: Verdict) -> int:
+    """From 2 on, the trace speaks for this callback."""
+    cost = verdict.steps[0].cost if verdict.steps else None
+    if verdict.is_singled_out and not verdict.doubts:
+        return 3
+    if cost and not cost.weak and anchor.activity in cost.fits:
+        return 2
+    return int(bool(verdict.steps))
+
+
+def _sites(names: Names, anchor: Anchor, phase: Phase, told: dict[str, str]) -> Iterator[Site]:
+    if phase.calls:
+        yield from _calls(names, anchor, phase)
+        return
+    methods, class_name = list(phase.methods), told.get("class")
+    if not class_name and phase.manifest == "activity":
+        nearby = [child.name for child in anchor.children] + anchor.parents
+        class_name = next((found[1] for found in map(_ACTIVITY.fullmatch, nearby) if found), None)
+    # Other instances of the slice may name other classes.
+    is_named = (
+        "class" in told
+        and not phase.hosted
+        and all(told["class"] in other for other in anchor.other_names)
+    )
+    reason = f"The framework calls it inside {anchor.name.partition(':')[0]}."
+    lambdas: list[Place] = []
+    if "stub" in told:
+        methods, is_named = [told["method"]], True
+        owners = callbacks.classes_with(names, methods, [f"{told['stub']}.Stub"])
+    elif class_name:
+        owners = callbacks.named_classes(names, class_name)
+        if phase.hosted:
+            owners = [
+                e for host in owners for e in callbacks.hosted_classes(names, host, phase.hosted)
+            ]
+        elif of_class(class_name).in_anonymous_class:
+            # Its number does not say which of them it is.
+            is_named, lambdas = False, callbacks.handed_over(names, phase, owners)
+            owners = [each for each in owners if each.declaration.kind == "class"]
+        if phase.bases:
+            owners = [each for each in owners if callbacks.extends(names, each, phase.bases)]
+        # A library's class may have the same short name.
+        is_named = is_named and bool(of_class(class_name).package or phase.inside)
+    elif phase.manifest:
+        owners = callbacks.declared_classes(names, anchor, phase.manifest, told.get("action"))
+        reason = f"The manifest declares its class, and the {reason[4:]}"
+    else:
+        owners = callbacks.classes_with(names, methods, phase.bases) if phase.bases else []
+        lambdas = callbacks.handed_over(names, phase, None) if phase.passed_to else []
+    if is_named:
+        reason = "The slice names its class, and the framework calls it there."
+    for place in [*(m for o in owners for m in callbacks.methods_of(names, o, methods)), *lambdas]:
+        yield Callback(place.location(), [Extent(place)], is_named, reason)
+
+
+def _calls(names: Names, anchor: Anchor, phase: Phase) -> Iterator[Site]:
+    """The calls that inflate a layout: in the callback around the slice, if that is known."""
+    around = next(filter(_INFLATED_IN.fullmatch, anchor.parents), None)
+    places: list[Place] = []
+    if around:
+        outer = anchor.model_copy(update={"name": around, "other_names": [], "children": []})
+        for site in framework_sites(names, outer)[:_MAX_JUDGED]:
+            steps = reach(names, outer, site).steps
+            places += [step.place for step in steps if step.name in phase.calls]
+    if not around:
+        files = names.program.holding([f"{name}(" for name in phase.calls], languages=JVM)
+        places = [p for file in files if file.scope.kind == "app_source" for p in file.places]
+    reason = "It inflates a layout" + (f" inside {around}." if around else ".")
+    for place in dict.fromkeys(places):
+        for call in place.declaration.calls:
+            if call.name in phase.calls and _layout_of(call):
+                extent = Extent(place, call.end - 1, call.end)
+                yield Callback(place.location(call.line), [extent], False, reason)
+
+
+def _layout_of(call: Call) -> str | None:
+    """`R.layout.feed`, or the one that `FeedBinding` was generated from."""
+    for part in (part for argument in call.arguments for part in parts_of(argument)):
+        if isinstance(part, Name) and getattr(part.receiver, "name", "") == "layout":
+            return part.name
+    if isinstance(call.receiver, Name) and call.receiver.name.endswith("Binding"):
+        return re.sub(r"(?<=.)([A-Z])", r"_\1", call.receiver.name.removesuffix("Binding")).lower()
+    return None
+
+
+def _inflation(names: Names, sites: list[Site]) -> Link:
+    extent = sites[0].extents[0]
+    layouts = [_layout_of(c) for c in extent.place.declaration.calls if extent.covers(c.end)]
+    files = [
+        path[0].load(path[1])
+        for layout in filter(None, layouts if len(sites) == 1 else [])
+        for path in names.program.named(layout)
+        if re.search(r"(?:^|/)layout[\w-]*/[^/]+\.xml$", path[1]) and names.program.bytes_of(path)
+    ]
+    return Link(
+        sites=[site.location for site in sites],
+        causes=[site.location for site in sites[:3]],
+        related=[file.location(LineRange.at(1)) for file in files[:3]],
+        reason=f"{len(sites)} statements inflate a layout." if sites[1:] else sites[0].reason,
+        fix="Flatten the layout, put what starts hidden behind a ViewStub, or inflate it ahead.",
+    )
