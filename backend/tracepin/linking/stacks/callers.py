@@ -97,18 +97,29 @@ def _blames(names: Names, stacks: list[Stack], *, in_app: bool) -> list[_Blame]:
 def _spots_at(names: Names, frames: list[Frame], depth: int) -> list[Spot]:
     frame, name = frames[depth], parse(frames[depth].function)
     found = spots(names, frame, _callee(frames, depth))
-    if name.is_jvm or len(name.path) > 1 or java_method_of(name.function) or frame.file:
+    if all(_is_unmistakable(frame, name, spot) for spot in found):
         return found
-    # A C name is any library's to use, and an app ships many. Its neighbours must agree.
+    # Such a name is any library's to use, and an app ships many. Its neighbours must agree.
     caller = spots(names, frames[depth + 1], name) if frames[depth + 1 :] else []
     if any(spot.lines for spot in (*found, *caller)) or not any(spot.is_app for spot in found):
         return found
     library = re.search(r"lib([\w+-]+)\.so$", frame.module or "")
     loading = [f'loadLibrary("{library[1]}"'] if library else []
-    if found and ((len(frames) == 1 and not library) or names.program.holding(loading)):
+    is_asked_for = len(frames) == len(name.path) == 1 and not frame.module
+    if is_asked_for or names.program.holding(loading):
         doubt = f"Only its name ties {name} to this source, and a library may have one like it."
         return [replace(spot, doubts=(*spot.doubts, doubt)) for spot in found]
     return []
+
+
+def _is_unmistakable(frame: Frame, name: FrameName, spot: Spot) -> bool:
+    if name.is_jvm or frame.file or java_method_of(name.function):
+        return True
+    if spot.file.outline.language != "rust":
+        return len(name.path) > 1
+    # The crate's name is in Cargo.toml, which is not source. A folder or the library may have it.
+    known = re.split(r"/lib|[/.]", f"/{spot.file.path}/{frame.module}".replace("-", "_"))
+    return name.path[0] in known or f"/{name.path[0]}/" in f"/{spot.file.path}"
 
 
 def _callee(frames: list[Frame], depth: int) -> FrameName | None:

@@ -198,7 +198,7 @@ def _is_native(name: FrameName, declaration: Declaration, source: SourceFile) ->
 
 
 def _is_in_module(modules: tuple[str, ...], source: SourceFile) -> bool:
-    """The crate's own name is in Cargo.toml, which is not source: its folder has to do."""
+    """The first is the crate, which no source file names."""
     path = PurePosixPath(source.file_path.replace("-", "_"))
     known = {*path.parent.parts, path.stem, *re.findall(r"\bmod (\w+)\s*\{", source.text)}
     is_root = path.stem in ("lib", "main")
