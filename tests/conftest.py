@@ -7,7 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from scenes import Scene
 from tracepin.app.context import App
+from tracepin.app.request import RunRequest, SourceRequest
+from tracepin.app.runs import Run
 
 
 @pytest.fixture(autouse=True)
@@ -48,6 +51,26 @@ def tree(tmp_path):
         return root
 
     return write
+
+
+@pytest.fixture
+def scene():
+    return Scene()
+
+
+@pytest.fixture
+def analyse(app, tmp_path):
+    """Analyses a scene or a trace file, with a source folder and any field of RunRequest."""
+
+    def run(trace, source=None, **request):
+        if isinstance(trace, Scene):
+            trace = trace.write(tmp_path / "scene.pftrace")
+        if source:
+            is_request = isinstance(source, SourceRequest)
+            request["source"] = source if is_request else SourceRequest(folders=[source])
+        return Run(app, RunRequest(trace=trace, **request)).execute()
+
+    return run
 
 
 @dataclass

@@ -12,7 +12,8 @@ from tracepin.domain.errors import BadInput, Failed
 
 Extra = Literal["anthropic", "batch", "index", "vectors"]
 
-_PROVIDES: dict[Extra, str] = {
+# Extra: a module that it provides.
+EXTRAS: dict[Extra, str] = {
     "anthropic": "anthropic",
     "batch": "distributed",
     "index": "lancedb",
@@ -21,7 +22,7 @@ _PROVIDES: dict[Extra, str] = {
 
 
 def is_installed(extra: Extra) -> bool:
-    return importlib.util.find_spec(_PROVIDES[extra]) is not None
+    return importlib.util.find_spec(EXTRAS[extra]) is not None
 
 
 def require(extra: Extra) -> None:

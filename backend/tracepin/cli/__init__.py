@@ -19,6 +19,13 @@ from tracepin.domain.errors import BadInput, Cancelled, Failed, TracepinError
 
 # Command: the module of this package that defines a click command of that name.
 _COMMANDS = {
+    "run": "run",
+    "demo": "run",
+    "show": "history",
+    "delete": "history",
+    "skill": "skill",
+    "doctor": "machine",
+    "engine": "machine",
     "record": "record",
     "query": "query",
     "history": "history",

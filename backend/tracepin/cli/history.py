@@ -1,8 +1,12 @@
-"""`tracepin history`: stored analyses."""
+"""Stored analyses: `history`, `show` and `delete`."""
+
+from pathlib import Path
 
 import click
 
+from tracepin.cli import options
 from tracepin.cli.present import format_option, present, table
+from tracepin.cli.result import check_output, deliver
 
 
 @click.command()
@@ -25,3 +29,25 @@ def history(limit: int, output_format: str) -> None:
     ]
     text = table(["ID", "WHEN", "STATUS", "TRACE", "SUMMARY"], rows)
     present(output_format, {"analyses": entries}, text if rows else "No analyses are stored yet.")
+
+
+@click.command()
+@click.argument("analysis_id", metavar="ID")
+@options.report_options
+def show(analysis_id: str, output_format: str, output: Path | None) -> None:
+    """Show a stored analysis in full, in any format."""
+    from tracepin.app.context import App
+
+    check_output(output)
+    deliver(App().analyses.get(analysis_id), output_format, output, in_full=True)
+
+
+@click.command()
+@click.argument("analysis_id", metavar="ID")
+@format_option
+def delete(analysis_id: str, output_format: str) -> None:
+    """Delete a stored analysis, with the source snippets in it."""
+    from tracepin.app.context import App
+
+    App().analyses.delete(analysis_id)
+    present(output_format, {"deleted": analysis_id}, f"Deleted {analysis_id}.")

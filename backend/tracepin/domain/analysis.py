@@ -37,6 +37,15 @@ class TraceInfo(Model):
     data_loss: list[str] = Field(default_factory=list)
 
 
+class Selection(Model):
+    """The part of the trace that was looked at; by default, all of it."""
+
+    start_ts: Nanos | None = None
+    end_ts: Nanos | None = None
+    # A section's name: only the time inside it.
+    section: str | None = None
+
+
 class Startup(Model):
     package: str
     type: str | None = None
@@ -83,6 +92,7 @@ class Analysis(Model):
     mode: Budget = "auto"
     summary: str = ""
     trace: TraceInfo
+    selection: Selection = Field(default_factory=Selection)
     # The scenes that were examined.
     scenes: list[str] = Field(default_factory=list)
     startups: list[Startup] = Field(default_factory=list)

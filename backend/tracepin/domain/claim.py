@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from tracepin.domain import units
 from tracepin.domain.anchor import Anchor
 from tracepin.domain.model import Model, is_none
 
@@ -22,6 +23,8 @@ class Claim(Model):
     cost_ms: float = 0
     cost_bytes: int | None = Field(None, exclude_if=is_none)
     cost_kind: CostKind = "delay"
+    # The part of the cost that fell within a launch of the app.
+    startup_ms: float = 0
     on_main_thread: bool = False
     evidence_ids: list[str] = Field(default_factory=list)
     anchors: list[Anchor] = Field(default_factory=list)
@@ -30,3 +33,18 @@ class Claim(Model):
     trace_reason: str | None = Field(None, exclude_if=is_none)
     suggestion: str = ""
     author: Literal["built_in", "model"] = "built_in"
+
+    @property
+    def cost(self) -> str:
+        return units.ms(self.cost_ms) if self.cost_bytes is None else units.size(self.cost_bytes)
+
+    @property
+    def harm(self) -> float:
+        """The cost to the app's user, as milliseconds of delay. It only orders claims.
+
+        The rates are our judgement: a second of background time counts as 20 ms of delay, and so
+        does a mebibyte of memory.
+        """
+        if self.cost_bytes is not None:
+            return 20 * self.cost_bytes / (1 << 20)
+        return self.cost_ms if self.cost_kind == "delay" else self.cost_ms / 50

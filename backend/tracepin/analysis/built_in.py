@@ -1,0 +1,157 @@
+"""The built-in analyst: it runs the scenes' skills, and turns their rows into claims.
+
+It needs no model, and gives the same answer every time.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from tracepin.analysis import wording
+from tracepin.analysis.investigation import Draft, Investigation
+from tracepin.analysis.scenes import ALWAYS, to_examine
+from tracepin.domain.analysis import Figure, Startup
+from tracepin.domain.anchor import Anchor
+from tracepin.domain.claim import Claim
+from tracepin.domain.errors import Cancelled, NotRecorded, TracepinError
+from tracepin.domain.events import progress
+from tracepin.domain.evidence import Evidence
+from tracepin.skills.anchors import read_row
+from tracepin.skills.catalog import scenes
+from tracepin.skills.recording import Record, not_recorded
+from tracepin.skills.skill import ClaimRule, Skill, Table
+
+# Past this, a list of findings stops being read. The rest stay in the evidence.
+_MAX_CLAIMS = 10
+
+
+@dataclass
+class _Lead:
+    """A row that is to become a claim, before its anchor has been read."""
+
+    claim: Claim
+    rule: ClaimRule
+    evidence: Evidence
+    index: int
+
+
+def investigate(investigation: Investigation) -> None:
+    result, recording = investigation.result, investigation.recording
+    result.scenes = to_examine(recording, investigation.asked, result.mode)
+    leads: list[_Lead] = []
+    for scene in result.scenes:
+        investigation.emit(progress(f"Examining {scenes()[scene].title}"))
+        for skill in recording.catalog.of_scene(scene):
+            investigation.stop_if_cancelled()
+            leads += _run(investigation, skill)
+    _note_what_is_missing(investigation)
+
+    drafts: list[Draft] = []
+    for lead in sorted(leads, key=lambda lead: investigation.order(lead.claim)):
+        draft = _draft(investigation, lead) if len(drafts) < _MAX_CLAIMS else None
+        if draft and not any(_same(draft.claim.anchors[0], d.claim.anchors[0]) for d in drafts):
+            drafts.append(draft)
+    if drafts and investigation.access.scopes:
+        investigation.emit(progress("Finding the lines"))
+    investigation.admit(sorted(drafts, key=lambda draft: investigation.order(draft.claim)))
+
+
+def _run(investigation: Investigation, skill: Skill) -> Iterator[_Lead]:
+    try:
+        results = investigation.recording.run(skill.id)
+    except NotRecorded:
+        return
+    except TracepinError as error:
+        _carry_on_after(investigation, skill.id, error)
+        return
+    investigation.skills_run.append(skill.id)
+    result = investigation.result
+    for table, evidence in zip(skill.tables, results, strict=True):
+        rows: list[Record] = evidence.records()
+        if table.name == "startups":
+            result.startups = sorted(map(Startup.model_validate, rows), key=lambda each: each.ts)
+        if table.name == "worst_frames":
+            result.worst_frames = rows
+        result.figures += _figures(skill, table, evidence, rows[0]) if rows else []
+        if rule := table.claim:
+            found = [i for i, row in enumerate(rows) if not rule.when or row[rule.when]]
+            for index in found[: rule.limit]:
+                yield _Lead(_costed(skill, table, rule, rows[index]), rule, evidence, index)
+
+
+def _carry_on_after(
+    investigation: Investigation, skill_id: str | None, error: TracepinError
+) -> None:
+    if isinstance(error, Cancelled):
+        raise error
+    investigation.result.status = "partial"
+    investigation.fail_check("skill_failed", f"The skill {skill_id} failed. {error.message}")
+
+
+def _figures(skill: Skill, table: Table, evidence: Evidence, row: Record) -> Iterator[Figure]:
+    for column, title in table.figures.items():
+        kind = table.columns[column][0]
+        if isinstance(row[column], int | float):
+            yield Figure(
+                name=f"{skill.scene}.{column}",
+                scene=skill.scene or "",
+                title=title,
+                value=row[column],
+                unit=kind if kind in ("ms", "bytes", "percent") else "count",
+                evidence_id=evidence.id,
+            )
+
+
+def _costed(skill: Skill, table: Table, rule: ClaimRule, row: Record) -> Claim:
+    claim = Claim(kind="", text="", scene=skill.scene, cost_kind=rule.cost_kind)
+    if table.columns[rule.cost][0] == "bytes":
+        claim.cost_bytes, claim.cost_kind = row[rule.cost] or 0, "memory"
+    else:
+        claim.cost_ms = row[rule.cost] or 0
+    claim.startup_ms = row.get("startup_ms") or 0
+    claim.on_main_thread = rule.cost_kind == "delay"  # until the anchor tells
+    return claim
+
+
+def _draft(investigation: Investigation, lead: _Lead) -> Draft | None:
+    claim, rule = lead.claim, lead.rule
+    try:
+        reading = read_row(investigation.recording, lead.evidence, lead.index)
+    except TracepinError as error:
+        _carry_on_after(investigation, lead.evidence.skill, error)
+        return None
+    anchor = reading.anchor
+
+    def said(template: str | None) -> str | None:
+        return template and wording.fill(template, lead.evidence, lead.index)
+
+    in_startup = claim.startup_ms > claim.cost_ms / 2
+    claim.kind = said(rule.kind) or wording.kind_of(anchor)
+    claim.text = said(rule.text) or wording.describe(
+        anchor, in_startup=in_startup, awaited=reading.awaited
+    )
+    claim.suggestion = said(rule.suggestion) or wording.advice_for(anchor)
+    claim.on_main_thread = anchor.on_main_thread
+    claim.anchors = [investigation.readable(each) for each in (anchor, reading.awaited) if each]
+    claim.evidence_ids = [each.id for each in (lead.evidence, *reading.evidence)]
+    return Draft(claim, reading.evidence)
+
+
+def _same(one: Anchor, other: Anchor) -> bool:
+    """Two skills may notice one thing. The claim that costs more stands for both."""
+    fields: Sequence[str] = ("type", "label", "on_main_thread", "stack_unit")
+    if one.type != "slices":
+        fields = (*fields, "ts", "tid", "stacks", "held_by")
+    elif one.count == other.count == 1:
+        fields = (*fields, "ts")
+    else:
+        fields = (*fields, "name")
+    return all(getattr(one, name) == getattr(other, name) for name in fields)
+
+
+def _note_what_is_missing(investigation: Investigation) -> None:
+    recording, result = investigation.recording, investigation.result
+    wanted = list(result.scenes if result.mode == "full" else [ALWAYS, *investigation.asked])
+    needs = dict.fromkeys(need for scene in wanted for need in scenes()[scene].needs)
+    result.trace.not_recorded = [
+        not_recorded(need, recording.focus.process) for need in needs if not recording.has(need)
+    ]

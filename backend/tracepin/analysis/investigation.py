@@ -1,0 +1,150 @@
+"""The state of one run. Analysts read from it, and add to it only through the verifier."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from tracepin.analysis import verifier
+from tracepin.analysis.summary import summarize
+from tracepin.codebases.access import SourceAccess
+from tracepin.domain.analysis import Analysis, Check
+from tracepin.domain.anchor import Anchor
+from tracepin.domain.claim import Claim
+from tracepin.domain.errors import Cancelled
+from tracepin.domain.events import Emit, Event, ignore
+from tracepin.domain.evidence import Evidence
+from tracepin.domain.source import Binding, Link
+from tracepin.linking.linker import Linker
+from tracepin.skills.recording import Recording
+
+
+@dataclass
+class Draft:
+    """A claim that the verifier has not seen yet."""
+
+    claim: Claim
+    # What our own queries gave for its anchors.
+    reread: list[Evidence]
+    # The code that a model cites for it. None leaves the search to the linker.
+    reference_ids: list[str] | None = None
+
+
+@dataclass
+class Investigation:
+    result: Analysis
+    recording: Recording
+    access: SourceAccess
+    # None when there is neither source nor a mapping.
+    linker: Linker | None = None
+    emit: Emit = ignore
+    cancelled: threading.Event = field(default_factory=threading.Event)
+    # The scenes that the user asked about. Their claims come first.
+    asked: list[str] = field(default_factory=list)
+    # Those of its skills that ran. A scene with none could not be measured.
+    skills_run: list[str] = field(default_factory=list)
+
+    def stop_if_cancelled(self) -> None:
+        if self.cancelled.is_set():
+            raise Cancelled("The run was cancelled.")
+
+    def fail_check(self, code: str, message: str) -> None:
+        if (check := Check(code=code, message=message)) not in self.result.checks:
+            self.result.checks.append(check)
+
+    def readable(self, anchor: Anchor) -> Anchor:
+        """With R8's names turned back, where there is a mapping."""
+        return self.linker.retrace(anchor) if self.linker else anchor
+
+    def admit(self, drafts: Sequence[Draft]) -> None:
+        """Has the verifier judge each draft, and adds it to the result whatever its status."""
+        numbered = [int(claim.id[1:]) for claim in self.result.claims]
+        for number, draft in enumerate(drafts, max(numbered, default=0) + 1):
+            draft.claim.id = f"c{number}"
+            verifier.verify_trace(draft.claim, self.recording.evidence, draft.reread)
+            self.result.claims.append(draft.claim)
+        links = self._links([d.claim for d in drafts if d.reference_ids is None])
+        for draft in drafts:
+            binding = self._bind(draft, links.get(draft.claim.id))
+            if binding:
+                self.result.source_claim_bindings.append(binding)
+            data = {"claim": draft.claim.as_json(), "binding": binding and binding.as_json()}
+            self.emit(Event(type="claim", data=data))
+
+    def withdraw(self, claim_id: str) -> None:
+        """For a model that repairs a claim of its own."""
+        result = self.result
+        result.claims = [c for c in result.claims if c.id != claim_id or c.author == "built_in"]
+        kept = {claim.id for claim in result.claims}
+        result.source_claim_bindings = [
+            b for b in result.source_claim_bindings if b.claim_id in kept
+        ]
+
+    def conclude(self) -> Analysis:
+        """The result so far. Source may have changed since it was bound, so it is checked again."""
+        result = self.result
+        result.claims.sort(key=self.order)
+        for binding in result.source_claim_bindings:
+            if problem := verifier.reference_problem(binding.source_reference_ids, self.access):
+                binding.mechanism_status, binding.reason = "unverified", problem
+                self.fail_check("source_changed", problem)
+        cited = {each for claim in result.claims for each in claim.evidence_ids}
+        result.evidence = [
+            each for each in self.recording.evidence if each.rows or each.id in cited
+        ]
+        result.source_references = self.access.references
+        result.source_use_decision = self.access.decision()
+        result.summary = summarize(result, self.skills_run)
+        return result
+
+    def order(self, claim: Claim) -> tuple[bool, bool, float]:
+        is_asked = claim.scene in self.asked or claim.scene in (None, "main_thread")
+        if claim.scene == "main_thread" and self.asked:
+            is_asked = _answers(claim, self.asked)
+        return (claim.trace_reason is not None, bool(self.asked) and not is_asked, -claim.harm)
+
+    def _links(self, claims: Sequence[Claim]) -> dict[str, Link]:
+        if not (self.linker and self.access.scopes):
+            return {}
+        anchored = [claim for claim in claims if claim.anchors and claim.anchors[0].type != "fact"]
+        found = iter(self.linker.link_all([a for claim in anchored for a in claim.anchors]))
+        links = {}
+        for claim in anchored:
+            link, *others = (next(found) for _ in claim.anchors)
+            # The other side of a wait: what the awaited thread was at.
+            theirs = [place for other in others for place in (other.causes or other.sites)[:1]]
+            links[claim.id] = link.model_copy(update={"related": [*link.related, *theirs]})
+        return links
+
+    def _bind(self, draft: Draft, link: Link | None) -> Binding | None:
+        claim, cited = draft.claim, draft.reference_ids
+        if not (self.linker and self.access.scopes):
+            return None
+        if cited is not None and claim.trace_status == "verified":
+            if problem := verifier.reference_problem(cited, self.access):
+                return verifier.unverified(claim, problem)
+            if not cited:
+                return verifier.unverified(claim, "It cites no code.")
+            references = list(filter(None, map(self.access.get, cited)))
+            link = self.linker.check_path(claim.anchors[0], references)
+        link = link or Link(reason="The trace names no code for this.")
+        if link.fix and claim.author == "built_in":
+            claim.suggestion = link.fix
+        return verifier.bind(claim, link, self.access)
+
+
+Analyst = Callable[[Investigation], None]
+
+
+def _answers(claim: Claim, asked: Sequence[str]) -> bool:
+    """Whether a slow section bears on one of the scenes that the user asked about."""
+    bears_on = {
+        "startup": claim.startup_ms > 0,
+        "frames": claim.on_main_thread,
+        "anr": claim.on_main_thread,
+        "io": claim.kind in ("binder", "lock", "io"),
+        "threads": claim.kind in ("runnable", "wait", "lock"),
+        "memory": claim.kind == "gc",
+        "cpu": claim.kind == "cpu",
+        "power": claim.kind == "cpu" and not claim.on_main_thread,
+    }
+    return any(bears_on.get(scene, True) for scene in asked)

@@ -1,0 +1,44 @@
+"""Which scenes a run examines."""
+
+import re
+from collections.abc import Sequence
+
+from tracepin.domain.analysis import Budget
+from tracepin.domain.errors import BadInput
+from tracepin.skills.catalog import scenes
+from tracepin.skills.recording import Recording
+
+# Whatever the complaint, a long section on the main thread may be its cause.
+ALWAYS = "main_thread"
+
+
+def asked_for(named: Sequence[str], question: str | None) -> list[str]:
+    if unknown := [name for name in named if name not in scenes()]:
+        raise BadInput(f"There is no scene `{unknown[0]}`. Choose from {', '.join(scenes())}.")
+    if named:
+        return [name for name in scenes() if name in named]
+    text = (question or "").lower()
+    return [name for name, scene in scenes().items() if any(_says(text, w) for w in scene.words)]
+
+
+def to_examine(recording: Recording, asked: Sequence[str], budget: Budget) -> list[str]:
+    if budget == "full":
+        return list(scenes())
+    likely = iter(
+        asked or (name for name in scenes() if name != ALWAYS and _shows(recording, name))
+    )
+    chosen = [next(likely, ALWAYS)] if budget == "fast" else likely
+    return list(dict.fromkeys([ALWAYS, *chosen]))
+
+
+def _shows(recording: Recording, name: str) -> bool:
+    probe = scenes()[name].probe
+    return not probe or recording.finds(probe)
+
+
+def _says(text: str, word: str) -> bool:
+    if not word.isascii():
+        return word in text
+    # A short word must stand whole: `ram` is not in `ramp`.
+    end = r"s?(?![a-z])" if len(word) <= 3 else ""
+    return bool(re.search(rf"(?<![a-z]){re.escape(word)}{end}", text))

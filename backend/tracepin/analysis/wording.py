@@ -1,0 +1,133 @@
+"""The built-in analyst's sentences, made only of trace values and our own words."""
+
+from tracepin.domain.anchor import Activity, Anchor
+from tracepin.domain.evidence import Evidence
+from tracepin.domain.units import amount, ms
+
+DOING: dict[Activity, str] = {
+    "cpu": "running",
+    "runnable": "waiting for a CPU",
+    "sleep": "asleep",
+    "wait": "waiting for another thread",
+    "lock": "waiting for a lock",
+    "binder": "waiting for binder replies",
+    "io": "in uninterruptible sleep, as for the disk",
+    "gc": "held up by garbage collection",
+    "unknown": "in an unrecorded state",
+}
+
+_ADVICE: dict[Activity, str] = {
+    "cpu": "Do less here, cache the result, or move the work off the main thread. "
+    "A CPU profile (tracepin record --scene cpu) shows which code runs.",
+    "runnable": "Other threads took the CPUs. Run less in the background, or at a lower priority.",
+    "sleep": "Do not sleep or poll here. Move the wait to a worker, or use a callback.",
+    "wait": "Do not block on the other thread. Start its work earlier, or take a callback.",
+    "lock": "Hold the lock only while shared state changes, and do the slow work outside it.",
+    "binder": "Cache the reply, or make the call on a worker.",
+    "io": "Move the file or database access to a worker, or read it ahead of time.",
+    "gc": "Allocate less here: reuse objects and buffers.",
+    "unknown": "Record scheduling too (tracepin record --scene threads) to see what it did.",
+}
+_WORKER_ADVICE = "Do less here, or do it less often. It costs battery, and CPUs that others need."
+
+
+def kind_of(anchor: Anchor) -> str:
+    return "slow_section" if anchor.activity == "unknown" else anchor.activity
+
+
+def advice_for(anchor: Anchor) -> str:
+    is_busy_worker = anchor.activity == "cpu" and not anchor.on_main_thread
+    return _WORKER_ADVICE if is_busy_worker else _ADVICE[anchor.activity]
+
+
+def quoted(name: str | None) -> str:
+    return "`" + (name or "unnamed").replace("`", "'") + "`"
+
+
+def fill(template: str, evidence: Evidence, index: int) -> str:
+    """A skill's own sentence: each {column} becomes its cell, with its unit."""
+    cells = {
+        column.name: amount(cell, column.type)
+        if isinstance(cell, int | float)
+        else "unknown"
+        if cell is None
+        else cell.replace("`", "'")
+        for column, cell in zip(evidence.columns, evidence.rows[index], strict=True)
+    }
+    return template.format_map(cells)
+
+
+def describe(anchor: Anchor, *, in_startup: bool, awaited: Anchor | None = None) -> str:
+    sentences = [f"{_what(anchor, in_startup)}{_doing(anchor)}.", _detail(anchor, awaited)]
+    if anchor.is_open:
+        sentences.append("It had not ended when the recording stopped.")
+    return " ".join(filter(None, sentences))
+
+
+def _what(anchor: Anchor, in_startup: bool) -> str:
+    thread = (
+        "the main thread"
+        if anchor.on_main_thread
+        else f"{anchor.thread_count} background threads"
+        if anchor.thread_count > 1
+        else quoted(anchor.thread)
+    )
+    when = " during startup" if in_startup else ""
+    if anchor.count > 1:
+        name = anchor.label if anchor.other_names else anchor.name
+        return (
+            f"{quoted(name)} ran {anchor.count:,} times on {thread}{when}, {ms(anchor.total_ms)} "
+            f"in all (median {ms(anchor.median_ms)}, worst {ms(anchor.worst_ms)})"
+        )
+    subject = quoted(anchor.name) if anchor.type == "slices" else "Work outside any section"
+    own = " of its own" if anchor.dur / 1e6 > anchor.total_ms * 1.2 else ""
+    return f"{subject} took {ms(anchor.total_ms)}{own} on {thread}{when}"
+
+
+def _doing(anchor: Anchor) -> str:
+    if anchor.activity == "unknown":
+        return ""
+    if anchor.states[anchor.activity] >= 0.97 * anchor.total_ms:
+        return f", {DOING[anchor.activity]} throughout"
+    large = [(doing, t) for doing, t in anchor.states.items() if t >= 0.1 * anchor.total_ms]
+    return ": " + ", ".join(f"{ms(t)} {DOING[doing]}" for doing, t in large[:3])
+
+
+def _detail(anchor: Anchor, awaited: Anchor | None) -> str | None:
+    """The one thing more that says most."""
+    meanwhile = (
+        f"{quoted(awaited.thread)} was in {quoted(awaited.name)}, {DOING[awaited.activity]}"
+        if awaited
+        else None
+    )
+    if anchor.activity == "lock" and anchor.locks and anchor.locks[0].owner_thread:
+        lock = anchor.locks[0]
+        state = lock.owner_activity and DOING[lock.owner_activity]
+        held = f"The lock was held by {quoted(lock.owner_thread)}"
+        if meanwhile:
+            return f"{held}. Meanwhile {meanwhile}."
+        return (
+            f"{held}, which was {state}."
+            if state and lock.owner_activity != "unknown"
+            else f"{held}."
+        )
+    if meanwhile:
+        return f"Meanwhile {meanwhile}."
+    if anchor.activity == "binder" and anchor.binder_calls:
+        call = anchor.binder_calls[0]
+        target = " in ".join(quoted(name) for name in (call.method, call.server) if name)
+        calls = "one call" if call.count == 1 else f"{call.count:,} calls"
+        return f"It made {calls}{f' to {target}' if target else ''} ({ms(call.wait_ms)})."
+    if anchor.activity in ("wait", "binder") and anchor.wakers:
+        return f"It was woken by {quoted(anchor.wakers[0].thread)}."
+    if anchor.activity == "io" and anchor.blocked_calls:
+        return f"The kernel held it in {quoted(anchor.blocked_calls[0].function)}."
+    # The innermost slice that still holds much of the time. A longer one may be a section apart.
+    inside = [
+        child
+        for child in anchor.children
+        if not child.is_app_label and 0.4 * anchor.total_ms <= child.total_ms <= anchor.total_ms
+    ]
+    return (
+        f"Of that, {ms(inside[-1].total_ms)} is in {quoted(inside[-1].name)}." if inside else None
+    )

@@ -1,0 +1,36 @@
+"""What a run is asked to do."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from tracepin.domain.analysis import Budget, Selection
+from tracepin.domain.model import Model
+from tracepin.domain.source import SourceMode
+
+
+class SourceRequest(Model):
+    """Which source a run may look at, and what may be done with its text."""
+
+    folders: list[Path] = Field(default_factory=list)
+    codebase_ids: list[str] = Field(default_factory=list)
+    code_aware_mode: SourceMode | None = None
+    # The grant for `folders`.
+    send_to_provider: bool = False
+
+
+class RunRequest(Model):
+    trace: Path
+    # What to call it, where its file has another name.
+    trace_name: str | None = None
+    question: str | None = None
+    source: SourceRequest = Field(default_factory=SourceRequest)
+    process: str | None = None
+    mapping: Path | None = None
+    mode: Budget = "auto"
+    scenes: list[str] = Field(default_factory=list)
+    selection: Selection = Field(default_factory=Selection)
+    # A range as a user types it; see `time_range.py`. It replaces the selection's.
+    time_range: str | None = None
+    skill_folders: list[Path] = Field(default_factory=list)
+    use_cache: bool = True

@@ -1,0 +1,73 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from tracepin.app.request import SourceRequest
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+# What is wrong with a path is for the code that opens it to say, with the next step.
+PATH = click.Path(path_type=Path, readable=False)
+
+trace_argument = click.argument("trace", type=PATH)
+process_option = click.option("--process", metavar="NAME", help="The app, by process name or pid.")
+skills_option = click.option(
+    "--skills", "skill_folders", type=PATH, multiple=True, metavar="DIR", help="Your own skills."
+)
+mapping_option = click.option(
+    "--mapping",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="R8's mapping.txt, for an obfuscated build.",
+)
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+source_options = _together(
+    click.option(
+        "--source", "folders", type=PATH, multiple=True, metavar="DIR", help="The app's source."
+    ),
+    click.option(
+        "--codebase-id", "codebase_ids", multiple=True, metavar="ID", help="A registered codebase."
+    ),
+    click.option(
+        "--code-aware",
+        "code_aware_mode",
+        type=click.Choice(["off", "metadata_only", "local", "provider_send"]),
+        help="What may be done with source text.",
+    ),
+    click.option(
+        "--send-to-provider",
+        is_flag=True,
+        help="Grant sending the --source text to a model. Also needs --code-aware provider_send.",
+    ),
+)
+
+report_options = _together(
+    click.option(
+        "--format",
+        "output_format",
+        type=click.Choice(["text", "json", "markdown"]),
+        default="text",
+    ),
+    click.option("--output", type=PATH, metavar="FILE", help="Write there instead of to stdout."),
+)
+
+
+def source_request(options: dict[str, Any]) -> "SourceRequest":
+    """Takes the values of `source_options` out of a command's keyword arguments."""
+    from tracepin.app.request import SourceRequest
+
+    return SourceRequest(**{name: options.pop(name) for name in SourceRequest.model_fields})

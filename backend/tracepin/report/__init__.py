@@ -1,0 +1,1 @@
+"""Renderings of an Analysis. They only present it: every fact in them is in the JSON."""

@@ -1,0 +1,111 @@
+"""A claim together with its code, in the shape that every format shows it."""
+
+import textwrap
+from dataclasses import dataclass
+
+from tracepin.domain.analysis import Analysis
+from tracepin.domain.claim import Claim
+from tracepin.domain.source import Binding, CodeRef
+from tracepin.domain.units import amount
+
+
+@dataclass
+class CodeLine:
+    number: int
+    text: str
+    is_marked: bool
+
+
+@dataclass
+class Finding:
+    claim: Claim
+    binding: Binding | None
+    # From the site to the causes, each with its role.
+    places: list[tuple[str, CodeRef]]
+
+    @property
+    def status(self) -> str | None:
+        if self.claim.trace_status != "verified":
+            return "unverified"
+        return self.binding.mechanism_status if self.binding else None
+
+    @property
+    def reason(self) -> str | None:
+        return self.binding.reason if self.binding else self.claim.trace_reason
+
+    @property
+    def chief(self) -> CodeRef | None:
+        """The place whose code is shown: the likeliest cause, or else the site."""
+        by_role = dict(reversed(self.places))
+        return by_role.get("cause") or by_role.get("site")
+
+    @property
+    def stack(self) -> list[str]:
+        """The heaviest stack's innermost functions, for a finding that has no code to show."""
+        anchors = self.claim.anchors
+        if self.places or not (anchors and anchors[0].stacks):
+            return []
+        return [
+            frame.function + (f" ({frame.file}:{frame.line})" if frame.file and frame.line else "")
+            for frame in anchors[0].stacks[0].frames
+            if frame.function
+        ][:6]
+
+
+def findings_of(analysis: Analysis) -> list[Finding]:
+    findings = []
+    for claim in analysis.claims:
+        binding = analysis.binding_of(claim)
+        roles = ("site", "call", "cause", "related") if binding else ()
+        places = [
+            (role, reference)
+            for role in roles
+            for reference in analysis.references(getattr(binding, f"{role}_reference_ids"))
+        ]
+        findings.append(Finding(claim, binding, places))
+    return findings
+
+
+def code_lines(reference: CodeRef, around: int = 2, at_most: int = 7) -> list[CodeLine]:
+    if reference.snippet is None:
+        return []
+    lines = reference.line_range
+    numbered = [
+        (number, text.expandtabs(4))
+        for number, text in enumerate(
+            reference.snippet.split("\n"), reference.snippet_start_line or 1
+        )
+        if lines.start - around <= number <= lines.end + around
+    ][:at_most]
+    texts = textwrap.dedent("\n".join(text for _, text in numbered)).split("\n")
+    return [
+        CodeLine(number, text, lines.covers(number))
+        for (number, _), text in zip(numbered, texts, strict=False)
+    ]
+
+
+def headline_figures(analysis: Analysis) -> list[str]:
+    """Those that the summary does not give already."""
+    said = ("startup.duration_ms", "main_thread.main_thread_ms")
+    return [f"{f.title}: {amount(f.value, f.unit)}" for f in analysis.figures if f.name not in said]
+
+
+def caveats(analysis: Analysis) -> list[tuple[str, str]]:
+    """All that limits the result, each with its heading."""
+    trace, decision = analysis.trace, analysis.source_use_decision
+    notes = [("Check failed", check.message) for check in analysis.checks]
+    notes += [("Data lost", loss) for loss in trace.data_loss]
+    notes += [("Not recorded", missing) for missing in trace.not_recorded]
+    if not decision.coverage_complete:
+        notes.append(
+            ("Search incomplete", ", ".join(decision.incomplete_reasons).replace("_", " "))
+        )
+    return notes
+
+
+def about_the_process(analysis: Analysis) -> str | None:
+    process = analysis.trace.process
+    if not process:
+        return None
+    others = f" Runners-up: {', '.join(process.runners_up)}." if process.runners_up else ""
+    return f"Chosen because {process.reason}.{others}"

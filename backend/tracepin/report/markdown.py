@@ -1,0 +1,72 @@
+"""Markdown, fit for a pull request or a ticket. Names from the trace or the source stay text."""
+
+import re
+from pathlib import PurePosixPath
+
+from tracepin.domain.analysis import Analysis
+from tracepin.domain.terminal import printable
+from tracepin.report.findings import (
+    Finding,
+    about_the_process,
+    caveats,
+    code_lines,
+    findings_of,
+    headline_figures,
+)
+
+_MARKUP = re.compile(r"([\\`*_\[\]<>|&~#!@$])")
+
+
+def render(analysis: Analysis) -> str:
+    trace = analysis.trace
+    process = f"{code(trace.process.name)} in " if trace.process else ""
+    blocks = [
+        f"# {process}{code(trace.name)}",
+        prose(analysis.summary),
+        "\n".join(f"- {prose(figure)}" for figure in headline_figures(analysis)),
+        *(_finding(n, finding) for n, finding in enumerate(findings_of(analysis), 1)),
+        "\n".join(f"- **{heading}:** {prose(note)}" for heading, note in caveats(analysis)),
+        prose(f"{about_the_process(analysis) or ''} Analysis `{analysis.id}`, {analysis.status}."),
+    ]
+    return printable("\n\n".join(filter(None, blocks)))
+
+
+def prose(text: str) -> str:
+    """Our sentences quote names in backticks. Nothing else in them may act as markup."""
+    pieces = re.split(r"`([^`]+)`", " ".join(text.split()))
+    return "".join(code(p) if n % 2 else _MARKUP.sub(r"\\\1", p) for n, p in enumerate(pieces))
+
+
+def code(text: str) -> str:
+    fence = _fence(text, 1)
+    pad = " " if "`" in text else ""
+    return f"{fence}{pad}{' '.join(text.split())}{pad}{fence}"
+
+
+def _fence(text: str, at_least: int) -> str:
+    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _finding(number: int, finding: Finding) -> str:
+    claim = finding.claim
+    title = " · ".join(filter(None, [claim.cost, prose(claim.kind), finding.status]))
+    places = [
+        f"- {role.capitalize()}: {code(str(place))}"
+        + (f" in {code(place.symbol)}" if place.symbol else "")
+        for role, place in finding.places
+    ]
+    listing, language = "\n".join(finding.stack), ""
+    if finding.chief:
+        lines = code_lines(finding.chief)
+        listing = "\n".join(f"{'>' if e.is_marked else ' '}{e.number:>5}  {e.text}" for e in lines)
+        language = re.sub(r"\W", "", PurePosixPath(finding.chief.file_path).suffix)
+    fence = _fence(listing, 3)
+    blocks = [
+        f"## {number}. {title}",
+        prose(claim.text),
+        "\n".join(places),
+        listing and f"{fence}{language}\n{listing}\n{fence}",
+        finding.reason and f"**Why:** {prose(finding.reason)}",
+        claim.suggestion and f"**Fix:** {prose(claim.suggestion)}",
+    ]
+    return "\n\n".join(filter(None, blocks))

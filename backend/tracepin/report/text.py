@@ -1,0 +1,112 @@
+"""The note for a terminal. Its colours are ANSI codes, which `click.echo` drops for a file."""
+
+import shutil
+import textwrap
+
+import click
+
+from tracepin.domain.analysis import Analysis
+from tracepin.domain.terminal import printable
+from tracepin.report.findings import (
+    Finding,
+    about_the_process,
+    caveats,
+    code_lines,
+    findings_of,
+    headline_figures,
+)
+
+_COLOURS = {"corroborated": "green", "compatible": "yellow", "ambiguous": "yellow"}
+# The rest get a line each, so that the note fits a screen.
+_IN_FULL = 3
+_INDENT = "   "
+
+
+def render(analysis: Analysis, *, in_full: bool = False, colour: bool = False) -> str:
+    trace, findings = analysis.trace, findings_of(analysis)
+    shown = len(findings) if in_full else _IN_FULL
+    title = f"{trace.process.name} in {trace.name}" if trace.process else trace.name
+    blocks = [
+        [
+            click.style(_one_line(title), bold=True),
+            _wrapped(analysis.summary),
+            click.style(_wrapped(" · ".join(headline_figures(analysis))), dim=True),
+        ],
+        *(_in_full(n, finding) for n, finding in enumerate(findings[:shown], 1)),
+        [_in_brief(n, finding) for n, finding in enumerate(findings[shown:], shown + 1)],
+        [_wrapped(f"{heading}: {note}", rest=_INDENT) for heading, note in caveats(analysis)],
+        [
+            click.style(_wrapped(line), dim=True)
+            for line in _footer(analysis, len(findings) > shown)
+        ],
+    ]
+    shown_blocks = ("\n".join(filter(click.unstyle, block)) for block in blocks)
+    text = "\n\n".join(filter(None, shown_blocks))
+    return text if colour else click.unstyle(text)
+
+
+def _in_full(number: int, finding: Finding) -> list[str]:
+    claim = finding.claim
+    status = click.style(finding.status or "", fg=_COLOURS.get(finding.status or "", "red"))
+    heading = click.style(f"{number}. {claim.cost} · {_one_line(claim.kind)}", bold=True)
+    lines = [f"{heading} · {status}" if finding.status else heading]
+    lines.append(_wrapped(claim.text, _INDENT, _INDENT))
+    for role, place in finding.places:
+        symbol = click.style(f"  {_one_line(place.symbol)}", dim=True) if place.symbol else ""
+        lines.append(f"{_INDENT}{role:<8}{click.style(_one_line(str(place)), fg='cyan')}{symbol}")
+    for line in code_lines(finding.chief, around=1, at_most=4) if finding.chief else []:
+        code = _cut(f"{_INDENT}{'>' if line.is_marked else ' '}{line.number:>5} | {line.text}")
+        lines.append(click.style(code, bold=line.is_marked, dim=not line.is_marked))
+    lines += [click.style(_cut(f"{_INDENT}at {frame}"), dim=True) for frame in finding.stack]
+    for label, sentence in (("why", finding.reason), ("fix", claim.suggestion)):
+        if sentence:
+            lines.append(_wrapped(sentence, f"{_INDENT}{label:<8}", _INDENT + " " * 8))
+    return lines
+
+
+def _in_brief(number: int, finding: Finding) -> str:
+    claim, place = finding.claim, finding.chief
+    anchor = claim.anchors[0] if claim.anchors else None
+    name = (anchor.label if anchor.other_names else anchor.name) if anchor else claim.text
+    where = f"{str(place).rpartition('/')[2]} ({finding.status})" if place else None
+    if claim.trace_status != "verified":
+        where = "unverified"
+    room = _width() - len(f"{number}. {claim.cost} · {claim.kind} ·  · {where or ''}")
+    parts = [f"{number}. {claim.cost}", claim.kind, _cut(name, max(room, 20)), where]
+    return _one_line(" · ".join(filter(None, parts)))
+
+
+def _footer(analysis: Analysis, has_more: bool) -> list[str]:
+    lines = [about_the_process(analysis) or ""]
+    if analysis.claims and analysis.source_use_decision.status == "not_selected":
+        lines.append("Add --source APP_DIR to find the lines.")
+    if analysis.status != "completed":
+        lines.append(f"This run is {analysis.status}.")
+    return [
+        *lines,
+        f"{'Every finding in full' if has_more else 'Again'}: tracepin show {analysis.id}",
+    ]
+
+
+def _width() -> int:
+    return max(60, min(shutil.get_terminal_size((100, 24)).columns, 110))
+
+
+def _one_line(text: str) -> str:
+    return printable(text).replace("\n", "\\n")
+
+
+def _cut(text: str, width: int | None = None) -> str:
+    line, width = _one_line(text), width or _width()
+    return line if len(line) <= width else f"{line[: width - 1]}…"
+
+
+def _wrapped(text: str, first: str = "", rest: str = "") -> str:
+    return textwrap.fill(
+        printable(text),
+        _width(),
+        initial_indent=first,
+        subsequent_indent=rest,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

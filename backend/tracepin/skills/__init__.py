@@ -1,0 +1,1 @@
+"""Loads, checks and runs skill files. docs/skills.md describes their format."""

@@ -1,0 +1,54 @@
+"""The `app_*` tables that skills share. SQL that names one has it built first, once."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+
+from tracepin.bundled import bundled
+from tracepin.skills.catalog import data_file
+from tracepin.skills.parameters import Value, bind, literal
+
+_CREATES = re.compile(r"^CREATE OR REPLACE PERFETTO (?:TABLE|VIEW|FUNCTION) (\w+)", re.MULTILINE)
+_COMMENT = re.compile(r"--[^\n]*")
+
+
+def setup_for(sql: str, values: Mapping[str, Value]) -> dict[str, str]:
+    """The scripts that must run before `sql`, each after those that it builds on."""
+    return {name: bind(scripts()[name], values) for name in _required_by(sql, None)}
+
+
+@cache
+def scripts() -> dict[str, str]:
+    files = sorted((bundled("skills") / "library").glob("*.sql"))
+    found = {file.stem: file.read_text(encoding="utf-8") for file in files}
+    return {**found, "platform_slices": _platform_slices()}
+
+
+@cache
+def _makers() -> dict[str, str]:
+    return {table: name for name, sql in scripts().items() for table in _CREATES.findall(sql)}
+
+
+def _required_by(sql: str, itself: str | None) -> list[str]:
+    words = set(re.findall(r"\w+", _COMMENT.sub("", sql).lower()))
+    direct = sorted({_makers()[word] for word in words & _makers().keys()} - {itself})
+    return list(dict.fromkeys(each for name in direct for each in _with_its_own(name)))
+
+
+@cache
+def _with_its_own(name: str) -> list[str]:
+    return [*_required_by(scripts()[name], name), name]
+
+
+def _platform_slices() -> str:
+    """Keyed by the first three letters, so that a name meets few of the patterns."""
+    known = data_file("platform_slices.toml")
+    rows = ", ".join(
+        f"({literal('' if re.search(r'[*?[]', each[:3]) else each[:3])}, {literal(each)}, '{role}')"
+        for role in ("phase", "detail")
+        for each in known[f"{role}s"]
+    )
+    return (
+        "CREATE OR REPLACE PERFETTO TABLE platform_slices AS\n"
+        f"WITH known (head, pattern, role) AS (VALUES {rows}) SELECT * FROM known ORDER BY head;"
+    )

@@ -1,0 +1,201 @@
+/* skill
+title = "What a section or an interval did"
+description = """Reads an anchor: its instances, what the thread did in them, and the slices, wakers, \
+locks, binder calls and samples inside. Give a section, a slice, or a thread and a time."""
+
+[parameters.group]
+type = "text"
+optional = true
+description = "All instances of this `app_sections.section`."
+
+[parameters.on_main]
+type = "bool"
+default = true
+description = "With `group`: on the main thread, or on the others."
+
+[parameters.felt_only]
+type = "bool"
+default = false
+description = "With `group`: only instances in a launch or a long message."
+
+[parameters.slice_id]
+type = "int"
+optional = true
+description = "The one section that owns this slice."
+
+[parameters.utid]
+type = "int"
+optional = true
+description = "This thread, from `ts` for `dur`."
+
+[parameters.ts]
+type = "int"
+optional = true
+description = "With `utid`."
+
+[parameters.dur]
+type = "int"
+optional = true
+description = "With `utid`."
+*/
+
+/* table reading
+[columns]
+part = ["text", "What the row describes: anchor, thread, activity, child, waker, lock and so on."]
+name = ["text", "The slice, activity, thread, method or function."]
+detail = ["text", "The label, role, process or lock owner's state that goes with the name."]
+ref = ["int", "The tid, slice id or callsite that goes with it, or a flag."]
+count = ["int", "Instances."]
+total_ms = ["ms", "Their sum."]
+median_ms = ["ms", "Their median."]
+worst_ms = ["ms", "The longest."]
+ts = ["ns", "The start of the anchor's worst instance."]
+dur = ["ns", "Its whole duration, child sections included."]
+*/
+WITH instances AS MATERIALIZED (
+  SELECT id, name, role, utid, ts, dur, is_open, owned_ns FROM app_sections
+  WHERE section = $group AND is_main = $on_main AND (is_felt OR NOT $felt_only)
+  UNION ALL
+  SELECT id, name, role, utid, ts, dur, is_open, owned_ns FROM app_sections
+  WHERE id = (SELECT owner_id FROM app_tree WHERE id = $slice_id)
+  UNION ALL
+  SELECT NULL, NULL, NULL, utid, $ts, $dur, FALSE, $dur FROM thread
+  WHERE utid = $utid AND $dur > 0 AND $ts >= trace_start() AND $ts + $dur <= trace_end()
+),
+worst AS MATERIALIZED (SELECT * FROM instances ORDER BY owned_ns DESC, ts LIMIT 1),
+moments AS MATERIALIZED (
+  SELECT m.utid, m.ts, m.dur, m.activity, m.waker_utid, m.blocked_function
+  FROM instances i CROSS JOIN app_moments m ON m.owner_id = i.id
+  UNION ALL
+  SELECT utid, max(ts, $ts), min(ts + dur, $ts + $dur) - max(ts, $ts), activity, waker_utid, blocked_function
+  FROM app_states
+  WHERE $utid IS NOT NULL AND utid = $utid AND ts < $ts + $dur AND ts + dur > $ts
+),
+-- The platform slices that the anchor owns, and the sections directly inside it.
+inside AS MATERIALIZED (
+  SELECT id, utid, name, section, role, ts, dur FROM app_tree
+  WHERE +outer_id IN (SELECT id FROM instances)
+    AND id > (SELECT min(id) FROM instances) AND ts <= (SELECT max(ts + dur) FROM instances)
+  UNION ALL
+  SELECT id, utid, name, name, 'detail', max(ts, $ts), min(ts + dur, $ts + $dur) - max(ts, $ts)
+  FROM app_slices
+  WHERE $utid IS NOT NULL AND utid = $utid AND ts < $ts + $dur AND ts + dur > $ts AND dur > 0
+),
+binder_calls AS (
+  SELECT
+    c.dur,
+    (SELECT name FROM ancestor_slice(c.id) WHERE name GLOB 'AIDL::*' ORDER BY depth DESC) AS client_method,
+    (SELECT s.name FROM slice s WHERE s.parent_id = f.slice_in AND s.name GLOB 'AIDL::*') AS server_method,
+    (
+      SELECT p.name FROM slice s
+      CROSS JOIN thread_track k ON k.id = s.track_id
+      CROSS JOIN thread t ON t.utid = k.utid
+      CROSS JOIN process p ON p.upid = t.upid
+      WHERE s.id = f.slice_in
+    ) AS server
+  FROM inside c
+  LEFT JOIN flow f ON f.slice_out = c.id
+  WHERE c.name = 'binder transaction'
+),
+locks AS MATERIALIZED (
+  SELECT
+    name, count(*) AS count, sum(dur) AS dur, max(dur) AS worst_dur, ts,
+    CAST(str_split(str_split(name, ' (', 1), ')', 0) AS INT) AS owner_tid
+  FROM inside
+  WHERE name GLOB 'monitor contention with owner*'
+  -- The same two lines, whoever owns the lock and however many wait.
+  GROUP BY str_split(str_split(name, ') at ', 1), ' waiters=', 0), str_split(name, 'blocking from ', 1)
+  ORDER BY 3 DESC LIMIT 5
+),
+-- What the threads that ended its longest waits did meanwhile.
+awaited AS (
+  SELECT s.id, s.section, sum(min(m.ts + m.dur, w.ts + w.dur) - max(m.ts, w.ts)) AS dur
+  FROM (
+    SELECT * FROM moments WHERE activity IN ('wait', 'lock') AND dur > 1e6 ORDER BY dur DESC LIMIT 10
+  ) w
+  CROSS JOIN app_moments m ON m.utid = w.waker_utid AND m.ts < w.ts + w.dur AND m.ts + m.dur > w.ts
+  CROSS JOIN app_sections s ON s.id = m.owner_id AND s.role = 'app'
+  GROUP BY s.id
+),
+parts (part, name, detail, ref, count, total_ns, median_ns, worst_ns) AS (
+  SELECT
+    'anchor', w.name, (SELECT label FROM app_names n WHERE n.name = w.name), max(i.is_open),
+    count(*), sum(i.owned_ns), percentile(i.owned_ns, 50), w.owned_ns
+  FROM worst w, instances i
+  GROUP BY w.ts
+  UNION ALL
+  SELECT
+    'thread', t.name, iif(t.is_main, 'main', NULL), t.tid,
+    (SELECT count(DISTINCT utid) FROM instances), NULL, NULL, NULL
+  FROM worst w CROSS JOIN app_threads t USING (utid)
+  UNION ALL
+  SELECT 'role', role, NULL, NULL, NULL, NULL, NULL, NULL FROM worst
+  UNION ALL
+  SELECT 'other name', name, NULL, NULL, NULL, NULL, NULL, NULL
+  FROM (SELECT DISTINCT name FROM instances WHERE name != (SELECT name FROM worst) LIMIT 5)
+  UNION ALL
+  SELECT 'parent', name, NULL, NULL, NULL, NULL, NULL, NULL
+  FROM (SELECT a.name FROM worst w, ancestor_slice(w.id) a WHERE w.id IS NOT NULL ORDER BY a.depth DESC)
+  UNION ALL
+  SELECT * FROM (
+    SELECT 'activity', activity, NULL, NULL, count(*), sum(dur), percentile(dur, 50), max(dur)
+    FROM moments GROUP BY activity ORDER BY 6 DESC
+  )
+  UNION ALL
+  SELECT * FROM (
+    SELECT 'child', name, role, NULL, count(*), sum(dur), NULL, max(dur)
+    FROM inside GROUP BY section ORDER BY 6 DESC LIMIT 16
+  )
+  UNION ALL
+  SELECT * FROM (
+    SELECT 'waker', t.name, p.name, t.upid IS $upid, count(*), sum(m.dur), NULL, NULL
+    FROM moments m CROSS JOIN thread t ON t.utid = m.waker_utid LEFT JOIN process p USING (upid)
+    GROUP BY m.waker_utid ORDER BY 6 DESC LIMIT 4
+  )
+  UNION ALL
+  SELECT * FROM (
+    SELECT 'blocked', blocked_function, NULL, NULL, count(*), sum(dur), NULL, NULL
+    FROM moments WHERE blocked_function IS NOT NULL GROUP BY 2 ORDER BY 6 DESC LIMIT 4
+  )
+  UNION ALL
+  SELECT * FROM (
+    SELECT 'binder', coalesce(server_method, client_method), server, NULL, count(*), sum(dur), NULL, NULL
+    FROM binder_calls GROUP BY 2, 3 ORDER BY 6 DESC LIMIT 5
+  )
+  UNION ALL
+  SELECT
+    'lock', name,
+    (
+      SELECT s.activity FROM app_threads t CROSS JOIN app_states s USING (utid)
+      WHERE t.tid = l.owner_tid AND s.ts < l.ts + l.worst_dur AND s.ts + s.dur > l.ts
+      GROUP BY s.activity ORDER BY sum(s.dur) DESC
+    ),
+    owner_tid, count, dur, NULL, worst_dur
+  FROM locks l
+  UNION ALL
+  SELECT * FROM (
+    SELECT 'awaited', section, NULL, id, NULL, dur, NULL, NULL FROM awaited ORDER BY dur DESC LIMIT 1
+  )
+  UNION ALL
+  SELECT 'threads created', NULL, NULL, NULL, count(*), NULL, NULL, NULL
+  FROM thread t
+  WHERE t.upid = $upid AND t.start_ts IS NOT NULL AND EXISTS (
+    SELECT 1 FROM moments m
+    WHERE t.start_ts BETWEEN m.ts AND m.ts + m.dur AND m.activity = 'cpu'
+  )
+  HAVING count(*) > 0
+  UNION ALL
+  SELECT * FROM (
+    SELECT 'stack', NULL, NULL, s.callsite_id, count(*), NULL, NULL, NULL
+    FROM moments m
+    CROSS JOIN perf_sample s ON s.ts >= m.ts AND s.ts < m.ts + m.dur AND +s.utid = m.utid
+    WHERE s.callsite_id IS NOT NULL AND EXISTS (SELECT 1 FROM perf_sample)
+    GROUP BY s.callsite_id ORDER BY 5 DESC LIMIT 40
+  )
+)
+SELECT
+  part, name, detail, ref, count,
+  total_ns / 1e6 AS total_ms, median_ns / 1e6 AS median_ms, worst_ns / 1e6 AS worst_ms,
+  iif(part = 'anchor', (SELECT ts FROM worst), NULL) AS ts,
+  iif(part = 'anchor', (SELECT dur FROM worst), NULL) AS dur
+FROM parts;
