@@ -88,7 +88,11 @@ def judge(anchor: Anchor, reached: Reach) -> Verdict:
 
 def _doubts(step: Step, reached: Reach) -> list[str]:
     """What speaks against this being the only such statement that ran."""
-    routes = [each.route.doubt for each in reached.steps if each.statement == step.statement]
+    routes = [
+        each.route.doubt
+        for each in reached.steps
+        if (each.statement, each.name) == (step.statement, step.name)
+    ]
     gaps = list(dict.fromkeys(reached.gaps))[:_MAX_GAPS_SHOWN]
     return [*([str(step.route.doubt)] if all(routes) else []), *gaps]
 

@@ -1,6 +1,7 @@
 """Finds declarations by name across files: classes, their relatives, and top-level members."""
 
 import re
+from functools import partial
 
 from tracepin.linking.program import JVM, NATIVE, File, Path, Place, Program, nearest
 from tracepin.syntax.outline import Declaration, bare
@@ -35,7 +36,7 @@ class Classes:
     def named(self, written: str, place: Place) -> list[Place]:
         """The class that this type name means here; none if it is not in the source."""
         key = "class", written, Place(place.file, place.declaration)
-        return self._program.remember(key, lambda: self._named(bare(written), place))
+        return self._program.remember(key, lambda: self._named(bare(written), key[2]))
 
     def top_level(self, name: str, file: File) -> list[tuple[Place, str]]:
         """Where a name that no class around it declares may come from, and its name there."""
@@ -45,9 +46,10 @@ class Classes:
         """The class, then its supertypes in the source, nearest first."""
         found = [Place(owner.file, owner.declaration)]
         for each in found:
-            outside = each.at(each.declaration.owner or each.declaration)
             for name in each.declaration.supertypes:
-                found += [parent for parent in self.named(name, outside) if parent not in found]
+                found += [
+                    parent for parent in self.named(name, each.outside) if parent not in found
+                ]
         return found
 
     def type_names(self, owner: Place) -> set[str]:
@@ -59,7 +61,8 @@ class Classes:
         """At any depth, anonymous ones included."""
         found = [Place(owner.file, owner.declaration)]
         for parent in found:
-            found += [each for each in self._children(parent) if each not in found]
+            children = self._program.remember(("children", parent), partial(self._children, parent))
+            found += [each for each in children if each not in found]
         return found[1:]
 
     def members(self, owner: Place, name: str) -> list[Place]:
@@ -173,8 +176,7 @@ class Classes:
             for file in dict.fromkeys(files)
             for place in file.places
             for written in place.declaration.supertypes
-            if written.rpartition(".")[2] == name
-            and parent in self.named(written, place.at(place.declaration.owner or declaration))
+            if written.rpartition(".")[2] == name and parent in self.named(written, place.outside)
         ]
 
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from tracepin.codebases.scope import Scope, SourceFile
 from tracepin.domain.errors import BadInput
@@ -25,6 +25,7 @@ NATIVE = frozenset({"c", "cpp", "objc"})
 SCRIPT = frozenset({"typescript", "javascript"})
 
 _MAX_PASSES = 12
+_MAX_STEPS_A_JOB = 30_000
 _MAX_FILES_A_SEARCH = 300
 _WINDOW_BYTES = 400
 
@@ -67,6 +68,13 @@ class Place:
     def at(self, declaration: Declaration) -> "Place":
         return Place(self.file, declaration, self.bindings, self.caller)
 
+    def given(self, bindings: Mapping[Variable, "Value"]) -> "Place":
+        return Place(self.file, self.declaration, {**self.bindings, **bindings}, self.caller)
+
+    @property
+    def outside(self) -> "Place":
+        return self.at(self.declaration.owner or self.declaration)
+
     def location(self, line: int | None = None, end_line: int | None = None) -> Location:
         start = line or self.declaration.line
         lines = LineRange(start=start, end=max(end_line or start, start))
@@ -89,7 +97,9 @@ class Program:
         self._answers: dict[Any, tuple[Any, set[str]]] = {}
         self._search_gaps: set[str] = set()
         self._noted: set[str] | None = None
-        self._misses = 0
+        self._provisional: dict[Any, tuple[Any, set[str]]] = {}
+        # Searches put off; answers given without one, or without the steps that they needed.
+        self._misses = self._unsure = self._steps = 0
 
     @cached_property
     def paths(self) -> list[Path]:
@@ -131,6 +141,7 @@ class Program:
             else:
                 self._noted |= new
                 self._misses += 1
+                self._unsure += 1
                 return []
         passes = {id(hits): hits for hits in map(self._hits.__getitem__, texts)}
         return list(dict.fromkeys(path for hits in passes.values() for path in hits))
@@ -181,17 +192,26 @@ class Program:
         return [file for path in paths if (file := self._files[path])]
 
     def remember(self, key: Any, work: Callable[[], Result]) -> Result:
-        """Keeps an answer and its gaps, unless it rests on a search that is still to be made."""
-        if key not in self._answers:
-            misses, outer, self.gaps = self._misses, self.gaps, set()
-            answer, gaps = work(), self.gaps
-            self.gaps = outer | gaps
-            if self._misses == misses:
-                self._answers[key] = answer, gaps
-            return answer
-        answer, gaps = self._answers[key]
-        self.gaps |= gaps
-        return answer
+        """Keeps an answer and its gaps: for good, or for this job if it rests on a missing one."""
+        if key in self._provisional:
+            self._unsure += 1
+        kept = self._answers.get(key) or self._provisional.get(key)
+        if kept is None:
+            unsure, outer, self.gaps = self._unsure, self.gaps, set()
+            kept = work(), self.gaps
+            self.gaps = outer
+            (self._answers if self._unsure == unsure else self._provisional)[key] = kept
+        self.gaps |= kept[1]
+        return cast(Result, kept[0])
+
+    def can_afford(self) -> bool:
+        """Counts one step of a job. No tangle of code can make a job take more than so many."""
+        self._steps += 1
+        if self._noted is None or self._steps <= _MAX_STEPS_A_JOB:
+            return True
+        self._unsure += 1
+        self.gaps.add("There was too much code to resolve every name in it.")
+        return False
 
     def settle(
         self, jobs: Sequence[Job], work: Callable[[Job], Result]
@@ -203,15 +223,15 @@ class Program:
             for passes_left in reversed(range(_MAX_PASSES + 1)):
                 self._noted = set()
                 for index in list(waiting):
-                    misses, self.gaps = self._misses, set()
+                    self._misses, self._steps, self.gaps, self._provisional = 0, 0, set(), {}
                     done[index] = work(jobs[index]), self.gaps
-                    if self._misses == misses:
+                    if not self._misses:
                         waiting.remove(index)
                 if not waiting or not passes_left:
                     break
                 self._make_pass(self._noted)
         finally:
-            self._noted = None
+            self._noted, self._provisional = None, {}
         for index in waiting:
             done[index][1].add(f"Names were still unresolved after {_MAX_PASSES} searches.")
         return [(result, sorted(gaps | self._search_gaps)) for result, gaps in done.values()]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
 from tracepin.domain.source import Location
-from tracepin.linking.labels import matches
+from tracepin.linking.fit import matches
 from tracepin.linking.names import Callees, Names
 from tracepin.linking.program import JVM, NATIVE, Place
 from tracepin.linking.sections import Extent, Sections
@@ -182,8 +182,12 @@ class Reach:
         for accessor in self._names.accessors(read, place):
             if all(accessor != each for each, _ in (*route.hops, (place, 0))):
                 self._enter(accessor, place, read.line, route)
+        found = self._names.variable(read, place)
+        if found and read.receiver is not None and "final" not in found[0].modifiers:
+            self._initialize(found[1], place, read.line, route)
         # Kotlin reads Java's `getItems()` as `items`.
-        if read.receiver is not None and read.name[:1].islower():
+        is_property = read.name[:1].islower() and read.name != "java" and not found
+        if is_property and read.receiver is not None and place.file.outline.language == "kotlin":
             receiver = self._names.type_of(read.receiver, place)
             getter = f"get{read.name[0].upper()}{read.name[1:]}"
             is_java = any(each.file.outline.language == "java" for each in receiver.classes)

@@ -4,15 +4,16 @@ import re
 import sys
 from dataclasses import dataclass, replace
 
-from tracepin.linking.names import Names, spelled
+from tracepin.linking.names import Names
 from tracepin.linking.program import JVM, Place
 from tracepin.linking.tables import TracingCall, row_for, tracing_calls
 from tracepin.linking.values import enclosing_function, filled, templates
-from tracepin.syntax.outline import Block, Call, Declaration, Expression, Name, parts_of
+from tracepin.syntax.outline import Block, Call, Declaration, Expression, Name, parts_of, spelled
 
 _MAX_WRAPPERS = 5
 # A function that only opens or closes a section is short, and named for it.
-_MAX_WRAPPER_CALLS = 16
+_MAX_WRAPPER_CALLS = 20
+_TEXT_TYPE = re.compile("(?i)str|char")
 _WRAPPER_NAME = re.compile(
     r"(?i)begin|start|end|stop|trac|section|open|close|push|pop|enter|exit|leave|mark|finish|flush"
 )
@@ -52,16 +53,12 @@ class Sections:
         """The sections that a call opens itself, or through functions that it hands a text to."""
         if (row := self._row(call, place)) and row.role != "end":
             return [Opening(row, ((call, place),))]
-        found: list[Opening] = []
-        for callee in self._names.callees(call, place).places if depth < _MAX_WRAPPERS else ():
-            for inner in callee.declaration.calls:
-                is_handed = any(_uses_own_variable(a, callee.declaration) for a in inner.arguments)
-                if is_handed or tracing_calls(inner.name) or _WRAPPER_NAME.search(inner.name):
-                    found += [
-                        self._wrapped(each, call, place)
-                        for each in self.opened_by(inner, callee, depth + 1 + (not is_handed) * 2)
-                    ]
-        return found
+        return [
+            self._wrapped(opening, call, place)
+            for callee in self._names.callees(call, place).places
+            for inner in self._leads(Place(callee.file, callee.declaration), depth)
+            for opening in self.opened_by(inner, callee, depth + 1)
+        ]
 
     def labels(self, opening: Opening) -> list[str]:
         (call, place), row = opening.chain[-1], opening.row
@@ -96,6 +93,24 @@ class Sections:
             return []
         found = self.opened_by(call, place)
         return [each for each in found if each.closed_at is None and not each.row.is_async]
+
+    def _leads(self, function: Place, depth: int) -> list[Call]:
+        """Its calls that may lead to a tracing call, whatever it is given."""
+
+        def leads(call: Call) -> bool:
+            if tracing_calls(call.name):
+                return True
+            is_handed = any(_uses_own_text(each, function.declaration) for each in call.arguments)
+            if not (is_handed or _WRAPPER_NAME.search(call.name)):
+                return False
+            callees = self._names.callees(call, function).places
+            return any(self._leads(Place(e.file, e.declaration), depth + 1) for e in callees[:8])
+
+        calls = function.declaration.calls
+        if depth >= _MAX_WRAPPERS or (depth and len(calls) > _MAX_WRAPPER_CALLS):
+            return []
+        key = "leads", function, depth
+        return self._names.program.remember(key, lambda: [call for call in calls if leads(call)])
 
     def _wrapped(self, inner: Opening, call: Call, place: Place) -> Opening:
         closed_at = inner.closed_at
@@ -161,12 +176,16 @@ class Sections:
             return row.role == "end" and row.is_async == is_async
         if depth >= _MAX_WRAPPERS or not _WRAPPER_NAME.search(call.name):
             return False
+        return self._names.program.remember(
+            ("closes", call, Place(place.file, place.declaration), is_async, depth),
+            lambda: self._calls_an_end(call, place, is_async, depth),
+        )
+
+    def _calls_an_end(self, call: Call, place: Place, is_async: bool, depth: int) -> bool:
         return any(
             len(calls := callee.declaration.calls) <= _MAX_WRAPPER_CALLS
             and any(self._closes(inner, callee, is_async, depth + 1) for inner in calls)
-            and not any(
-                _WRAPPER_NAME.search(c.name) and self.opened_by(c, callee, 3) for c in calls
-            )
+            and not any(self.opened_by(inner, callee, _MAX_WRAPPERS - 2) for inner in calls)
             for callee in self._names.callees(call, place).places
         )
 
@@ -214,6 +233,7 @@ def _is_last_arm(end: Call, place: Place) -> bool:
     return arm.kind == "branch" and any(_excludes(arm, call) for call in earlier)
 
 
-def _uses_own_variable(expression: Expression, function: Declaration) -> bool:
-    own = {each.name for each in (*function.parameters, *function.variables)}
+def _uses_own_text(expression: Expression, function: Declaration) -> bool:
+    variables = (*function.parameters, *function.variables)
+    own = {each.name for each in variables if not each.type or _TEXT_TYPE.search(each.type)}
     return any(isinstance(each, Name) and each.name in own for each in parts_of(expression))

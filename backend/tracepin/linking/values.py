@@ -9,9 +9,9 @@ import re
 from collections.abc import Callable
 from itertools import islice, product
 
-from tracepin.linking.names import Names, spelled
+from tracepin.linking.names import Names
 from tracepin.linking.program import NATIVE, Place
-from tracepin.syntax.outline import Call, Declaration, Expression, Name, Operation
+from tracepin.syntax.outline import Call, Declaration, Expression, Name, Operation, spelled
 
 ANY, NUMBER = "\0", "\1"
 _MAX_TEMPLATES = 64
@@ -48,7 +48,7 @@ _ARITHMETIC: dict[str, Callable[[list[float]], float | None]] = {
 
 
 def templates(names: Names, expression: Expression, place: Place, depth: int = 0) -> list[str]:
-    if depth > _MAX_DEPTH:
+    if depth > _MAX_DEPTH or not names.program.can_afford():
         return [ANY]
     if isinstance(expression, Name) and (written := _printed_into(expression, place)):
         return _formatted(names, written, place, depth)
@@ -81,6 +81,8 @@ def _templates(names: Names, expression: Expression, place: Place, depth: int) -
             given = [(each, getter) for getter in getters for each in getter.declaration.returns]
             if given:
                 return [t for value in given for t in templates(names, *value, depth)]
+            if expression.name in ("size", "length", "ordinal"):
+                return [NUMBER]
             if any(map(_NUMERIC.fullmatch, names.type_of(expression, place).words)):
                 return [NUMBER]
     return [ANY]
@@ -99,8 +101,9 @@ def _own_name(names: Names, expression: Name | Call, place: Place) -> list[str]:
         receiver = expression.receiver
         while isinstance(receiver, Name | Call) and re.search("(?i)class|java", receiver.name):
             receiver = receiver.receiver
-        owners = names.type_of(receiver or Name("this"), place).classes
-        owners = owners + [each for owner in owners for each in names.classes.subtypes(owner)]
+        type_ = names.type_of(receiver or Name("this"), place)
+        parents = [] if type_.is_exact else type_.classes
+        owners = type_.classes + [each for p in parents for each in names.classes.subtypes(p)]
         return [each.declaration.name or ANY for each in owners]
     if expression.name == "name":
         owners = names.type_of(expression.receiver or Name("this"), place).classes
@@ -119,7 +122,8 @@ def enclosing_function(place: Place) -> Declaration:
 
 def _result(names: Names, call: Call, place: Place, depth: int) -> list[str]:
     if callees := names.callees(call, place).places:
-        given = [(each, callee) for callee in callees for each in callee.declaration.returns]
+        is_few = len(callees) <= _MAX_TEMPLATES and depth < _MAX_DEPTH - 4
+        given = [(v, callee) for callee in callees if is_few for v in callee.declaration.returns]
         return [t for value in given for t in templates(names, *value, depth)] or [ANY]
     is_static = call.receiver is None or spelled(call.receiver) in ("String", "std", "NSString")
     if call.name in _FORMATS:

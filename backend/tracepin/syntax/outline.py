@@ -183,3 +183,12 @@ def parts_of(expression: Expression) -> Iterator[Expression]:
             waiting += each.operands
         elif isinstance(each, Declaration):
             waiting += each.returns
+
+
+def spelled(expression: Expression) -> str:
+    """`a.b.C`, or nothing if it is more than names."""
+    if not isinstance(expression, Name):
+        return ""
+    if expression.receiver is None:
+        return expression.name
+    return (left := spelled(expression.receiver)) and f"{left}.{expression.name}"

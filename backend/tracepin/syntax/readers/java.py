@@ -142,7 +142,10 @@ class Java(Reader):
         return declared
 
     def on_field_access(self, node: Node) -> Expression:
-        return self.member(field(node, "object"), field(node, "field"))
+        name = self.member(field(node, "object"), field(node, "field"))
+        if name and text(node)[0].isupper():  # it may be what initializes that class
+            self.current.reads.append(name)
+        return name
 
     def on_class_literal(self, node: Node) -> Expression:
         return Name("class", dotted(bare(text(part(node)))), is_reference=True)

@@ -8,11 +8,13 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
-from tracepin.syntax.outline import Expression, Name, Operation, Variable, bare
+from tracepin.syntax.outline import Declaration, Expression, Name, Operation, Variable, bare
 from tracepin.syntax.readers.reader import Reader, dotted, field, part, parts, text, unescape
 
 _TYPES = ("user_type", "nullable_type", "function_type", "parenthesized_type")
 _SHORT_TEMPLATE = re.compile(r"(?<!\\)\$([^\W\d]\w*)")
+# Methods whose lambda has no `it`, so that an `it` inside is that of a lambda further out.
+_WITHOUT_IT = {"apply", "run", "runCatching", "withLock", "post", "launch", "trace", "traceSection"}
 _WORDS: dict[str, Expression] = {"true": True, "false": False, "null": None}
 
 # Valid code that the grammar rejects or misreads. No rewrite moves a line.
@@ -217,6 +219,10 @@ class Kotlin(Reader):
             self.current.reads.pop()
         arguments = [*self._arguments(inner), *([("", self.read(trailing))] if trailing else [])]
         call = self.call(node, callee, arguments)
+        if trailing and call.receiver and call.name not in _WITHOUT_IT:
+            for given in call.arguments[-1:]:
+                if isinstance(given, Declaration) and not given.parameters:
+                    given.parameters.append(Variable("it", None, given.line))
         call.type_arguments = text(part(inner, "type_arguments"))
         return Operation(outer.operator, [*outer.operands[:-1], call]) if outer else call
 

@@ -1,0 +1,100 @@
+"""How well a label in the source fits a name in the trace, and which literals can be its parts."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+from tracepin.linking.values import ANY, NUMBER
+
+# android.os.Trace refuses more than 127 characters, so a name this long may have been cut.
+CUT_FROM = 124
+# What a literal holds that the name does not: templates, formats, escapes and `|`.
+_HOLE = re.compile(
+    r"\$\{[^}]*\}?|\$\w+|%[-+ #0,\d.$lzh]*[a-zA-Z@]?|\{[\w:?.]*\}|\\\(.*\)|\\.|[|\n]"
+)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_A-Za-z]+")
+
+
+@dataclass(frozen=True, order=True)
+class Fit:
+    is_named: bool
+    letters: int  # of the name, that the source spells out
+    is_whole: bool
+
+
+def matches(template: str, name: str) -> bool:
+    return fit(template, name) is not None
+
+
+def fit(template: str, name: str) -> Fit | None:
+    # The platform writes a space for `|` and for a line break, which would end its record.
+    template, name = (re.sub(r"[|\n]", " ", each).strip() for each in (template, name))
+    template = re.sub(f"[{ANY}{NUMBER}]*{ANY}[{ANY}{NUMBER}]*", ANY, template)
+    is_cut = len(name) >= CUT_FROM
+    name = name.removesuffix("...").removesuffix("…") if is_cut else name
+    for length in range(len(template), 0 if is_cut else len(template) - 1, -1):
+        pieces = re.split(f"([{ANY}{NUMBER}])", template[:length])
+        holes = {ANY: "(.*?)", NUMBER: r"(-?\d+|<n>)"}
+        pattern = "".join(holes.get(piece) or re.escape(piece) for piece in pieces)
+        if len(pieces) < 16 and (found := re.fullmatch(pattern, name)):
+            letters = sum(each.isalpha() for each in template[:length])
+            is_whole = all(re.fullmatch(r"[-\d.]*|<n>", each) for each in found.groups())
+            # `"load" + x` is not what wrote `loader`.
+            edges = [at for group in range(len(found.groups())) for at in found.span(group + 1)]
+            if any(at and re.fullmatch("[a-z]{2}", name[at - 1 : at + 1]) for at in edges):
+                return None
+            is_telling = letters >= 4 and (bool(pieces[0]) or 2 * letters >= len(name))
+            is_spelled = letters >= (1 if is_whole else 3) or not found.groups()
+            return Fit(is_whole or is_telling, letters, is_whole) if is_spelled else None
+    return None
+
+
+@lru_cache(maxsize=4096)
+def share(literal: str, name: str) -> float:
+    """How much of the name's letters a literal can give: 0 if it is no piece of it."""
+    if len(name) >= CUT_FROM and len(literal) > CUT_FROM // 2:
+        literal = literal[: CUT_FROM // 2].rpartition(" ")[0] or literal[: CUT_FROM // 2]
+    pieces = [each.strip() for each in _HOLE.split(literal)]
+    for piece in filter(None, pieces):
+        # It may not begin or end inside a word.
+        start = "(?<![a-zA-Z])" if piece[0].islower() else ""
+        end = "(?![a-z])" if piece[-1].isalpha() and len(name) < CUT_FROM else ""
+        if piece not in name or not re.search(start + re.escape(piece) + end, name):
+            return 0
+    letters, wanted = (
+        sum(map(str.isalpha, text)) for text in ("".join(pieces), name.replace("<n>", ""))
+    )
+    return letters / wanted if letters >= min(3, wanted) > 0 else float(literal == name)
+
+
+def edges(name: str) -> list[str]:
+    """Texts that find the files in which a literal begins or ends at a word of the name."""
+    name = name[:CUT_FROM].replace("<n>", "0")
+    texts = {f'"{name}"', f"'{name}'"}
+    for word in list(_WORD.finditer(name))[:24]:
+        before = re.search(r"[\W_]{0,3}$", name[: word.start()])
+        after = re.match(r"[\W_]{0,3}", name[word.end() :])
+        assert before and after
+        following = _WORD.match(name, word.end() + after.end())
+        # With the text that follows or precedes it, a common word is a rare one.
+        endings = (
+            [name[word.end() : following.end()]] if following else [name[word.end() :][:4] or '"']
+        )
+        endings += [after[0][:n] + stop for n in range(after.end() + 1) for stop in "\"'$%{|\\"]
+        endings += [
+            after[0] + digit for digit in name[word.end() + after.end() :][:1] if digit.isdigit()
+        ]
+        for start in range(before.start(), word.start() + 1):
+            text = name[start : word.end()]
+            # After a template's hole, only a separator tells where a word begins.
+            openings = ['"', "'", "`"] if start == 0 else ['"', "'", "}"]
+            texts.update(opening + text + ending for opening in openings for ending in endings)
+            if start < word.start() and not following:
+                texts.update(text + after[0] + quote for quote in "\"'")
+    texts.update(
+        name[a.start() : b.end()]
+        for a, b in pairwise(list(_WORD.finditer(name))[:24])
+        if a.end() < b.start()
+    )
+    return sorted(text for text in texts if len(text) > 4 or len(name) < 4)

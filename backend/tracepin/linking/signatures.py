@@ -1,0 +1,64 @@
+"""Holds a call against declarations: which overloads take it, and which parameter gets what."""
+
+import re
+
+from tracepin.linking.program import JVM, Place, Value
+from tracepin.syntax.outline import Call, Declaration, Name, Variable
+
+
+def fitting(members: list[Place], call: Call | Name) -> list[Place]:
+    """The overloads that take this many arguments, and these literals."""
+    members = [each for each in members if each.declaration.kind in ("function", "constructor")]
+    if isinstance(call, Name):
+        return members
+
+    def takes(member: Place) -> bool:
+        parameters, given = member.declaration.parameters, len(call.arguments)
+        if member.file.family != JVM or any("vararg" in p.modifiers for p in parameters):
+            return True
+        return sum(not each.values for each in parameters) <= given <= len(parameters)
+
+    def misfits(member: Place) -> int:
+        parameters = member.declaration.parameters
+        pairs = zip(call.arguments, parameters, strict=False)
+        return abs(len(parameters) - len(call.arguments)) + 10 * sum(
+            isinstance(given, str) != bool(re.search("(?i)string|char", parameter.type))
+            for given, parameter in pairs
+            if isinstance(given, str | float) and parameter.type and not call.keywords
+        )
+
+    members = [each for each in members if takes(each)]
+    # Only overloads compete: those of one class.
+    return [
+        each
+        for each in members
+        if not any(
+            other.declaration.owner is each.declaration.owner and misfits(other) < misfits(each)
+            for other in members
+        )
+    ]
+
+
+def bound(callee: Place, call: Call, caller: Place) -> Place:
+    parameters = callee.declaration.parameters
+    given = dict(zip(parameters, call.arguments, strict=False))
+    by_name = {each.name: each for each in parameters}
+    is_trailing = call.arguments and isinstance(call.arguments[-1], Declaration)
+    if call.keywords or (is_trailing and len(call.arguments) < len(parameters)):
+        in_order = min(call.keywords.values(), default=len(call.arguments) - 1)
+        given = dict(zip(parameters, call.arguments[:in_order], strict=False))
+        if parameters and len(call.arguments) - 1 not in call.keywords.values():
+            given[parameters[-1]] = call.arguments[-1]
+        given |= {by_name[k]: call.arguments[i] for k, i in call.keywords.items() if k in by_name}
+    bindings: dict[Variable, Value] = {p: (p.values[0], callee) for p in parameters if p.values}
+    bindings |= {parameter: (value, caller) for parameter, value in given.items()}
+    return Place(callee.file, callee.declaration, {**callee.bindings, **bindings}, caller)
+
+
+def can_be_overridden(member: Place) -> bool:
+    declaration = member.declaration
+    if not declaration.owner or declaration.owner.kind != "class":
+        return False
+    if member.file.outline.language == "kotlin" and "interface" not in declaration.owner.modifiers:
+        return bool(declaration.modifiers & {"open", "abstract", "override"})
+    return not declaration.modifiers & {"private", "static", "final"}

@@ -1,0 +1,62 @@
+"""What is known of a value's type. It is loose: enough to tell whose method a call means."""
+
+import re
+from dataclasses import dataclass, field
+
+from tracepin.linking.classes import PLATFORM, Classes
+from tracepin.linking.program import Place
+from tracepin.syntax.outline import bare
+
+# Methods of builders, which give their receiver back.
+_FLUENT = re.compile(r"put[A-Z]\w*|remove|clear")
+
+
+@dataclass
+class Type:
+    classes: list[Place] = field(default_factory=list)  # of the source, that it may be
+    # What else describes it: names of library types, or of the call or property that gave it.
+    words: set[str] = field(default_factory=set)
+    held: list[Place] = field(default_factory=list)  # the `Task` of `List<Task>`
+    is_exact: bool = False  # not a subclass
+    is_library: bool = False  # from neither the source nor the platform
+    is_guess: bool = False  # its words are only what it was called
+
+    @property
+    def is_unknown(self) -> bool:
+        return not self.classes and (self.is_guess or self.words <= {"Any", "Object"})
+
+    def part(self, name: str) -> "Type":
+        """What a member that is not in the source gives."""
+        words = {name} | (self.words if _FLUENT.fullmatch(name) else set())
+        return Type(
+            list(self.held), words, list(self.held), False, self.is_library, self.is_unknown
+        )
+
+
+def either(types: list[Type]) -> Type:
+    return Type(
+        list(dict.fromkeys(each for type_ in types for each in type_.classes)),
+        {word for type_ in types for word in type_.words},
+        list(dict.fromkeys(each for type_ in types for each in type_.held)),
+        is_exact=bool(types) and all(type_.is_exact for type_ in types),
+        is_library=any(type_.is_library for type_ in types),
+        is_guess=all(type_.is_guess for type_ in types),
+    )
+
+
+def written(classes: Classes, text: str, place: Place) -> Type:
+    """A type as the source spells it."""
+    if "->" in text or "=>" in text:
+        return Type(words={"function"})
+    name = bare(text).removeprefix("mut ")
+    arguments = re.findall(r"[A-Z][\w.]+", text.partition("<")[2])
+    held = [each for argument in arguments for each in classes.named(argument, place)]
+    own = classes.named(name.removesuffix("[]"), place)
+    if name.endswith("[]"):
+        return Type(words={"Array"}, held=own)
+    if name.endswith("_ptr"):
+        return Type(held, {name})
+    imported = place.file.outline.imports.get(name.partition(".")[0])
+    is_library = not own and bool(imported and not PLATFORM.match(imported))
+    is_parameter = bool(re.fullmatch(r"[A-Z]\d?", name))  # the `T` of a generic class
+    return Type(own, {name.rpartition(".")[2]}, held, False, is_library, is_parameter)
