@@ -22,7 +22,7 @@ from tracepin.domain.anchor import Anchor, Child, Frame
 from tracepin.domain.source import Link, Location
 from tracepin.linking.apps import Apps
 from tracepin.linking.causes import explain
-from tracepin.linking.framework.phases import advice_for
+from tracepin.linking.framework.phases import advice_for, is_phase
 from tracepin.linking.framework.sites import framework_sites, weigh
 from tracepin.linking.labels import label_sites
 from tracepin.linking.names import Names
@@ -145,7 +145,7 @@ class Linker:
         names = self._names
         if found := frames.by_frames(names, anchor, self._find_own(anchor)):
             return anchor, found if isinstance(found, Link) else weigh(names, anchor, found)
-        for parent in anchor.parents[:_MAX_PARENTS]:
+        for parent in [] if is_phase(anchor) else anchor.parents[:_MAX_PARENTS]:
             own = Child(name=anchor.name, count=anchor.count, total_ms=anchor.total_ms)
             changes = {"name": parent, "other_names": [], "children": [own, *anchor.children]}
             around = anchor.model_copy(update={**changes, "type": "slices", "is_app_label": True})

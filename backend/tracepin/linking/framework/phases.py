@@ -29,8 +29,15 @@ def phases_of(anchor: Anchor) -> Iterator[tuple[Phase, dict[str, str]]]:
     for phase in _table():
         found = re.fullmatch(phase.slice, anchor.name)
         is_inside = not phase.inside or any(re.fullmatch(phase.inside, p) for p in anchor.parents)
-        if found and is_inside:
+        # `activityStart` holds `onCreate` only where there is no `performCreate:` to own it.
+        inner = [c.name for c in anchor.children if not c.is_app_label and c.name != anchor.name]
+        if found and is_inside and not any(re.fullmatch(phase.slice, name) for name in inner):
             yield phase, {group: text for group, text in found.groupdict().items() if text}
+
+
+def is_phase(anchor: Anchor) -> bool:
+    """Then the callbacks of the slice around it are not what ran."""
+    return not anchor.is_app_label and any(re.fullmatch(p.slice, anchor.name) for p in _table())
 
 
 def advice_for(anchor: Anchor) -> str:

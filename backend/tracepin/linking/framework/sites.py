@@ -10,12 +10,15 @@ from tracepin.linking.framework import callbacks
 from tracepin.linking.framework.phases import Phase, phases_of
 from tracepin.linking.names import Names
 from tracepin.linking.program import JVM, Place
+from tracepin.linking.reach import Bounds
 from tracepin.linking.sections import Extent
 from tracepin.linking.site import Site
 from tracepin.linking.stacks.spelling import of_class
 from tracepin.syntax.outline import Call, Name, parts_of
 
 _MAX_JUDGED = 12
+_GLANCE = Bounds(depth=2, functions=12)
+_TELLING = {"sleep", "wait", "lock", "binder", "io"}
 _ACTIVITY = re.compile(r"perform[A-Z]\w+:(.+)")
 _INFLATED_IN = re.compile(r"perform[A-Z]\w+:.+|RV (?:CreateView|onCreateViewHolder.*)|obtainView")
 
@@ -39,7 +42,10 @@ def weigh(names: Names, anchor: Anchor, sites: list[Site]) -> list[Site] | Link:
         return _inflation(names, sites)
     if len(sites) == 1:
         return sites
-    judged = [(site, judge(anchor, reach(names, anchor, site))) for site in sites[:_MAX_JUDGED]]
+    # They share one site's budget. Running fits every one of them, so a glance has to do.
+    share = Bounds().functions // len(sites[:_MAX_JUDGED])
+    bounds = Bounds(functions=share) if anchor.activity in _TELLING else _GLANCE
+    judged = [(s, judge(anchor, reach(names, anchor, s, bounds))) for s in sites[:_MAX_JUDGED]]
     best = max(_fit(anchor, verdict) for _, verdict in judged)
     fitting = [(site, verdict) for site, verdict in judged if _fit(anchor, verdict) == best]
     site, verdict = fitting[0]
@@ -48,8 +54,7 @@ def weigh(names: Names, anchor: Anchor, sites: list[Site]) -> list[Site] | Link:
         if any(_fit(anchor, other) >= 2 for each, other in judged if each is not site):
             site.doubts.append("Another callback in this slice can also wait like this.")
         return [site]
-    run_together = phases[0].together or any(each.is_named for each in sites)
-    if run_together:
+    if phases[0].together or any(s.is_named for s in sites) or _are_of_one_class(sites):
         # All of them ran, so the slice is not ambiguous: only its cause is open.
         firsts = [step for _, each in fitting for step in each.steps[:1]]
         reason = (
@@ -60,6 +65,12 @@ def weigh(names: Names, anchor: Anchor, sites: list[Site]) -> list[Site] | Link:
     ranked = [each for each, _ in fitting]
     rest = sites[_MAX_JUDGED:] if is_telling else [each for each in sites if each not in ranked]
     return ranked + rest
+
+
+def _are_of_one_class(sites: list[Site]) -> bool:
+    bodies = [site.extents[0].place.declaration for site in sites]
+    owners = {body if body.kind == "class" else body.owner for body in bodies}
+    return len(owners) == 1 and all(body.kind != "lambda" for body in bodies)
 
 
 class Callback(Site):
@@ -113,6 +124,7 @@ def _sites(names: Names, anchor: Anchor, phase: Phase, told: dict[str, str]) -> 
         owners = callbacks.declared_classes(names, anchor, phase.manifest, told.get("action"))
         reason = f"The manifest declares its class, and the {reason[4:]}"
     else:
+        reason = f"{reason[:-1]}, though the trace does not show that its class was in use."
         owners = callbacks.classes_with(names, methods, phase.bases) if phase.bases else []
         lambdas = callbacks.handed_over(names, phase, None) if phase.passed_to else []
     if is_named:
@@ -127,8 +139,11 @@ def _calls(names: Names, anchor: Anchor, phase: Phase) -> Iterator[Site]:
     places: list[Place] = []
     if around:
         outer = anchor.model_copy(update={"name": around, "other_names": [], "children": []})
-        for site in framework_sites(names, outer)[:_MAX_JUDGED]:
-            steps = reach(names, outer, site).steps
+        hosts = framework_sites(names, outer)[:_MAX_JUDGED]
+        for site in hosts:
+            if places and any(each.is_named for each in hosts) and not site.is_named:
+                break  # Fragments count only if their activity inflates nothing itself.
+            steps = reach(names, outer, site, _GLANCE).steps
             places += [step.place for step in steps if step.name in phase.calls]
     if not around:
         files = names.program.holding([f"{name}(" for name in phase.calls], languages=JVM)
@@ -136,7 +151,7 @@ def _calls(names: Names, anchor: Anchor, phase: Phase) -> Iterator[Site]:
     reason = "It inflates a layout" + (f" inside {around}." if around else ".")
     for place in dict.fromkeys(places):
         for call in place.declaration.calls:
-            if call.name in phase.calls and _layout_of(call):
+            if call.name in phase.calls and (_layout_of(call) or call.name != "inflate"):
                 extent = Extent(place, call.end - 1, call.end)
                 yield Callback(place.location(call.line), [extent], False, reason)
 

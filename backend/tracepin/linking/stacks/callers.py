@@ -53,11 +53,11 @@ def stack_link(names: Names, anchor: Anchor) -> Link | None:
     share = _weight(statements[0]) / total if total > 0 else 0
     is_enough = share > _MOST and (anchor.stack_unit != "samples" or total >= _FEWEST_SAMPLES)
     callers = list(_callers(names, heaviest))
-    likely = [group[0].spots[0] for group in (*statements, *ranked[1:])]
-    causes = [each.place.location(line) for each in likely for line in _likely_lines(each)]
+    likely = [group[0] for group in (*statements, *ranked[1:])]
+    causes = [each.spots[0].place.location(line) for each in likely for line in _likely_lines(each)]
     doubts = [doubt for each in (spot, *callers) for doubt in each.doubts if _counts(each, spot)]
     return Link(
-        sites=[each.location for each in heaviest.spots],
+        sites=list(dict.fromkeys(each.location for each in heaviest.spots)),
         calls=[each.location for each in reversed(callers)],
         causes=list(dict.fromkeys(causes))[:_MAX_CAUSES],
         site_is_named=True,
@@ -145,10 +145,13 @@ def _callers(names: Names, blame: _Blame) -> Iterator[Spot]:
             seen.add(found[0].location)
 
 
-def _likely_lines(spot: Spot) -> list[int]:
+def _likely_lines(blame: _Blame) -> list[int]:
+    spot = blame.spots[0]
     blocks = [block for body in spot.meaning.bodies for block in body.blocks]
     loops = sorted(block.line for block in blocks if block.kind == "loop")
-    return list(spot.lines) or loops or [spot.meaning.line]
+    # Time in the function's own code, as opposed to a call that was not found, is in its loops.
+    is_own = _callee(blame.stack.frames, blame.depth) is None
+    return list(spot.lines) or loops * is_own or [spot.meaning.line]
 
 
 def _missing_frames(blame: _Blame) -> list[str]:

@@ -26,11 +26,19 @@ class Meaning:
     line: int
 
     def covers(self, line: int) -> bool:
-        return any(body.start_line <= line <= body.end_line for body in self.bodies)
+        return any(_is_own_line(body, line) for body in self.bodies)
 
     @property
     def calls(self) -> list[Call]:
         return [call for body in self.bodies for call in body.calls]
+
+
+def _is_own_line(body: Declaration, line: int) -> bool:
+    # A class's own code is its initializers, which lie between its members.
+    others = [each for each in body.members if each.name] if body.kind in ("class", "file") else []
+    return body.start_line <= line <= body.end_line and not any(
+        each.start_line <= line <= each.end_line for each in others
+    )
 
 
 def meanings(name: FrameName, source: SourceFile, outline: Outline) -> list[Meaning]:
@@ -49,6 +57,8 @@ def meanings(name: FrameName, source: SourceFile, outline: Outline) -> list[Mean
         for part in between:
             holders = [each for holder in holders for each in _inside(holder, part)]
         found = [each for holder in holders for each in _members(holder, last)]
+        if not inlines:
+            found = [each for each in found if each.kind != "class"] or found
         return [_meaning(each, False, inlines) for each in _by_signature(found, name.parameters)]
     scopes = _descend(holders, tuple(between))
     methods = [
@@ -96,7 +106,10 @@ def facade_of(source: SourceFile) -> str | None:
 def _meaning(declaration: Declaration, in_lambda: bool, inlines: bool) -> Meaning:
     # Only the compiler knows which of Kotlin's lambdas it copied into their function.
     lambdas = tuple(_own_lambdas(declaration)) if inlines or in_lambda else ()
-    return Meaning(declaration, lambdas if in_lambda else (declaration, *lambdas), declaration.line)
+    bodies = lambdas if in_lambda else (declaration, *lambdas)
+    if declaration.kind == "constructor" and declaration.owner and not inlines:
+        bodies += (declaration.owner,)  # Java copies the initializers into each constructor.
+    return Meaning(declaration, bodies, declaration.line)
 
 
 def _own_lambdas(holder: Declaration) -> Iterator[Declaration]:

@@ -125,16 +125,7 @@ def _narrowed(found: list[Spot], frame: Frame, callee: FrameName | None) -> list
     if frame.file and not parse(frame.function).is_jvm:
         found = [spot for spot in found if _is_same_file(frame, spot)]
     if frame.line and _has_own_lines(frame):
-        around = [spot for spot in found if spot.meaning.covers(frame.line)]
-        # A class lies around its constructors.
-        inner = [
-            spot
-            for spot in around
-            if not any(
-                each.meaning.declaration.owner is spot.meaning.declaration for each in around
-            )
-        ]
-        return inner or found
+        return [spot for spot in found if spot.meaning.covers(frame.line)] or found
     if parse(frame.function).in_anonymous_class:
         # Their numbers depend on the compiler, but what they call does not.
         return [spot for spot in found if _calls_of(spot, callee)] or found

@@ -99,6 +99,9 @@ def demangle(function: str) -> str:
 
 def java_method_of(jni_name: str) -> FrameName | None:
     """The `native` method that a function such as `Java_a_b_C_run` implements."""
+    # The platform registers its own by hand, under names such as `android_os_Process_kill`.
+    if own := re.fullmatch(r"android_[a-z_]+_([A-Z][a-zA-Z]+)_(\w+)", jni_name):
+        return FrameName(True, "android", (own[1], own[2]))
     if not jni_name.startswith("Java_"):
         return None
     name = re.split(r"__(?![01])", jni_name.removeprefix("Java_"))[0]
