@@ -84,7 +84,7 @@ def test_a_lock_gives_both_sides_and_what_the_owner_did(linker, owner_line):
     [link] = linker.link_all([Anchor(type="interval", name="main", activity="lock", locks=[wait])])
     assert shown(link.causes) == ["shop/Cart.java:4"]
     assert shown(link.related) == ["shop/Cart.java:8", "shop/Cart.java:10"]
-    assert "saver held the lock from shop/Cart.java:8, and mostly slept" in link.reason
+    assert "saver held the lock from Cart.java:8, and mostly slept" in link.reason
 
 
 def test_the_apps_callers_are_the_path(linker):

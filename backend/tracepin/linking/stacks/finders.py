@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from tracepin.domain.anchor import Anchor, Frame, Stack
 from tracepin.domain.source import Link, Location
+from tracepin.linking.causes import explain
 from tracepin.linking.names import Names
 from tracepin.linking.program import JVM
 from tracepin.linking.site import Site
@@ -67,19 +68,19 @@ def by_frames(names: Names, anchor: Anchor, found: list[Site] | Link) -> list[Si
         return found
     path = [*traced.calls, *traced.causes[:1]]
     passed = [site for site in found if _entry(site, path) is not None]
-    if len(passed) == 1:
-        site = replace(passed[0], is_named=passed[0].is_named or not anchor.is_app_label)
-    elif len(found) == 1 and found[0].is_named:
-        site = found[0]
-    else:
+    fitting = passed or found
+    if len(fitting) != 1:
         # Guesses that the frames do not bear out give way to them. A label's sites stay.
         return passed or (found if found and anchor.is_app_label else traced)
-    if anchor.activity == "lock" and not passed and not traced.doubts:
-        # A lock's frame has no callers: the walk from the site has to find the way.
-        return [site]
+    site = replace(fitting[0], is_named=fitting[0].is_named or not anchor.is_app_label)
     doubts = [*site.doubts, *traced.doubts]
-    if not passed and anchor.is_app_label:
-        doubts.append("The frames do not pass through the function that opens the section.")
+    if not passed:
+        # A lock's frame has no callers, so the walk from the site has to find the way to it.
+        if anchor.activity == "lock" and explain(names, anchor, found).causes[:1] == path[-1:]:
+            return [site]
+        if not anchor.is_app_label:
+            return traced
+        doubts.append("No way was found from the section to the code that the frames name.")
     return traced.model_copy(
         update={
             "sites": [site.location],
@@ -99,7 +100,7 @@ def with_other_sides(names: Names, anchor: Anchor, link: Link) -> Link:
     below = [
         site.location for find in (platform_sites, kernel_sites) for site in find(names, anchor)
     ]
-    related += [each for each in below if each not in link.sites]
+    related = [each for each in (*related, *below) if each not in (*link.sites, *link.causes[:1])]
     return link.model_copy(
         update={
             "related": list(dict.fromkeys([*link.related, *related])),

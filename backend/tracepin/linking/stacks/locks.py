@@ -83,8 +83,12 @@ def owner_side(names: Names, anchor: Anchor) -> tuple[list[Location], str]:
         inside = Anchor(name=anchor.name, activity=wait.owner_activity or "unknown")
         work = explain(names, inside, [Site(related[0], [extent], True, "")]).causes
         related += [each for each in work if each != related[0]][:1]
-    at = f", likeliest at {related[1]}" if did and related[1:] else ""
-    return related, f"{who} held the lock from {related[0]}{meanwhile}{at}."
+    at = f", likeliest at {_short(related[1])}" if did and related[1:] else ""
+    return related, f"{who} held the lock from {_short(related[0])}{meanwhile}{at}."
+
+
+def _short(location: Location) -> str:
+    return str(location).rpartition("/")[2]
 
 
 def _worst_waits(anchor: Anchor) -> list[LockWait]:
