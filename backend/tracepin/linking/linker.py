@@ -145,11 +145,11 @@ class Linker:
         names = self._names
         if found := frames.by_frames(names, anchor, self._find_own(anchor)):
             return anchor, found if isinstance(found, Link) else weigh(names, anchor, found)
-        for parent in [] if is_phase(anchor) else anchor.parents[:_MAX_PARENTS]:
+        for parent in anchor.parents[:_MAX_PARENTS]:
             own = Child(name=anchor.name, count=anchor.count, total_ms=anchor.total_ms)
             changes = {"name": parent, "other_names": [], "children": [own, *anchor.children]}
             around = anchor.model_copy(update={**changes, "type": "slices", "is_app_label": True})
-            sites = self._find_own(around)
+            sites = self._find_own(around, [label_sites] if is_phase(anchor) else FINDERS)
             if sites and not isinstance(sites, Link):
                 reason = (
                     f"{anchor.name} has no site of its own; this is that of {parent}, around it."

@@ -17,7 +17,7 @@ from tracepin.codebases.scope import Scope
 from tracepin.domain.errors import BadInput
 
 _CHUNK_BYTES = 1 << 20
-_CLASS = re.compile(rb"\n([^\s#]+) -> (\S+):")
+_CLASS = re.compile(rb"\n([^\s#]+) -> (\S+):(?=[ \t]*(?:\r?\n|#|\Z))")
 _MAP_ID = re.compile(rb"# pg_map_id: (\w+)")
 _MEMBER = re.compile(
     r"\s+(?:(?P<start>\d+):(?P<end>\d+):)?\S+ (?P<name>[^\s(]+)"
