@@ -60,6 +60,7 @@ def written_names(scope, folder, wrappers):
             text = without_comments((folder / path).read_text("utf-8", "replace"))
             for call in pattern.finditer(text):
                 name = spelled_out(call[1], text, path.endswith(".kt"))
+                name = name if path.endswith((".java", ".kt")) else re.sub(r"%l*[ds]", "7", name)
                 if re.search("[A-Za-z]{3}", name):
                     names[name].add(f"{path}:{text.count(chr(10), 0, call.start()) + 1}")
                 else:

@@ -26,6 +26,7 @@ _COMMANDS = {
     "skill": "skill",
     "doctor": "machine",
     "engine": "machine",
+    "locate": "locate",
     "record": "record",
     "query": "query",
     "history": "history",

@@ -35,13 +35,15 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
+folders_option = click.option(
+    "--source", "folders", type=PATH, multiple=True, metavar="DIR", help="The app's source."
+)
+codebase_ids_option = click.option(
+    "--codebase-id", "codebase_ids", multiple=True, metavar="ID", help="A registered codebase."
+)
 source_options = _together(
-    click.option(
-        "--source", "folders", type=PATH, multiple=True, metavar="DIR", help="The app's source."
-    ),
-    click.option(
-        "--codebase-id", "codebase_ids", multiple=True, metavar="ID", help="A registered codebase."
-    ),
+    folders_option,
+    codebase_ids_option,
     click.option(
         "--code-aware",
         "code_aware_mode",

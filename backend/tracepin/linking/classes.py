@@ -3,22 +3,29 @@
 import re
 from functools import partial
 
+from tracepin.domain.languages import language_of
 from tracepin.linking.program import JVM, NATIVE, File, Path, Place, Program, nearest
 from tracepin.syntax.outline import Declaration, bare
 
 # Packages that are in a tree only if its folders say so, which saves searching for them.
 PLATFORM = re.compile(r"(?:java|javax|android|androidx|dalvik|kotlin|kotlinx|org\.json|std)\b")
 
-_KEYWORD = r"\b(?:class|interface|object|enum|record|fun|val|var)\s[^\n(=:]*?\b{0}\b"
+_PACKAGE = re.compile(r"^[ \t]*package\s+([\w.`]+)", re.MULTILINE)
+_TOP_NAME = re.compile(
+    r"(?:class|interface|object|enum|record)\s+(?!class )(\w+)"
+    r"|^(?:[\w@][^\n={]*? )?(?:fun|val|var)\s(?!interface )(?:<[^\n(=]*?> )?(?:[^\n(=:]*\.)?(\w+)",
+    re.MULTILINE,
+)
 _DEFINITION = (
     r"\b(?:class|struct|enum|mixin|impl|implementation|fn|func|function|define)\s[^\n(=;]*?\b{0}\b"
     r"|^(?:\w[^\n(]*)?\b{0}(?:\[\w*\])?\s*(?::[^\n=]*)?="
     r"|^[^\n(=.]*\b{0}\s*\([^;{{}}]*\)[\w\s]*(?::[^;{{}}]*)?(?:\{{|=>)"
 )
 _SUBTYPE = (
-    r"\b(?:extends|implements|new|with|impl|public)\s+(?:[\w.<>, ]*[ .,])?{0}\b(?! \w+ ?[(;=])"
-    r"|(?:^\s*\)|\b(?:class|object|interface)\b[^\n]*?)\s*:[^\n={{]*\b{0}\b"
-    r"|^\s*(?:\w+\.)*{0}(?:<.*>)?(?:\(.*\))?\s*[,{{(]"
+    r"\b(?:extends|implements|with|impl)\s+(?:[\w.<>,\s]*[\s.,])?{0}\b(?![.>])"
+    r"|\bnew (?:\w+\.)*{0}(?:<.*>)?\([^;{{]*\)\s*\{{"
+    r"|(?:^\s*\)|\b(?:class|struct|object|interface|constructor)\b[^\n]*?)\s*:[^\n={{:]*\b{0}\b"
+    r"|^\s*(?:\w+\.)*{0}(?:<.*>)?(?:\(.*\))?(?: by .*)?\s*[,{{]|^\s*{0}(?:<.*>)?\($"
 )
 
 
@@ -133,33 +140,46 @@ class Classes:
                     if _declares(home.declaration, own_name)
                 ]
             else:
-                homes = [each.places[0] for each in self._in_package(holder, own_name)]
+                homes = [
+                    each.places[0]
+                    for each in self._in_package(holder, own_name, is_expected=bool(imported))
+                ]
             if homes:
                 return [(home, own_name) for home in nearest(homes, file)]
         return []
 
-    def _in_package(self, package: str, name: str) -> list[File]:
+    def _in_package(self, package: str, name: str, *, is_expected: bool = True) -> list[File]:
         """The JVM files of a package that declare this name at their top."""
-        program = self._program
+        program, wanted = self._program, name.encode(errors="replace")
 
         def among(paths: list[Path]) -> list[File]:
-            hit = program.sift(paths, [name], _KEYWORD.format(re.escape(name)), JVM)
-            files = program.open(program.sift(hit, [f"package {package}"]) if package else hit)
-            return [
-                file
-                for file in files
-                if file.outline.package == package and _declares(file.outline.root, name)
+            hit = [
+                path
+                for path in paths
+                if wanted in program.bytes_of(path) and (package, name) in self._top_names(path)
             ]
+            return [file for file in program.open(hit) if _declares(file.outline.root, name)]
 
         def work() -> list[File]:
-            found = among(program.named(name)) if name[:1].isupper() else []
-            found = found or among(program.in_folder(package.replace(".", "/")))
-            if found or PLATFORM.match(package):
+            folder = program.in_folder(package.replace(".", "/"))
+            found = among(program.named(name)) or among(folder)
+            if found or PLATFORM.match(package) or (folder and not is_expected):
                 return found
             # Neither Kotlin nor every build insists that folders follow packages.
             return among(program.search([f"package {package}" if package else name]))
 
-        return program.remember(("package", package, name), work)
+        return program.remember(("package", package, name, is_expected), work)
+
+    def _top_names(self, path: Path) -> set[tuple[str, str]]:
+        """(package, name) for all that a file may declare at its top, without parsing it."""
+
+        def work() -> set[tuple[str, str]]:
+            is_jvm = language_of(path[1]) in JVM
+            text = self._program.bytes_of(path).decode("utf-8-sig", "replace") * is_jvm
+            package = found[1].replace("`", "") if (found := _PACKAGE.search(text)) else ""
+            return {(package, a or b) for a, b in _TOP_NAME.findall(text)}
+
+        return self._program.remember(("top names", path), work)
 
     def _children(self, parent: Place) -> list[Place]:
         declaration, name = parent.declaration, parent.declaration.name

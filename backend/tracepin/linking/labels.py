@@ -79,9 +79,12 @@ class _Search:
         declaration = place.declaration
         for call in declaration.calls:
             given = [each for each in call.arguments if not isinstance(each, Declaration)]
-            is_tracing = tracing_calls(call.name) or re.search("(?i)trace|section", call.name)
+            is_tracing = tracing_calls(call.name) or re.search(
+                "(?i)(?<!stack)trace|beginSection", call.name
+            )
             is_other_literal = len(given) == 1 and isinstance(given[0], str)
-            if any(map(self._pieces.carries, given)) or (is_tracing and not is_other_literal):
+            may_fit = any(map(self._pieces.carries, given)) or (is_tracing and not is_other_literal)
+            if may_fit and self._sections.opened_by(call, place):
                 narrowed = [
                     c for p in self._with_subjects(call, place) for c in self._opened(call, p)
                 ]

@@ -9,14 +9,13 @@ from collections.abc import Iterator
 
 from tracepin.linking.fit import edges, share
 from tracepin.linking.names import Names
-from tracepin.linking.program import NATIVE, File, Path, Place, Value
+from tracepin.linking.program import NATIVE, TRACING_WORD, File, Path, Place, Value
 from tracepin.syntax.outline import Call, Declaration, Expression, Name, parts_of
 
 _MAX_CARRIER_STEPS = 3
 _MAX_SUBJECTS = 12
 # A literal that gives less of the name counts only in a file that speaks of tracing.
 _TELLING_SHARE = 0.3
-_TRACING = ("race", "RACE", "racing", "Section", "Timeline")
 _LITERAL = re.compile(rb'"((?:\\.|[^"\\\n])*)"|\'((?:\\.|[^\'\\\n])*)\'|`([^`\n]*)`')
 # Names that give the name of the code around them.
 _SELF_NAMING = {"__func__", "__FUNCTION__", "__PRETTY_FUNCTION__", "simpleName", "getSimpleName"}
@@ -82,8 +81,9 @@ class Pieces:
                     if word in (literal := b"".join(groups)):
                         best = max(best, share(literal.decode(errors="replace"), self._name))
                 at = content.find(word, min(end, at + 400))
-        is_traced = best > 0 and any(each.encode() in content for each in _TRACING)
-        return best >= _TELLING_SHARE or is_traced
+        if 0 < best < _TELLING_SHARE:
+            return bool(TRACING_WORD.search(content.decode(errors="replace")))
+        return best > 0
 
     def _files_that_use_subjects(self) -> list[File]:
         for file in self.files:

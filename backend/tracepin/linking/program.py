@@ -24,6 +24,9 @@ JVM = frozenset({"java", "kotlin"})
 NATIVE = frozenset({"c", "cpp", "objc"})
 SCRIPT = frozenset({"typescript", "javascript"})
 
+# Code that writes sections, or wraps the calls that do, has one of these.
+TRACING_WORD = re.compile(r"(?<!tackT)rac(?:e|ing)|RACE|Section|Timeline|Span|ignpost")
+
 _MAX_PASSES = 12
 _MAX_STEPS_A_JOB = 30_000
 _MAX_FILES_A_SEARCH = 300
@@ -49,6 +52,10 @@ class File:
         """The languages whose declarations this file can name."""
         language = self.outline.language
         return next((f for f in (JVM, NATIVE, SCRIPT) if language in f), frozenset({language}))
+
+    @cached_property
+    def speaks_of_tracing(self) -> bool:
+        return bool(TRACING_WORD.search(self.source.text))
 
     @cached_property
     def places(self) -> list["Place"]:
@@ -121,6 +128,9 @@ class Program:
 
     def in_folder(self, ending: str) -> list[Path]:
         """The files that lie directly in a folder whose path ends so."""
+        return self.remember(("folder", ending), lambda: self._in_folder(ending))
+
+    def _in_folder(self, ending: str) -> list[Path]:
         found = self._by_name[1].get(ending.rpartition("/")[2], [])
         return self._kept(p for p in found if f"/{p[1]}".rpartition("/")[0].endswith(f"/{ending}"))
 

@@ -15,7 +15,9 @@ _MAX_WRAPPERS = 5
 _MAX_WRAPPER_CALLS = 20
 _TEXT_TYPE = re.compile("(?i)str|char")
 _WRAPPER_NAME = re.compile(
-    r"(?i)begin|start|end|stop|trac|section|open|close|push|pop|enter|exit|leave|mark|finish|flush"
+    r"(?i:trac(e|ing)|section)"
+    r"|(?:\b|_|(?=[A-Z]))(?i:begin|start|end|stop|open|close|push|pop|enter|exit|leave|finish|flush)"
+    r"(?![a-z])"
 )
 
 
@@ -101,7 +103,7 @@ class Sections:
             if tracing_calls(call.name):
                 return True
             is_handed = any(_uses_own_text(each, function.declaration) for each in call.arguments)
-            if not (is_handed or _WRAPPER_NAME.search(call.name)):
+            if not (is_handed or self._may_wrap(call, function)):
                 return False
             callees = self._names.callees(call, function).places
             return any(self._leads(Place(e.file, e.declaration), depth + 1) for e in callees[:8])
@@ -174,7 +176,7 @@ class Sections:
     def _closes(self, call: Call, place: Place, is_async: bool, depth: int = 0) -> bool:
         if row := self._row(call, place):
             return row.role == "end" and row.is_async == is_async
-        if depth >= _MAX_WRAPPERS or not _WRAPPER_NAME.search(call.name):
+        if depth >= _MAX_WRAPPERS or not self._may_wrap(call, place):
             return False
         return self._names.program.remember(
             ("closes", call, Place(place.file, place.declaration), is_async, depth),
@@ -190,11 +192,15 @@ class Sections:
         )
 
     def _may_wrap(self, call: Call, place: Place) -> bool:
+        """A cheap test, which spares looking for the overrides of most functions."""
         if not _WRAPPER_NAME.search(f"{call.name} {spelled(call.receiver)}"):
             return False
-        callees = self._names.callees(call, place).places
-        others = [each for each in callees if each.declaration is not place.declaration]
-        return any(len(each.declaration.calls) <= _MAX_WRAPPER_CALLS for each in others)
+        return any(
+            each.declaration is not place.declaration
+            and len(each.declaration.calls) <= _MAX_WRAPPER_CALLS
+            and each.file.speaks_of_tracing
+            for each in self._names.members(call, place)[0]
+        )
 
     def _row(self, call: Call, place: Place) -> TracingCall | None:
         """A function of the app is judged by what it does, whatever its name."""

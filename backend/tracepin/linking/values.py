@@ -150,8 +150,8 @@ def _printed_into(buffer: Name, place: Place) -> list[Expression]:
     calls = place.declaration.calls if place.file.family == NATIVE else []
     for call in reversed(calls):
         is_ours = call.arguments and spelled(call.arguments[0]) == buffer.name
-        if is_ours and call.name in ("sprintf", "snprintf") and call.end < buffer.end:
-            return call.arguments[1 + (call.name == "snprintf") :]
+        if is_ours and re.fullmatch("v?sn?printf", call.name) and call.end < buffer.end:
+            return call.arguments[1 + ("sn" in call.name) :]
     return []
 
 

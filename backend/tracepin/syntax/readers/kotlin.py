@@ -32,6 +32,13 @@ _DELEGATION = re.compile(
     rb"((?:(?:\)|class \w+|object \w*)\s*:|,)\s*[\w.]+(?:<(?:[^<>]|<[^<>]*>)*>)?)"
     rb" by [\w.]+(?:\([^()\n]*\))?(?= \{)"
 )
+# Nor does it let a primary constructor begin on the line below the name of its class.
+_CONSTRUCTOR_BELOW = re.compile(
+    rb"(class \w+(?:<[^\n]*>)?)([ ]*\n(?:\s|@[\w.:]+(?:\([^\n]*\))?|private|internal|public"
+    rb"|protected|/\*(?s:(?!\*/).)*+\*/|//[^\n]*)*+)constructor\("
+)
+_MAX_LINES_TRIED = 6
+_LEAST_GAIN_BYTES = 100
 # A top-level annotation can take the declaration below it for an expression, unless a modifier
 # that cannot start an expression comes first.
 _TOP_ANNOTATION = re.compile(rb"^@(?!file:)", re.MULTILINE)
@@ -48,6 +55,16 @@ def _faults(root: Node) -> int:
     inside = sum(_faults(child) for child in root.children if child.has_error)
     misread = parts(root, "annotated_expression") if root.parent is None else []
     return max(inside, root.has_error) + sum(n.end_byte - n.start_byte for n in misread)
+
+
+def _suspects(node: Node, lines: list[bytes]) -> Iterator[int]:
+    """The rows at which errors begin or end, if their brackets are balanced."""
+    for row in (node.start_point[0], node.end_point[0]) if node.is_error else ():
+        found = b"".join(lines[row : row + 1]).strip()
+        if found and all(found.count(a) == found.count(b) for a, b in (b"()", b"{}")):
+            yield row
+    for child in node.children:
+        yield from _suspects(child, lines) if child.has_error else ()
 
 
 class Kotlin(Reader):
@@ -73,6 +90,7 @@ class Kotlin(Reader):
 
     def parse(self, source: bytes) -> Node:
         source = _DELEGATION.sub(rb"\1", source) if b" by " in source else source
+        source = _CONSTRUCTOR_BELOW.sub(lambda m: m[1] + b"(" + b"\n" * m[2].count(b"\n"), source)
         root = super().parse(source)
         for rewrite in (
             partial(_TOP_ANNOTATION.sub, b"public @"),
@@ -81,6 +99,14 @@ class Kotlin(Reader):
             if faults := _faults(root):
                 source = rewrite(source)
                 root = other if _faults(other := super().parse(source)) < faults else root
+        # One line that it cannot read can cost a whole class: give up the line instead.
+        lines, tried = source.split(b"\n"), set[int]()
+        while len(tried) < _MAX_LINES_TRIED and (left := set(_suspects(root, lines)) - tried):
+            tried.add(row := max(left))
+            other = super().parse(b"\n".join([*lines[:row], b"", *lines[row + 1 :]]))
+            if _faults(other) + len(lines[row]) < _faults(root) - _LEAST_GAIN_BYTES:
+                root, lines[row] = other, b""
+                self.lost_lines.append(row + 1)
         return root
 
     def on_package_header(self, node: Node) -> None:

@@ -88,6 +88,7 @@ class Reader:
         self.current = Declaration("file", "", None, 1, 1, 1)
         self.outline = Outline(language, self.current)
         self.blocks: tuple[Block, ...] = ()
+        self.lost_lines: list[int] = []  # that `parse` left out
         self._assignments: list[tuple[Declaration, Name, Expression]] = []
 
     def parse(self, source: bytes) -> Node:
@@ -97,6 +98,9 @@ class Reader:
         root = self.parse(source)
         self.current.end_line, self.current.has_error = source.count(b"\n"), root.has_error
         self.read_all(root.named_children)
+        for lost in self.lost_lines:
+            for holder in self.outline.declaration_at(lost).outward():
+                holder.has_error = True
         # Last, since a field may be declared below the method that sets it.
         for holder, target, value in self._assignments:
             holders = (d for d in holder.outward() if d.kind == "class" or not target.receiver)
