@@ -35,6 +35,14 @@ class _Lead:
 
 
 def investigate(investigation: Investigation) -> None:
+    drafts = draft_claims(investigation)
+    if drafts and investigation.access.scopes:
+        investigation.emit(progress("Finding the lines"))
+    investigation.admit(drafts)
+
+
+def draft_claims(investigation: Investigation) -> list[Draft]:
+    """Worst first. It also fills in the result's figures."""
     result, recording = investigation.result, investigation.recording
     result.scenes = to_examine(recording, investigation.asked, result.mode)
     leads: list[_Lead] = []
@@ -50,9 +58,7 @@ def investigate(investigation: Investigation) -> None:
         draft = _draft(investigation, lead) if len(drafts) < _MAX_CLAIMS else None
         if draft and not any(_same(draft.claim.anchors[0], d.claim.anchors[0]) for d in drafts):
             drafts.append(draft)
-    if drafts and investigation.access.scopes:
-        investigation.emit(progress("Finding the lines"))
-    investigation.admit(sorted(drafts, key=lambda draft: investigation.order(draft.claim)))
+    return sorted(drafts, key=lambda draft: investigation.order(draft.claim))
 
 
 def _run(investigation: Investigation, skill: Skill) -> Iterator[_Lead]:

@@ -82,7 +82,10 @@ class Investigation:
     def conclude(self) -> Analysis:
         """The result so far. Source may have changed since it was bound, so it is checked again."""
         result = self.result
-        result.claims.sort(key=self.order)
+        # A comparison has an order and a summary of its own.
+        if not result.comparison:
+            result.claims.sort(key=self.order)
+            result.summary = summarize(result, self.skills_run)
         for binding in result.source_claim_bindings:
             if problem := verifier.reference_problem(binding.source_reference_ids, self.access):
                 binding.mechanism_status, binding.reason = "unverified", problem
@@ -93,7 +96,6 @@ class Investigation:
         ]
         result.source_references = self.access.references
         result.source_use_decision = self.access.decision()
-        result.summary = summarize(result, self.skills_run)
         return result
 
     def order(self, claim: Claim) -> tuple[bool, bool, float]:

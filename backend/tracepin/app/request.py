@@ -34,3 +34,6 @@ class RunRequest(Model):
     time_range: str | None = None
     skill_folders: list[Path] = Field(default_factory=list)
     use_cache: bool = True
+    # What the source says, for a run that is given none of it: its app ids and its thresholds.
+    app_ids: list[str] = Field(default_factory=list)
+    thresholds: dict[str, dict[str, float]] = Field(default_factory=dict)

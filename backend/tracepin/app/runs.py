@@ -114,9 +114,9 @@ class Run:
         needs_linker = access.scopes or request.mapping
         linker = Linker(access.scopes, mapping=request.mapping) if needs_linker else None
         recording = Recording(engine, Catalog(request.skill_folders), cache)
-        for skill_id, values in project.thresholds.items():
+        recording.thresholds = project.thresholds or request.thresholds
+        for skill_id, values in recording.thresholds.items():
             values_for(recording.catalog.get(skill_id), values)
-        recording.thresholds = project.thresholds
 
         selection = request.selection.model_copy()
         if request.time_range:
@@ -124,7 +124,8 @@ class Run:
                 request.time_range, lambda: int(recording.look_up("trace_info")[0][0]["start_ts"])
             )
         process = request.process or project.process
-        trace = survey(recording, process, linker.app_ids if linker else list, selection)
+        app_ids = linker.app_ids if linker else request.app_ids.copy
+        trace = survey(recording, process, app_ids, selection)
         trace.name = request.trace_name or trace.name
         result = Analysis(
             id=self.id,

@@ -4,31 +4,15 @@ import hashlib
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from tracepin.codebases.records import Provenance
 from tracepin.codebases.scope import Listing, Scope
 from tracepin.domain.errors import BadInput
-from tracepin.domain.model import Model
+from tracepin.domain.source import Commit, LastChange
 
 if TYPE_CHECKING:
     import pygit2
-
-
-class Commit(Model):
-    id: str
-    author: str
-    committed_at: datetime
-    subject: str
-
-
-class LastChange(Model):
-    # `uncommitted`: the line as it stands is in no commit. `unknown`: see `reason`.
-    state: Literal["committed", "uncommitted", "unknown"]
-    commit: Commit | None = None
-    # Whether the line changed after the revision asked about; None if that cannot be told.
-    changed_since: bool | None = None
-    reason: str | None = None
 
 
 class _NoHistory(Exception):

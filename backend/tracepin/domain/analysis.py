@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from tracepin.domain.claim import Claim
+from tracepin.domain.comparison import Comparison
 from tracepin.domain.evidence import Cell, Evidence
 from tracepin.domain.model import Model, Nanos, is_none, new_id, now
 from tracepin.domain.source import Binding, CodeRef, SourceUseDecision
@@ -105,6 +106,8 @@ class Analysis(Model):
     source_use_decision: SourceUseDecision = Field(default_factory=SourceUseDecision)
     checks: list[Check] = Field(default_factory=list)
     usage: Usage = Field(default_factory=Usage)
+    # With one, `trace` is the most typical candidate run, and the claims are what got worse.
+    comparison: Comparison | None = Field(None, exclude_if=is_none)
 
     def binding_of(self, claim: Claim) -> Binding | None:
         return next((b for b in self.source_claim_bindings if b.claim_id == claim.id), None)

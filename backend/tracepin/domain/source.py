@@ -1,5 +1,6 @@
 """Places in source code, the links that lead to them, and what a run may do with their text."""
 
+from datetime import datetime
 from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
@@ -96,6 +97,22 @@ class Binding(Model):
     call_reference_ids: list[str] = Field(default_factory=list)
     cause_reference_ids: list[str] = Field(default_factory=list)
     related_reference_ids: list[str] = Field(default_factory=list)
+
+
+class Commit(Model):
+    id: str
+    author: str
+    committed_at: datetime
+    subject: str
+
+
+class LastChange(Model):
+    # `uncommitted`: the line as it stands is in no commit. `unknown`: see `reason`.
+    state: Literal["committed", "uncommitted", "unknown"]
+    commit: Commit | None = None
+    # Whether the line changed after the revision asked about; None if that cannot be told.
+    changed_since: bool | None = None
+    reason: str | None = None
 
 
 class SourceUseDecision(Model):

@@ -25,5 +25,9 @@ def amount(value: float, unit: str | None) -> str:
     return f"{value:,.0f}" if value == int(value) else f"{value:,.2f}"
 
 
+def signed(change: float, unit: str | None) -> str:
+    return f"{'-' if change < 0 else '+'}{amount(abs(change), unit)}"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,85 @@
+"""What changed between the runs of two builds, and how sure that is."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from tracepin.domain.anchor import Activity
+from tracepin.domain.model import Model
+from tracepin.domain.source import LastChange, Location, MechanismStatus
+
+Verdict = Literal["regression", "improvement", "inconclusive", "no_change"]
+# Of several verdicts, the earliest here stands for all.
+VERDICTS: tuple[Verdict, ...] = ("regression", "improvement", "inconclusive", "no_change")
+
+
+class Metric(Model):
+    """One headline figure across all runs. More is always worse."""
+
+    name: str
+    title: str
+    unit: str
+    # One value for each run.
+    baseline: list[float]
+    candidate: list[float]
+    # Geometric means, whose ratio is the effect.
+    baseline_mean: float
+    candidate_mean: float
+    effect_percent: float
+    # None for a figure that is only shown, or with too few runs.
+    interval_percent: tuple[float, float] | None = None
+    # None for a figure that is only shown.
+    verdict: Verdict | None = None
+    # If inconclusive: the runs a side that would probably decide it.
+    runs_needed: int | None = None
+
+
+class Difference(Model):
+    """A section or a finding whose cost changed. It explains a verdict, and never decides one."""
+
+    name: str
+    # `section`, or the kind of the finding.
+    kind: str
+    on_main_thread: bool
+    unit: Literal["ms", "bytes"] = "ms"
+    # Medians over the runs. A run that lacks it counts as 0.
+    baseline: float
+    candidate: float
+    change: float
+    # The activity that accounts for most of the change, and the change of each.
+    activity: Activity | None = None
+    states: dict[Activity, float] = Field(default_factory=dict)
+    # The same work changed the other way on other threads.
+    has_moved: bool = False
+
+    # The rest is for what got worse. The claim is in the analysis that its test names.
+    claim_id: str | None = None
+    # The likeliest cause, or else the site.
+    place: Location | None = None
+    mechanism_status: MechanismStatus | None = None
+    last_change: LastChange | None = None
+
+
+class ComparedTest(Model):
+    """The runs of one Macrobenchmark test, or else all runs."""
+
+    name: str | None = None
+    verdict: Verdict
+    baseline_traces: list[str]
+    candidate_traces: list[str]
+    metrics: list[Metric]
+    differences: list[Difference] = Field(default_factory=list)
+    # The analysis of its most typical candidate run.
+    analysis_id: str | None = None
+
+
+class Comparison(Model):
+    verdict: Verdict
+    threshold_percent: float
+    floor_ms: float
+    # That all intervals hold together.
+    confidence_percent: float
+    since: str | None = None
+    # Worst first. The claims of the analysis that holds this are those of the first.
+    tests: list[ComparedTest]
+    warnings: list[str] = Field(default_factory=list)
