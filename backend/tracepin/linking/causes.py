@@ -139,11 +139,9 @@ def _waiting(anchor: Anchor, reached: Reach) -> Verdict:
         )
         return Verdict([first, *rivals], reason, False, doubts)
     reason = (
-        f"The thread {did}, and {first.name} is the only statement in reach that {first.cost.what}"
+        f"The thread {did}, and of all that can run in it only this statement {first.cost.what}"
     )
-    return Verdict(
-        [first], f"{reason}{', for as long as the trace shows' * is_timed}.", True, doubts
-    )
+    return Verdict([first], f"{reason}{', for just that long' * is_timed}.", True, doubts)
 
 
 def _fitting(reached: Reach, activities: set[str]) -> list[Step]:

@@ -16,6 +16,7 @@ from tracepin.linking.program import Place, Value
 from tracepin.linking.sections import Extent, Opening, Sections
 from tracepin.linking.site import Site
 from tracepin.linking.tables import tracing_calls
+from tracepin.linking.threads import thread_doubt
 from tracepin.linking.values import templates
 from tracepin.syntax.outline import Call, Declaration, Name, Variable, parts_of
 
@@ -142,6 +143,7 @@ class _Search:
                 site.doubts.append(
                     "An async section is tied to no thread, so its time may lie elsewhere."
                 )
+            site.doubts += filter(None, [thread_doubt(self._names, self._anchor, place)])
             yield _Candidate(site, best, author, [each for each, _ in opening.chain])
 
     def _author(self, opening: Opening) -> int:

@@ -109,6 +109,10 @@ class Lookup:
             for owner in type_.classes:
                 owner = owner.given(place.bindings if is_super else this)
                 yield from ((each, name.name) for each in self._lineage(owner))
+            # To Java, the top of `Feed.kt` is the class `FeedKt`.
+            if (facade := spelled(name.receiver)).endswith("Kt") and not type_.classes:
+                files = self.program.open(self.program.named(facade[:-2].rpartition(".")[2]))
+                yield from ((file.places[0], name.name) for file in files)
             return
         for holder in map(place.at, place.declaration.outward()):
             if holder.declaration.kind != "class":

@@ -101,17 +101,15 @@ class Names(Lookup):
         if made := [each for each in members if each.declaration.kind == "class"]:
             return self._construction(made, call)
         is_abstract = bool(members) and not any(each.declaration.has_body for each in members)
-        if not members or is_abstract:
-            own = Name(call.name, call.receiver, line=call.line)
-            is_variable = not members and place.file.outline.language != "java"
-            is_variable = is_variable and self.variable(own, place) is not None
-            is_callback = call.name in _INVOKE and any(map(_CALLBACK.fullmatch, receiver.words))
-            if is_variable or is_callback or is_abstract:
-                target, method = (own, "") if is_variable else (call.receiver, call.name)
-                if bodies := self.bodies(target, place, method):
-                    return Callees(bodies, receiver, len(self.origins(target, place)) == 1)
-                if not is_abstract:
-                    return Callees([], receiver, is_lost=True)
+        if not members and (called := self._called_variable(call, place)):
+            invoke = replace(call, name="invoke", receiver=called)
+            return self._callees(invoke, place)
+        is_callback = call.name in _INVOKE and any(map(_CALLBACK.fullmatch, receiver.words))
+        if is_abstract or (not members and (is_callback or call.name == "invoke")):
+            if bodies := self.bodies(call.receiver, place, call.name):
+                return Callees(bodies, receiver, len(self.origins(call.receiver, place)) == 1)
+            if not is_abstract:
+                return Callees([], receiver, is_lost=True)
         if not members and call.receiver is not None and self._is_unknown(receiver):
             is_telling = not call.is_new and not _UNIVERSAL.fullmatch(call.name)
             guesses = self.classes.functions(call.name, place.file) if is_telling else []
@@ -132,6 +130,19 @@ class Names(Lookup):
             marks |= {word for each in members for word in each.declaration.modifiers}
             return Callees([], replace(receiver, words=receiver.words | marks), is_lost=True)
         return Callees(places, receiver, len(places) <= 1)
+
+    def _called_variable(self, call: Call, place: Place) -> Name | None:
+        """The `block` of `block()`, and of `page.block()`, which lends it a receiver."""
+        if place.file.outline.language == "java" or call.name == "invoke":
+            return None
+        member, local = (
+            Name(call.name, call.receiver, line=call.line),
+            Name(call.name, line=call.line),
+        )
+        if self.variable(member, place):
+            return member
+        is_lent = self.variable(local, place) and "function" in self.type_of(local, place).words
+        return local if is_lent else None
 
     def _is_unknown(self, receiver: Type) -> bool:
         """Also a sealed class or an interface that lacks the method: Kotlin has cast it."""

@@ -56,7 +56,8 @@ def written(classes: Classes, text: str, place: Place) -> Type:
         return Type(words={"Array"}, held=own)
     if name.endswith("_ptr"):
         return Type(held, {name})
-    imported = place.file.outline.imports.get(name.partition(".")[0])
+    is_qualified = bool(re.match(r"(?:[a-z]\w*\.){2}", name))
+    imported = name if is_qualified else place.file.outline.imports.get(name.partition(".")[0])
     is_library = not own and bool(imported and not PLATFORM.match(imported))
     is_parameter = bool(re.fullmatch(r"[A-Z]\d?", name))  # the `T` of a generic class
     return Type(own, {name.rpartition(".")[2]}, held, False, is_library, is_parameter)

@@ -24,6 +24,7 @@ _REWRITES = re.compile(
     |(?P<unended>(?<=[^\s{;,])[ \t]*\})  # a member and its class's brace on one line
     |(?P<dropped>(?<=\n)[ \t]*context\([^()\n]*\)  # context parameters
         |(?<=\w)[ ]if[ ][^(\n{][^\n{]*?(?=[ ]->)  # guards in `when`
+        |,(?=\s+>)  # a trailing comma in type arguments
         |\$\$+(?="))""",
     re.DOTALL | re.VERBOSE,
 )
@@ -35,7 +36,7 @@ _DELEGATION = re.compile(
 # Nor does it let a primary constructor begin on the line below the name of its class.
 _CONSTRUCTOR_BELOW = re.compile(
     rb"(class \w+(?:<[^\n]*>)?)([ ]*\n(?:\s|@[\w.:]+(?:\([^\n]*\))?|private|internal|public"
-    rb"|protected|/\*(?s:(?!\*/).)*+\*/|//[^\n]*)*+)constructor\("
+    rb"|protected|/\*(?s:(?!\*/).)*+\*/|//[^\n]*)*+)(?:constructor)?\("
 )
 _MAX_LINES_TRIED = 6
 _LEAST_GAIN_BYTES = 100
