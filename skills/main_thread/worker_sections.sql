@@ -44,7 +44,8 @@ SELECT
   section, count(DISTINCT utid) AS threads, count(*) AS count,
   sum(owned_ns) / 1e6 AS total_ms, sum(cpu_ns) / 1e6 AS cpu_ms, sum(lock_ns) / 1e6 AS lock_ms,
   FALSE AS on_main,
-  sum(lock_ns) >= max($lock_ms * 1e6, sum(owned_ns) / 3)
+  -- A bare "Lock contention on" names no code, and is often the runtime's own.
+  sum(lock_ns) >= max($lock_ms * 1e6, sum(owned_ns) / 3) AND section NOT GLOB 'Lock contention on*'
     OR role = 'app' AND sum(cpu_ns) >= max($cpu_ms * 1e6, sum(owned_ns) / 4)
     OR $section IS NOT NULL AS is_finding
 FROM app_sections

@@ -81,6 +81,10 @@ inside AS MATERIALIZED (
   FROM app_slices
   WHERE $utid IS NOT NULL AND utid = $utid AND ts < $ts + $dur AND ts + dur > $ts AND dur > 0
 ),
+-- A lock wait or a binder call in no section is an anchor itself.
+marked AS MATERIALIZED (
+  SELECT id, name, ts, dur FROM inside UNION ALL SELECT id, name, ts, dur FROM instances
+),
 binder_calls AS (
   SELECT
     c.dur,
@@ -93,7 +97,7 @@ binder_calls AS (
       CROSS JOIN process p ON p.upid = t.upid
       WHERE s.id = f.slice_in
     ) AS server
-  FROM inside c
+  FROM marked c
   LEFT JOIN flow f ON f.slice_out = c.id
   WHERE c.name = 'binder transaction'
 ),
@@ -101,7 +105,7 @@ locks AS MATERIALIZED (
   SELECT
     name, count(*) AS count, sum(dur) AS dur, max(dur) AS worst_dur, ts,
     CAST(str_split(str_split(name, ' (', 1), ')', 0) AS INT) AS owner_tid
-  FROM inside
+  FROM marked
   WHERE name GLOB 'monitor contention with owner*'
   -- The same two lines, whoever owns the lock and however many wait.
   GROUP BY str_split(str_split(name, ') at ', 1), ' waiters=', 0), str_split(name, 'blocking from ', 1)
@@ -168,6 +172,8 @@ parts (part, name, detail, ref, count, total_ns, median_ns, worst_ns) AS (
     (
       SELECT s.activity FROM app_threads t CROSS JOIN app_states s USING (utid)
       WHERE t.tid = l.owner_tid AND s.ts < l.ts + l.worst_dur AND s.ts + s.dur > l.ts
+        -- If another thread ended the wait, the lock changed hands, and this one is not to blame.
+        AND t.utid IN (SELECT waker_utid FROM moments WHERE ts BETWEEN l.ts AND l.ts + l.worst_dur)
       GROUP BY s.activity ORDER BY sum(s.dur) DESC
     ),
     owner_tid, count, dur, NULL, worst_dur

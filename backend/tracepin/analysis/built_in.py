@@ -39,6 +39,7 @@ def investigate(investigation: Investigation) -> None:
     if drafts and investigation.access.scopes:
         investigation.emit(progress("Finding the lines"))
     investigation.admit(drafts)
+    _keep_timeline(investigation)
 
 
 def draft_claims(investigation: Investigation) -> list[Draft]:
@@ -59,6 +60,19 @@ def draft_claims(investigation: Investigation) -> list[Draft]:
         if draft and not any(_same(draft.claim.anchors[0], d.claim.anchors[0]) for d in drafts):
             drafts.append(draft)
     return sorted(drafts, key=lambda draft: investigation.order(draft.claim))
+
+
+def _keep_timeline(investigation: Investigation) -> None:
+    """What a report needs to draw the slow interval: the launch, or the worst finding's time."""
+    result = investigation.result
+    for claim in result.claims:
+        anchor = claim.anchors[0]
+        if anchor.states and anchor.tid is not None:
+            launches = [(s.ts, round(s.duration_ms * 1e6)) for s in result.startups]
+            around = [(ts, dur) for ts, dur in launches if ts <= anchor.ts <= ts + dur]
+            ts, dur = around[0] if around else (anchor.ts - anchor.dur // 2, anchor.dur * 2)
+            investigation.recording.run("timeline", {"tid": anchor.tid, "ts": ts, "dur": dur})
+            return
 
 
 def _run(investigation: Investigation, skill: Skill) -> Iterator[_Lead]:

@@ -11,7 +11,7 @@ DOING: dict[Activity, str] = {
     "wait": "waiting for another thread",
     "lock": "waiting for a lock",
     "binder": "waiting for binder replies",
-    "io": "in uninterruptible sleep, as for the disk",
+    "io": "waiting for I/O",
     "gc": "held up by garbage collection",
     "unknown": "in an unrecorded state",
 }
@@ -73,13 +73,15 @@ def _what(anchor: Anchor, in_startup: bool) -> str:
         else quoted(anchor.thread)
     )
     when = " during startup" if in_startup else ""
+    name = anchor.label if anchor.other_names else anchor.name
+    subject = quoted(name) if anchor.type == "slices" else "Work outside any section"
+    if name.startswith("monitor contention"):
+        subject = "A lock wait outside any section"
     if anchor.count > 1:
-        name = anchor.label if anchor.other_names else anchor.name
         return (
-            f"{quoted(name)} ran {anchor.count:,} times on {thread}{when}, {ms(anchor.total_ms)} "
+            f"{subject} ran {anchor.count:,} times on {thread}{when}, {ms(anchor.total_ms)} "
             f"in all (median {ms(anchor.median_ms)}, worst {ms(anchor.worst_ms)})"
         )
-    subject = quoted(anchor.name) if anchor.type == "slices" else "Work outside any section"
     own = " of its own" if anchor.dur / 1e6 > anchor.total_ms * 1.2 else ""
     return f"{subject} took {ms(anchor.total_ms)}{own} on {thread}{when}"
 

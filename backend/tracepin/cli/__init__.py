@@ -5,6 +5,7 @@ so that `--help` stays instant.
 """
 
 import importlib
+import io
 import json
 import os
 import sys
@@ -23,6 +24,7 @@ _COMMANDS = {
     "demo": "run",
     "show": "history",
     "delete": "history",
+    "verify": "verify",
     "skill": "skill",
     "doctor": "machine",
     "engine": "machine",
@@ -55,6 +57,9 @@ def tracepin() -> None:
 def main() -> NoReturn:
     """A command returns its exit status, or nothing for 0."""
     arguments = sys.argv[1:]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # On Windows a redirected stream would be in the local code page.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         sys.exit(tracepin.main(arguments, prog_name="tracepin", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:

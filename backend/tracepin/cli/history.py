@@ -1,12 +1,12 @@
 """Stored analyses: `history`, `show` and `delete`."""
 
-from pathlib import Path
+from typing import Any
 
 import click
 
 from tracepin.cli import options
 from tracepin.cli.present import format_option, present, table
-from tracepin.cli.result import check_output, deliver
+from tracepin.cli.result import Report
 
 
 @click.command()
@@ -34,12 +34,11 @@ def history(limit: int, output_format: str) -> None:
 @click.command()
 @click.argument("analysis_id", metavar="ID")
 @options.report_options
-def show(analysis_id: str, output_format: str, output: Path | None) -> None:
+def show(analysis_id: str, **report: Any) -> None:
     """Show a stored analysis in full, in any format."""
     from tracepin.app.context import App
 
-    check_output(output)
-    deliver(App().analyses.get(analysis_id), output_format, output, in_full=True)
+    Report.taken_from(report).deliver(App().analyses.get(analysis_id), in_full=True)
 
 
 @click.command()

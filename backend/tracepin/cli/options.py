@@ -61,10 +61,11 @@ report_options = _together(
     click.option(
         "--format",
         "output_format",
-        type=click.Choice(["text", "json", "markdown"]),
+        type=click.Choice(["text", "json", "markdown", "html"]),
         default="text",
     ),
     click.option("--output", type=PATH, metavar="FILE", help="Write there instead of to stdout."),
+    click.option("--redact-source", is_flag=True, help="Leave source text out, for sharing."),
 )
 
 

@@ -1,6 +1,8 @@
 """How commands print: results to stdout, the rest to stderr, and users' text as text."""
 
 import json
+import os
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +15,14 @@ format_option = click.option(
 )
 
 
+def echo(text: str) -> None:
+    """A reader that has seen enough, such as `head`, is no failure and changes no exit status."""
+    try:
+        click.echo(text)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def say(message: str) -> None:
     click.echo(f"tracepin: {printable(message)}", err=True)
 
@@ -20,9 +30,9 @@ def say(message: str) -> None:
 def present(output_format: str, data: Any, text: str) -> None:
     """Print `data`, which may hold models at any depth, as JSON; or else `text`."""
     if output_format == "json":
-        click.echo(json.dumps(data, indent=2, default=lambda model: model.as_json()))
+        echo(json.dumps(data, indent=2, default=lambda model: model.as_json()))
     else:
-        click.echo(printable(text))
+        echo(printable(text))
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:

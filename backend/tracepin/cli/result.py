@@ -4,11 +4,13 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Self
 
 import click
 
+from tracepin.cli.present import echo
 from tracepin.domain.errors import BadInput, Failed
 from tracepin.domain.terminal import printable
 
@@ -46,25 +48,36 @@ def progress_line() -> Iterator["Emit"]:
             click.echo(_CLEAR_LINE, nl=False, err=True)
 
 
-def check_output(output: Path | None) -> None:
-    """Before the work, so that none is wasted on a mistyped path."""
-    if output and (output.is_dir() or not os.access(output.absolute().parent, os.W_OK)):
-        raise BadInput(f"Cannot write to {output}. Give --output a file in a folder that exists.")
+@dataclass
+class Report:
+    """The values of `report_options`."""
 
+    output_format: str
+    output: Path | None
+    redact_source: bool
 
-def deliver(
-    analysis: "Analysis", output_format: str, output: Path | None, *, in_full: bool = False
-) -> int:
-    """Returns the exit status."""
-    from tracepin.report import formats, text
+    @classmethod
+    def taken_from(cls, options: dict[str, Any]) -> Self:
+        """Call it before the work, so that none is wasted on a mistyped path."""
+        report = cls(**{field.name: options.pop(field.name) for field in fields(cls)})
+        path = report.output
+        if path and (path.is_dir() or not os.access(path.absolute().parent, os.W_OK)):
+            raise BadInput(f"Cannot write to {path}. Give --output a file in a folder that exists.")
+        return report
 
-    if output_format == "text":
-        rendered = text.render(analysis, in_full=in_full or bool(output), colour=not output)
-    else:
-        rendered = formats.render(analysis, output_format)
-    if output:
-        output.write_text(f"{rendered}\n", encoding="utf-8")
-    else:
-        # A terminal has its own encoding; the other formats are UTF-8 wherever they go.
-        click.echo(rendered if output_format == "text" else rendered.encode())
-    return 0 if analysis.status == "completed" else Failed.exit_status
+    def deliver(self, analysis: "Analysis", *, in_full: bool = False) -> int:
+        """Returns the exit status."""
+        from tracepin.report import formats, text
+
+        if self.redact_source:
+            analysis = analysis.without_source()
+        if self.output_format == "text":
+            to_file = bool(self.output)
+            rendered = text.render(analysis, in_full=in_full or to_file, colour=not to_file)
+        else:
+            rendered = formats.render(analysis, self.output_format)
+        if self.output:
+            self.output.write_text(f"{rendered}\n", encoding="utf-8")
+        else:
+            echo(rendered)
+        return 0 if analysis.status == "completed" else Failed.exit_status

@@ -1,6 +1,5 @@
 """`tracepin run` and `tracepin demo`: the main job."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -8,7 +7,7 @@ import click
 from tracepin.bundled import bundled
 from tracepin.cli import options
 from tracepin.cli.present import say
-from tracepin.cli.result import check_output, deliver, progress_line
+from tracepin.cli.result import Report, progress_line
 
 
 @click.command()
@@ -35,23 +34,21 @@ from tracepin.cli.result import check_output, deliver, progress_line
 @options.skills_option
 @click.option("--no-cache", is_flag=True, help="Do not reuse or keep this trace's query results.")
 @options.report_options
-def run(
-    section: str | None, no_cache: bool, output_format: str, output: Path | None, **rest: Any
-) -> int:
+def run(section: str | None, no_cache: bool, **rest: Any) -> int:
     """Say what was slow in a trace, and which line caused it."""
     from tracepin.app.context import App
     from tracepin.app.request import RunRequest
     from tracepin.app.runs import Run
     from tracepin.domain.analysis import Selection
 
-    check_output(output)
+    report = Report.taken_from(rest)
     source = options.source_request(rest)
     request = RunRequest(
         source=source, selection=Selection(section=section), use_cache=not no_cache, **rest
     )
     with progress_line() as emit:
         analysis = Run(App(), request, emit).execute()
-    return deliver(analysis, output_format, output)
+    return report.deliver(analysis)
 
 
 @click.command()

@@ -1,7 +1,7 @@
 """One run's stored result. Every output is a rendering of it."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -108,6 +108,12 @@ class Analysis(Model):
     usage: Usage = Field(default_factory=Usage)
     # With one, `trace` is the most typical candidate run, and the claims are what got worse.
     comparison: Comparison | None = Field(None, exclude_if=is_none)
+
+    def without_source(self) -> Self:
+        """For sharing: paths, lines and symbols stay, and no source text does."""
+        bare = {"snippet": None, "snippet_start_line": None}
+        references = [each.model_copy(update=bare) for each in self.source_references]
+        return self.model_copy(update={"source_references": references})
 
     def binding_of(self, claim: Claim) -> Binding | None:
         return next((b for b in self.source_claim_bindings if b.claim_id == claim.id), None)

@@ -62,6 +62,9 @@ def findings_of(analysis: Analysis) -> list[Finding]:
             for role in roles
             for reference in analysis.references(getattr(binding, f"{role}_reference_ids"))
         ]
+        # A call on the site's own line, or an owner on the waiter's, adds nothing to read.
+        chief = {str(place) for role, place in places if role in ("site", "cause")}
+        places = [(r, p) for r, p in places if r in ("site", "cause") or str(p) not in chief]
         findings.append(Finding(claim, binding, places))
     return findings
 

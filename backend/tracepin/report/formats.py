@@ -9,6 +9,7 @@ FORMATS = {
     "text": "text/plain",
     "json": "application/json",
     "markdown": "text/markdown",
+    "html": "text/html",
 }
 
 

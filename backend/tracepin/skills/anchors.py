@@ -52,7 +52,7 @@ def read_row(recording: Recording, evidence: Evidence, index: int) -> Reading:
     if table.anchor.type in ("slices", "interval"):
         roles = ("group", "on_main", "felt_only", "slice_id")
         wanted = roles if table.anchor.type == "slices" else ("utid", "ts", "dur")
-        reading = _read(recording, {role: cells.get(role) for role in wanted})
+        reading = read_as(recording, {role: cells.get(role) for role in wanted})
         if table.anchor.type == "interval" and "name" in cells:
             reading.anchor.name = reading.anchor.label = cells["name"]
         return reading
@@ -96,12 +96,12 @@ def read_slices(recording: Recording, name: str, ts: int | None = None) -> Readi
         raise NotFound(f"{recording.focus.process} has no slice `{name}`{when} on its own threads.")
     slice_id, is_owner, group, is_main = found.rows[0]
     if ts is None and is_owner:
-        return _read(recording, {"group": group, "on_main": is_main})
-    return _read(recording, {"slice_id": slice_id})
+        return read_as(recording, {"group": group, "on_main": is_main})
+    return read_as(recording, {"slice_id": slice_id})
 
 
 def read_interval(recording: Recording, utid: int, ts: int, dur: int) -> Reading:
-    return _read(recording, {"utid": utid, "ts": ts, "dur": dur})
+    return read_as(recording, {"utid": utid, "ts": ts, "dur": dur})
 
 
 def _blank(recording: Recording, **fields: Any) -> Anchor:
@@ -109,7 +109,8 @@ def _blank(recording: Recording, **fields: Any) -> Anchor:
     return Anchor(trace_sha256=trace.sha256, process=recording.focus.process, **fields)
 
 
-def _read(recording: Recording, which: Record, *, follow: bool = True) -> Reading:
+def read_as(recording: Recording, which: Record, *, follow: bool = True) -> Reading:
+    """`which` holds the parameters of the skill `anchor_reading`."""
     [evidence] = recording.run("anchor_reading", which)
     parts: dict[Any, list[Record]] = defaultdict(list)
     for row in evidence.records():
@@ -153,7 +154,7 @@ def _read(recording: Recording, which: Record, *, follow: bool = True) -> Readin
     reading = Reading(anchor, [evidence])
     for awaited in parts["awaited"]:
         if follow and anchor.on_main_thread and awaited["total_ms"] > anchor.total_ms / 3:
-            other = _read(recording, {"slice_id": awaited["ref"]}, follow=False)
+            other = read_as(recording, {"slice_id": awaited["ref"]}, follow=False)
             reading.awaited = other.anchor
             reading.evidence += other.evidence
     return reading
