@@ -56,7 +56,7 @@ def _evidence_problems(claimed: Analysis, fresh: Investigation) -> Iterator[str]
             yield f"{evidence.id}: it cannot be run again. {error.message}"
             continue
         if len(again.rows) != len(evidence.rows):
-            yield f"{evidence.id}: {len(evidence.rows)} rows, but the trace gives {len(again.rows)}."
+            yield f"{evidence.id}: {len(evidence.rows)} rows; the trace gives {len(again.rows)}."
         elif [(c.name, c.type) for c in again.columns] != [
             (c.name, c.type) for c in evidence.columns
         ]:

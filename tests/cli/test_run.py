@@ -1,0 +1,121 @@
+import gzip
+import os
+import resource
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import generate
+from tracepin.bundled import bundled
+
+DEMO = bundled("traces") / "demo-startup.pftrace"
+SHOP = bundled("codebases") / "demo-shop"
+
+
+def test_a_run_is_stored_and_can_be_shown_and_deleted(cli):
+    done = cli("run", DEMO, "--source", SHOP, "--format", "json")
+    result = done.json
+    assert (done.status, result["schemaVersion"], result["status"]) == (0, 1, "completed")
+    assert isinstance(result["claims"][0]["anchors"][0]["ts"], str)
+    assert str(SHOP) not in done.out + done.err
+    assert result["id"] in cli("history").out
+    assert cli("show", result["id"], "--format", "json").json == result
+    assert cli("delete", result["id"]).status == 0
+    assert cli("show", result["id"]).status == 2
+
+
+def test_the_demos_traces_are_what_their_generator_writes(tmp_path):
+    for name, build in generate.DEMOS.items():
+        assert (
+            build().write(tmp_path / name).read_bytes() == (bundled("traces") / name).read_bytes()
+        )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        (["missing.pftrace"], "missing.pftrace"),
+        (["."], "folder"),
+        (["empty.pftrace"], "empty"),
+        ([DEMO, "--process", "org.absent"], "no process `org.absent`"),
+        ([DEMO, "--source", "."], "no "),
+        ([DEMO, "--output", "absent/out.txt"], "Cannot write"),
+        ([DEMO, "--mode", "quick"], "run --help"),
+    ],
+)
+def test_bad_input_exits_2_with_its_cause(cli, tree, arguments, named):
+    done = cli("run", *arguments, "--format", "json", cwd=tree({"empty.pftrace": ""}))
+    assert done.status == 2
+    assert named in done.json["error"]["message"]
+
+
+def test_a_trace_cut_short_never_gets_a_clean_bill(analyse, tmp_path):
+    cut = tmp_path / "cut.pftrace"
+    cut.write_bytes(DEMO.read_bytes()[:-20])
+    analysis = analyse(cut)
+    assert analysis.trace.data_loss
+    assert "Nothing found." not in analysis.summary
+
+
+def test_a_file_that_unpacks_past_the_limit_is_refused(cli, tmp_path, monkeypatch):
+    bomb = tmp_path / "bomb.gz"
+    bomb.write_bytes(gzip.compress(DEMO.read_bytes() * 300) * 100)
+    monkeypatch.setenv("TRACEPIN_MAX_TRACE_MIB", "2")
+    done = cli("run", bomb)
+    assert done.status == 2
+    assert "TRACEPIN_MAX_TRACE_MIB" in done.err
+
+
+def test_a_wrong_setting_is_named(cli, home):
+    home.mkdir()
+    (home / "config.toml").write_bytes(b"\xef\xbb\xbfquery_timeout_s = -1\r\n")
+    done = cli("history")
+    assert done.status == 2
+    assert "query_timeout_s" in done.err
+
+
+def test_a_closed_pipe_ends_quietly_and_the_result_is_kept(cli, app):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "tracepin", "run", DEMO]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True)
+    os.close(writer)
+    assert done.returncode != 1  # which would mean a regression
+    assert "Error" not in done.stderr
+    assert len(app.analyses.history()) == 1
+
+
+def test_a_full_disk_costs_neither_the_answer_nor_what_was_stored(cli, app, analyse):
+    earlier = analyse(DEMO)
+    done = cli(
+        *("run", DEMO, "--format", "json"),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)),
+    )
+    assert done.json["claims"]
+    assert [check["code"] for check in done.json["checks"]] == ["not_stored"]
+    assert app.analyses.get(earlier.id) == earlier
+
+
+def test_an_unusable_data_folder_is_named_and_the_answer_still_comes(cli, home):
+    home.write_text("a file where the folder should be")
+    done = cli("run", DEMO)
+    assert "Payments.connect" in done.out
+    assert "was not stored" in done.out
+    assert cli("doctor").status == 3
+
+
+def test_two_first_runs_at_once_both_succeed(cli, app, tmp_path, monkeypatch):
+    monkeypatch.setenv("TRACEPIN_COMPILE_CACHE", str(tmp_path / "compiled"))
+    with ThreadPoolExecutor(2) as pool:
+        runs = list(pool.map(lambda _: cli("demo"), range(2)))
+    assert [done.status for done in runs] == [0, 0]
+    assert len(app.analyses.history()) == 2
+    assert len(list((tmp_path / "compiled").iterdir())) == 1
+
+
+def test_a_query_prints_names_as_text(cli):
+    done = cli("query", DEMO, "SELECT char(27) || '[2J' AS name, count(*) AS n FROM app_sections")
+    assert "\\x1b[2J" in done.out
+    assert cli("query", DEMO, "SELECT nothing").status == 2
