@@ -25,7 +25,10 @@ def test_the_source_beats_the_config_and_the_flag_beats_both(scene, analyse, tre
     busy(scene.app("com.example.shop"))
     busy(scene.process("com.example.notes.debug"))
     source = tree(manifest("com.example.notes"))
-    assert analyse(scene, source).trace.process.name == "com.example.notes.debug"
+    declared = analyse(scene, source)
+    assert declared.trace.process.name == "com.example.notes.debug"
+    assert "was recorded for com.example.shop" in declared.checks[0].message
+    assert analyse(scene, source, process="com.example.notes").checks == []
 
     named = analyse(scene, source, process="com.example.shop")
     assert named.trace.process.name == "com.example.shop"

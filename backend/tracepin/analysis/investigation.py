@@ -43,6 +43,18 @@ class Investigation:
     # Those of its skills that ran. A scene with none could not be measured.
     skills_run: list[str] = field(default_factory=list)
 
+    @property
+    def source_mismatch(self) -> str | None:
+        """A sentence, if the source seems to be another app's than the trace."""
+        process = self.result.trace.process
+        if process and process.instead_of:
+            return (
+                "The source does not seem to match: the trace was recorded for "
+                f"{process.instead_of}, and {process.name} only ran beside it. "
+                "If you mean that one, name it with --process."
+            )
+        return self.linker.mismatch(process.name) if self.linker and process else None
+
     def stop_if_cancelled(self) -> None:
         if self.cancelled.is_set():
             raise Cancelled("The run was cancelled.")
@@ -129,6 +141,8 @@ class Investigation:
             references = list(filter(None, map(self.access.get, cited)))
             link = self.linker.check_path(claim.anchors[0], references)
         link = link or Link(reason="The trace names no code for this.")
+        if mismatch := self.source_mismatch:
+            link = link.model_copy(update={"doubts": list(dict.fromkeys([mismatch, *link.doubts]))})
         if link.fix and claim.author == "built_in":
             claim.suggestion = link.fix
         return verifier.bind(claim, link, self.access)

@@ -75,7 +75,10 @@ def choose_process(
     # If the app that was to be recorded is missing, a bystander is no answer.
     for reason, among, fits in rules if configured else rules + guesses:
         if fitting := next(filter(fits, among), None):
-            return chosen(fitting, reason)
+            process = chosen(fitting, reason)
+            if configured and not is_configured(fitting):
+                process.instead_of = configured[0]
+            return process
     if configured:
         absent = {"name": configured[0], "pid": None, "upid": None}
         return chosen(absent, "the recording's config names it, though it never ran")

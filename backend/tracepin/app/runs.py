@@ -137,6 +137,6 @@ class Run:
         investigation = Investigation(
             result, recording, access, linker, self._emit, self._cancelled, asked
         )
-        if linker and trace.process and (mismatch := linker.mismatch(trace.process.name)):
+        if mismatch := investigation.source_mismatch:
             investigation.fail_check("source_mismatch", mismatch)
         return investigation

@@ -22,6 +22,8 @@ class Process(Model):
     upid: int | None = None
     reason: str = ""  # why this one was chosen
     runners_up: list[str] = Field(default_factory=list)
+    # The app that the recording was made for, when the source led to another.
+    instead_of: str | None = Field(None, exclude_if=is_none)
 
 
 class TraceInfo(Model):
