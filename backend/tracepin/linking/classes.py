@@ -21,6 +21,8 @@ _DEFINITION = (
     r"|^(?:\w[^\n(]*)?\b{0}(?:\[\w*\])?\s*(?::[^\n=]*)?="
     r"|^[^\n(=.]*\b{0}\s*\([^;{{}}]*\)[\w\s]*(?::[^;{{}}]*)?(?:\{{|=>)"
 )
+# How Java and Kotlin name a superclass. An interface can stand anywhere in a list.
+_EXTENDING = ("extends {}", " {}(", " {}<", ".{}(", ".{}<", ".{} ", ": {} {{")
 _SUBTYPE = (
     r"\b(?:extends|implements|with|impl)\s+(?:[\w.<>,\s]*[\s.,])?{0}\b(?![.>])"
     r"|\bnew (?:\w+\.)*{0}(?:<.*>)?\([^;{{]*\)\s*\{{"
@@ -190,7 +192,10 @@ class Classes:
         files = [parent.file]
         if not declaration.modifiers & {"private", "enum"}:
             near = _SUBTYPE.format(re.escape(name))
-            files += self._program.holding([name], near, parent.file.family)
+            is_concrete = parent.file.family == JVM and "interface" not in declaration.modifiers
+            forms = _EXTENDING if is_concrete else ["{}"]
+            texts = [form.format(name) for form in forms]
+            files += self._program.holding(texts, near, parent.file.family)
         return [
             place
             for file in dict.fromkeys(files)

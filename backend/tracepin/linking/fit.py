@@ -50,11 +50,11 @@ def fit(template: str, name: str) -> Fit | None:
     return None
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 14)
 def share(literal: str, name: str) -> float:
     """How much of the name's letters a literal can give: 0 if it is no piece of it."""
     if len(name) >= CUT_FROM and len(literal) > CUT_FROM // 2:
-        literal = literal[: CUT_FROM // 2].rpartition(" ")[0] or literal[: CUT_FROM // 2]
+        return float(_HOLE.split(literal)[0][: CUT_FROM // 2] in name)
     pieces = [each.strip() for each in _HOLE.split(literal)]
     for piece in filter(None, pieces):
         # It may not begin or end inside a word.
@@ -66,6 +66,11 @@ def share(literal: str, name: str) -> float:
         sum(map(str.isalpha, text)) for text in ("".join(pieces), name.replace("<n>", ""))
     )
     return letters / wanted if letters >= min(3, wanted) > 0 else float(literal == name)
+
+
+def is_open_ended(literal: str) -> bool:
+    """Whether it looks made to be joined to something: "Load ", ".init", "row $n"."""
+    return not (literal[:1].isalnum() and literal[-1:].isalnum()) or bool(_HOLE.search(literal))
 
 
 def edges(name: str) -> list[str]:

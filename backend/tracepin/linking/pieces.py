@@ -1,117 +1,112 @@
 """Narrows a tree to the code that may write one section name.
 
 It starts from the string literals that can be a piece of the name, and goes on to the constants,
-functions and objects that carry those into other files.
+functions and objects that carry those into other files. A large tree has a common word such as
+"load" in thousands of literals, so a file is opened only for a piece that tells more than that.
 """
 
 import re
 from collections.abc import Iterator
 
-from tracepin.linking.fit import edges, share
+from tracepin.linking.fit import edges, is_open_ended, share
 from tracepin.linking.names import Names
 from tracepin.linking.program import NATIVE, TRACING_WORD, File, Path, Place, Value
 from tracepin.syntax.outline import Call, Declaration, Expression, Name, parts_of
 
 _MAX_CARRIER_STEPS = 3
 _MAX_SUBJECTS = 12
-# A literal that gives less of the name counts only in a file that speaks of tracing.
+_LONGEST_LINE_BYTES = 400
+# Of a name's letters, for a literal such as "Load " to which the rest is joined.
 _TELLING_SHARE = 0.3
-_LITERAL = re.compile(rb'"((?:\\.|[^"\\\n])*)"|\'((?:\\.|[^\'\\\n])*)\'|`([^`\n]*)`')
-# Names that give the name of the code around them.
-_SELF_NAMING = {"__func__", "__FUNCTION__", "__PRETTY_FUNCTION__", "simpleName", "getSimpleName"}
+_LITERAL = re.compile(r""""((?:\\.|[^"\\\n])*)"|'((?:\\.|[^'\\\n])*)'|`([^`\n]*)`""")
+_NOT_SHARED = {"private", "override"}
+# A tracing call whose label is not a plain literal.
+_DYNAMIC_LABEL = r"""(?:[sS]ection|\btrace|Begin)\(\s*(?!"[^"$]*"\s*[,)])[^)]"""
 
 
 class Pieces:
     def __init__(self, names: Names, name: str) -> None:
         self._names, self._program, self._name = names, names.program, name
-        self.words = re.findall(r"[^\W\d]\w*", name)
         # Constants and functions whose value can be a piece of the name.
-        self._carriers = set(_SELF_NAMING)
-        # Objects that know a piece, for code such as `trace(task.name) { task.run() }`.
-        self.subjects: list[Value] = []
-        new = self._program.remember(("pieces", name), self._first_files)
+        self._carriers: set[str] = set()
+        # What is left of the name without the prefix or suffix that some wrapper may add.
+        self._rests, new = self._program.remember(("pieces", name), self._first_files)
         self.files = dict.fromkeys(new)
-        runners = self._files_that_use_subjects()
+        # Objects that know the name, for code such as `trace(task.name) { task.run() }`.
+        self.subjects = [s for f in new for p in f.places for s in self._subjects_in(p)]
+        del self.subjects[_MAX_SUBJECTS:]
         for _ in range(_MAX_CARRIER_STEPS):
             texts = {text for file in new for text in self._note_carriers(file)}
             new = [file for file in self._program.holding(texts) if file not in self.files]
             self.files |= dict.fromkeys(new)
-        self.files |= dict.fromkeys(runners)
+        self.files |= dict.fromkeys(self._files_that_use_subjects())
 
     def carries(self, expression: Expression) -> bool:
-        return any(
-            share(each, self._name) if isinstance(each, str) else each.name in self._carriers
-            for each in parts_of(expression)
-            if isinstance(each, str | Name | Call)
-        )
+        for each in parts_of(expression):
+            if isinstance(each, str) and share(each, self._name):
+                return True
+            if isinstance(each, Name | Call) and each.name in self._carriers:
+                return True
+        return False
 
-    def _first_files(self) -> list[File]:
-        program, texts = self._program, edges(self._name)
-        with_pieces = [path for path in program.search(texts) if self._has_piece(path)]
-        # The label may also be the name of a class, of a function or of an enum's constant.
-        words = self.words[:8]
-        classes = [p for word in words if self._is_telling(word) for p in program.named(word)]
-        constants = [word for word in words if re.fullmatch(r"[A-Z][A-Z_\d]{3,}", word)]
-        enums = program.sift(
-            program.search(constants), constants, r"\A\s*(.*enum .*)?[A-Z_\d]{4,}[,;(\n ]"
-        )
-        functions = []
-        if program.languages & NATIVE and (last := re.search(r"(\w+)(?:\(|$)", self._name)):
-            heads, near = [f"{last[1]}("], rf"{last[1]}\([^;{{]*\{{[^}}]*(?i:trace)"
-            functions = program.sift(program.search(heads), heads, near, NATIVE)
-        paths = [*with_pieces, *classes, *program.sift(enums, ["enum "]), *functions]
-        return program.open(program.sift(dict.fromkeys(paths), ["\n", '"']))
+    def _first_files(self) -> tuple[set[str], list[File]]:
+        program, name = self._program, self._name
+        found = {path: own for path in program.search(edges(name)) if (own := self._pieces(path))}
+        affixes = {piece for own in found.values() for piece, traced in own.items() if traced}
+        self._rests = {name} | {rest for each in affixes if (rest := _without(name, each))}
+        paths = [
+            path
+            for path, own in found.items()
+            if any(own.values()) or any(map(self._is_telling, own)) or self._is_whole(*own)
+        ]
+        # The label may also be the name of a class, of an enum's constant or of a function.
+        words = {word[1] for rest in self._rests if (word := re.fullmatch(r"(\w+)[\W\d]*", rest))}
+        paths += [path for word in words for path in program.named(word)]
+        constants = [word for word in words if word.isupper()]
+        paths += program.sift(program.sift(program.search(constants), constants), ["enum "])
+        # An annotation without a label stands for `Feed.load`, and ATRACE_CALL for `load`.
+        if symbol := re.fullmatch(r"(?:\w+ )?(?:(\w+)(?:::|[.#]))*([A-Za-z_]\w+)(?:\(.*)?", name):
+            owner, function = symbol.groups()
+            paths += program.sift(program.named(owner or ""), ["@"], r"\A\s*@\w*(?i:trac)")
+            heads, near = [f"{function}("], rf"{function}\([^;{{]*\{{[^}}]*(?i:trace)"
+            if program.languages & NATIVE:
+                paths += program.sift(program.search(heads), heads, near, NATIVE)
+        return self._rests, program.open(program.sift(dict.fromkeys(paths), ["\n", '"']))
+
+    def _pieces(self, path: Path) -> dict[str, bool]:
+        """Its literals that can be part of the name, and whether each stands by a tracing call."""
+        content, found = self._program.bytes_of(path), dict[str, bool]()
+        for word in set(re.findall(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}", self._name)) or {self._name[:2]}:
+            at = -1
+            while (at := content.find(word.encode(errors="replace"), at + 1)) >= 0:
+                start = max(content.rfind(b"\n", 0, at) + 1, at - _LONGEST_LINE_BYTES)
+                line = content[start : at + _LONGEST_LINE_BYTES].partition(b"\n")[0]
+                at = start + len(line)
+                for literal in map("".join, _LITERAL.findall(line.decode(errors="replace"))):
+                    if word in literal and share(literal, self._name):
+                        around = content[max(start - 80, 0) : at + 80].decode(errors="replace")
+                        is_traced = TRACING_WORD.search(around) and is_open_ended(literal)
+                        found[literal] = found.get(literal) or bool(is_traced)
+        return found
+
+    def _is_whole(self, *literals: str) -> bool:
+        return sum(share(each, self._name) for each in literals) > 0.99
 
     def _is_telling(self, literal: Expression) -> bool:
-        return isinstance(literal, str) and share(literal, self._name) >= _TELLING_SHARE
-
-    def _has_piece(self, path: Path) -> bool:
-        content = self._program.bytes_of(path)
-        words = {
-            word.encode(errors="replace")
-            for word in re.findall(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}", self._name)
-        }
-        best = 0.0
-        for word in words or {self._name[:2].encode(errors="replace")}:
-            at = content.find(word)
-            while at >= 0 and best < _TELLING_SHARE:
-                end = content.find(b"\n", at) % (len(content) + 1)
-                line = content[max(content.rfind(b"\n", 0, at) + 1, at - 400) : min(end, at + 400)]
-                for groups in _LITERAL.findall(line):
-                    if word in (literal := b"".join(groups)):
-                        best = max(best, share(literal.decode(errors="replace"), self._name))
-                at = content.find(word, min(end, at + 400))
-        if 0 < best < _TELLING_SHARE:
-            return bool(TRACING_WORD.search(content.decode(errors="replace")))
-        return best > 0
-
-    def _files_that_use_subjects(self) -> list[File]:
-        for file in self.files:
-            for place in file.places:
-                self.subjects += self._subjects_in(place)
-        del self.subjects[_MAX_SUBJECTS:]
-        classes = [c for subject in self.subjects for c in self._names.type_of(*subject).classes]
-        lineages = [each for owner in classes for each in self._names.classes.lineage(owner)]
-        texts = {each.declaration.name for each in lineages} - {""}
-        program = self._program
-        paths = program.sift(program.search(texts), texts)
-        # A tracing call whose label is not a plain literal.
-        dynamic = r"""(?:[sS]ection|\btrace|Begin)\(\s*(?!"[^"$]*"\s*[,)])[^)]"""
-        return program.open(program.sift(paths, ["ection(", "trace(", "Begin("], dynamic))
+        if not isinstance(literal, str):
+            return False
+        is_start = self._name.startswith(literal[:3]) and is_open_ended(literal)
+        is_enough = is_start and share(literal, self._name) >= _TELLING_SHARE
+        return is_enough or literal in self._rests or self._is_whole(literal)
 
     def _subjects_in(self, place: Place) -> Iterator[Value]:
         declaration = place.declaration
         if declaration.kind == "class" and declaration.supertypes:
-            bodies = [declaration, *declaration.members]
-            known = [v for each in declaration.variables for v in each.values]
-            known += [v for each in declaration.members for v in each.returns]
-            known += [
-                v
-                for each in bodies
-                for call in each.calls[:2]
-                if call.name in ("super", *declaration.supertypes)
-                for v in call.arguments
-            ]
+            known = [value for each in declaration.variables for value in each.values]
+            known += [value for each in declaration.members for value in each.returns]
+            calls = [call for each in (declaration, *declaration.members) for call in each.calls]
+            upward = [call for call in calls if call.name in ("super", *declaration.supertypes)]
+            known += [value for call in upward for value in call.arguments]
             if any(map(self._is_telling, [declaration.name, *known])):
                 yield declaration, place.outside
         for call in declaration.calls:
@@ -119,35 +114,49 @@ class Pieces:
             if is_made and any(map(self._is_telling, call.arguments)):
                 yield call, place
 
+    def _files_that_use_subjects(self) -> list[File]:
+        names, program = self._names, self._program
+        classes = [each for subject in self.subjects for each in names.type_of(*subject).classes]
+        texts = {each.declaration.name for c in classes for each in names.classes.lineage(c)} - {""}
+        paths = program.sift(program.search(texts), texts)
+        return program.open(program.sift(paths, ["ection(", "trace(", "Begin("], _DYNAMIC_LABEL))
+
     def _note_carriers(self, file: File) -> Iterator[str]:
-        """Gives the texts by which other files would use them."""
+        """Gives the texts by which other files would use those that are worth following."""
         for place in file.places * 2:  # twice, since one may be made of another further down
-            holder = place.declaration
-            found = [
-                (v.name, v.modifiers, holder)
-                for v in holder.variables
-                if any(map(self._is_text, v.values))
-            ]
-            if holder.name and holder.owner and any(map(self._is_text, holder.returns)):
-                found.append((holder.name, holder.modifiers, holder.owner))
-            if "constant" in holder.modifiers and holder.owner:
-                given = [each for call in holder.calls for each in call.arguments]
-                if holder.name in self.words or any(map(self.carries, given)):
-                    found.append((holder.name, holder.modifiers, holder.owner))
-            for name, modifiers, scope in found:
+            holder, owner = place.declaration, place.outside.declaration
+            found = [(v.name, v.modifiers, v.values, holder) for v in holder.variables]
+            if "constant" in holder.modifiers:
+                values = [holder.name, *(v for call in holder.calls for v in call.arguments)]
+                found.append((holder.name, holder.modifiers, values, owner))
+            elif holder.name and holder.name != "toString":
+                found.append((holder.name, holder.modifiers, holder.returns, owner))
+            for name, modifiers, values, scope in found:
+                texts = [each for each in values if _may_be_text(each) and self.carries(each)]
+                if not texts:
+                    continue
+                parts = [part for each in texts for part in parts_of(each) if part != ""]
+                literals = [part for part in parts if isinstance(part, str)]
+                is_telling = any(map(self._is_telling, literals)) or self._is_whole(*literals)
+                is_derived = any(isinstance(p, Name) and p.name in self._carriers for p in parts)
+                is_shared = scope.kind in ("file", "class") and not modifiers & _NOT_SHARED
                 self._carriers.add(name)
-                if not modifiers & {"private", "override"} and scope.kind in ("file", "class"):
+                if is_shared and (is_telling or (is_derived and "final" in modifiers)):
                     yield from _uses_of(name, scope)
 
-    def _is_text(self, value: Expression) -> bool:
-        """Whether it is a text made with a piece, and not something else that was given one."""
-        if isinstance(value, Name | Call) and value.name in _SELF_NAMING:
-            return any(
-                isinstance(each, Name) and each.name in self.words for each in parts_of(value)
-            )
-        if isinstance(value, Call) and not re.search("(?i)format|string|label|tag", value.name):
-            return False
-        return not isinstance(value, Declaration) and self.carries(value)
+
+def _without(name: str, piece: str) -> str:
+    """`Shop:Load` without `Shop:$name` is `Load`."""
+    start, *_, end = re.split(r"\$\{[^}]*\}|\$\w+|%\w", piece) * 2
+    rest = name.removeprefix(start) if name.startswith(start) else name
+    return rest.removesuffix(end) if end != start or rest == name else rest
+
+
+def _may_be_text(value: Expression) -> bool:
+    """As opposed to something else that was given a text."""
+    if isinstance(value, Call):
+        return bool(re.search("(?i)format|string|label|tag", value.name))
+    return not isinstance(value, Declaration)
 
 
 def _uses_of(name: str, holder: Declaration) -> list[str]:
