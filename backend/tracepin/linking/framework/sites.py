@@ -16,7 +16,9 @@ from tracepin.linking.site import Site
 from tracepin.linking.stacks.spelling import of_class
 from tracepin.syntax.outline import Call, Name, parts_of
 
-_MAX_JUDGED = 12
+_MAX_JUDGED = 48
+# A longer list of places that fit equally well is no answer.
+_MAX_LISTED = 12
 _GLANCE = Bounds(depth=2, functions=12)
 _TELLING = {"sleep", "wait", "lock", "binder", "io"}
 _ACTIVITY = re.compile(r"perform[A-Z]\w+:(.+)")
@@ -38,19 +40,31 @@ def weigh(names: Names, anchor: Anchor, sites: list[Site]) -> list[Site] | Link:
     phases = [phase for phase, _ in phases_of(anchor)]
     if not phases or not all(isinstance(site, Callback) for site in sites):
         return sites
+    is_crowd = len(sites) > _MAX_LISTED and not phases[0].together and not sites[0].is_named
+    too_many = Link(
+        reason=f"Any of {len(sites)} places in the app may have run in {anchor.name}. Record CPU "
+        "samples, which name the code."
+    )
+    if is_crowd and (phases[0].calls or anchor.activity not in _TELLING):
+        return too_many
     if phases[0].calls:
         return _inflation(names, sites)
     if len(sites) == 1:
         return sites
     # They share one site's budget. Running fits every one of them, so a glance has to do.
-    share = Bounds().functions // len(sites[:_MAX_JUDGED])
+    share = max(Bounds().functions // len(sites), _GLANCE.functions)
     bounds = Bounds(functions=share) if anchor.activity in _TELLING else _GLANCE
     judged = [(s, judge(anchor, reach(names, anchor, s, bounds))) for s in sites[:_MAX_JUDGED]]
     best = max(_fit(anchor, verdict) for _, verdict in judged)
     fitting = [(site, verdict) for site, verdict in judged if _fit(anchor, verdict) == best]
     site, verdict = fitting[0]
     is_telling = best >= 2
-    if is_telling and len(fitting) == 1 and not sites[_MAX_JUDGED:]:
+    if unjudged := len(sites) - len(judged):
+        for each, _ in fitting:
+            each.doubts.append(f"{unjudged} more callbacks can run in it, and were not followed.")
+    if is_crowd and (not is_telling or len(fitting) > _MAX_LISTED):
+        return too_many
+    if is_telling and len(fitting) == 1:
         if any(_fit(anchor, other) >= 2 for each, other in judged if each is not site):
             site.doubts.append("Another callback in this slice can also wait like this.")
         return [site]
@@ -63,8 +77,7 @@ def weigh(names: Names, anchor: Anchor, sites: list[Site]) -> list[Site] | Link:
         )
         return link_of([site], Verdict([*firsts, *verdict.steps], reason, False, verdict.doubts))
     ranked = [each for each, _ in fitting]
-    rest = sites[_MAX_JUDGED:] if is_telling else [each for each in sites if each not in ranked]
-    return ranked + rest
+    return ranked if is_telling else ranked + [each for each in sites if each not in ranked]
 
 
 def _are_of_one_class(sites: list[Site]) -> bool:
@@ -139,7 +152,7 @@ def _calls(names: Names, anchor: Anchor, phase: Phase) -> Iterator[Site]:
     places: list[Place] = []
     if around:
         outer = anchor.model_copy(update={"name": around, "other_names": [], "children": []})
-        hosts = framework_sites(names, outer)[:_MAX_JUDGED]
+        hosts = framework_sites(names, outer)[:_MAX_LISTED]
         for site in hosts:
             if places and any(each.is_named for each in hosts) and not site.is_named:
                 break  # Fragments count only if their activity inflates nothing itself.
