@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tracepin.domain.anchor import Anchor
 from tracepin.domain.source import Link
 from tracepin.linking.names import Names
-from tracepin.linking.naming import named_steps
+from tracepin.linking.naming import long_children, named_steps
 from tracepin.linking.reach import Bounds, Reach, Step
 from tracepin.linking.site import Site
 
@@ -28,6 +28,8 @@ _RAN = {
     "gc": "The thread was held up by the garbage collector, which any allocation can cause",
     "unknown": "The trace does not show what the thread did",
 }
+# Where every statement fits, one that is far away is no better a guess than any other.
+_NEARBY = Bounds(depth=5, functions=25)
 _LOOP_FIX = "Do less in this loop, keep its result, or move it to a background thread."
 
 
@@ -50,7 +52,8 @@ def explain(names: Names, anchor: Anchor, sites: Sequence[Site]) -> Link:
 
 def reach(names: Names, anchor: Anchor, site: Site, bounds: Bounds | None = None) -> Reach:
     children = [child.name for child in anchor.children if child.is_app_label]
-    return Reach(names, site.extents, children, bounds or Bounds())
+    is_vague = anchor.activity not in _WAITED and not anchor.stacks and not long_children(anchor)
+    return Reach(names, site.extents, children, bounds or (_NEARBY if is_vague else Bounds()))
 
 
 def link_of(sites: Sequence[Site], verdict: Verdict) -> Link:
@@ -176,6 +179,7 @@ def _likelihood(anchor: Anchor) -> Callable[[Step], tuple[object, ...]]:
         is_timed = anchor.activity == "sleep"
         return (
             step.cost.weak,
+            step.route.is_once and not _lasts(anchor, step),
             is_timed and not _lasts(anchor, step, longest_only=True),
             is_timed and not _lasts(anchor, step),
             is_timed and bool(step.durations_ms),
@@ -242,7 +246,7 @@ def _running(anchor: Anchor, reached: Reach) -> Verdict:
     ]
     if anchor.activity == "unknown":
         ranked = [*(step for step in blocking if _lasts(anchor, step)), *ranked, *blocking]
-    ranked.sort(key=lambda step: step.route.doubt is not None)
+    ranked.sort(key=lambda step: (step.route.doubt is not None, step.route.is_once))
     record = "scheduling data" if anchor.activity == "unknown" else "CPU samples"
     advice = f"Record {record}, or put sections around the calls in this one, to single one out."
     doubts = []

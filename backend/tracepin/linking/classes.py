@@ -23,6 +23,7 @@ _DEFINITION = (
 )
 # How Java and Kotlin name a superclass. An interface can stand anywhere in a list.
 _EXTENDING = ("extends {}", " {}(", " {}<", ".{}(", ".{}<", ".{} ", ": {} {{")
+_OPEN = ("open ", "abstract ", "sealed ")
 _SUBTYPE = (
     r"\b(?:extends|implements|with|impl)\s+(?:[\w.<>,\s]*[\s.,])?{0}\b(?![.>])"
     r"|\bnew (?:\w+\.)*{0}(?:<.*>)?\([^;{{]*\)\s*\{{"
@@ -53,26 +54,27 @@ class Classes:
 
     def lineage(self, owner: Place) -> list[Place]:
         """The class, then its supertypes in the source, nearest first."""
-        found = [Place(owner.file, owner.declaration)]
-        for each in found:
-            for name in each.declaration.supertypes:
-                found += [
-                    parent for parent in self.named(name, each.outside) if parent not in found
-                ]
-        return found
+
+        def work() -> list[Place]:
+            found = [own]
+            for each in found:
+                for name in each.declaration.supertypes:
+                    found += [p for p in self.named(name, each.outside) if p not in found]
+            return found
+
+        own = Place(owner.file, owner.declaration)
+        return self._program.remember(("lineage", own), work)
 
     def type_names(self, owner: Place) -> set[str]:
         """The short names of the class and all its supertypes, those of libraries too."""
         declarations = [each.declaration for each in self.lineage(owner)]
         return {n.rpartition(".")[2] for d in declarations for n in (d.name, *d.supertypes) if n}
 
-    def subtypes(self, owner: Place) -> list[Place]:
-        """At any depth, anonymous ones included."""
-        found = [Place(owner.file, owner.declaration)]
-        for parent in found:
-            children = self._program.remember(("children", parent), partial(self._children, parent))
-            found += [each for each in children if each not in found]
-        return found[1:]
+    def subtypes(self, owner: Place, declaring: str = "") -> list[Place]:
+        """At any depth, anonymous ones included. It skips files without the word `declaring`."""
+        owner = Place(owner.file, owner.declaration)
+        key = "subtypes", owner, declaring
+        return self._program.remember(key, lambda: self._subtypes(owner, declaring))
 
     def members(self, owner: Place, name: str) -> list[Place]:
         """What the class or its companion declares under this name, without what it inherits."""
@@ -183,26 +185,52 @@ class Classes:
 
         return self._program.remember(("top names", path), work)
 
-    def _children(self, parent: Place) -> list[Place]:
-        declaration, name = parent.declaration, parent.declaration.name
+    def _subtypes(self, owner: Place, declaring: str) -> list[Place]:
+        declaration, program = owner.declaration, self._program
         is_open = declaration.modifiers & {"open", "abstract", "sealed", "interface", "enum"}
-        is_final = parent.file.outline.language == "kotlin" and not is_open
-        if not name or is_final or declaration.modifiers & {"final", "constant", "record"}:
+        is_final = owner.file.outline.language == "kotlin" and not is_open
+        if not declaration.name or is_final or declaration.modifiers & {"final", "constant"}:
             return []
-        files = [parent.file]
-        if not declaration.modifiers & {"private", "enum"}:
-            near = _SUBTYPE.format(re.escape(name))
-            is_concrete = parent.file.family == JVM and "interface" not in declaration.modifiers
-            forms = _EXTENDING if is_concrete else ["{}"]
-            texts = [form.format(name) for form in forms]
-            files += self._program.holding(texts, near, parent.file.family)
+        is_local = declaration.modifiers & {"private", "enum"}
+        family = [] if is_local else [(declaration.name, "interface" in declaration.modifiers)]
+        paths: list[Path] = []
+        for name, is_interface in family:
+            work = partial(self._extending, name, is_interface, owner.file.family)
+            own_paths, children = program.remember(("extending", name, is_interface), work)
+            paths += own_paths
+            family += [each for each in children if each not in family]
+        files = program.open(program.sift(dict.fromkeys(paths), [declaring or "\n"]))
         return [
             place
-            for file in dict.fromkeys(files)
+            for file in dict.fromkeys([owner.file, *files])
             for place in file.places
-            for written in place.declaration.supertypes
-            if written.rpartition(".")[2] == name and parent in self.named(written, place.outside)
+            if place.declaration.supertypes and owner in self.lineage(place)[1:]
         ]
+
+    def _extending(
+        self, name: str, is_interface: bool, languages: frozenset[str]
+    ) -> tuple[list[Path], list[tuple[str, bool]]]:
+        """By text alone: the files that may extend the type, and their types that are open."""
+        program, word = self._program, re.escape(name)
+        texts = (
+            [f.format(name) for f in _EXTENDING]
+            if languages == JVM and not is_interface
+            else [name]
+        )
+        paths = program.sift(program.search(texts), texts, _SUBTYPE.format(word), languages)
+        header = re.compile(
+            rf"(\w+ )?\b(class|interface) (?!{word}\b)(\w+)[^{{;]{{0,600}}?\b{word}\b"
+        )
+        children = [
+            (child, kind == "interface")
+            for path in paths
+            for before, kind, child in header.findall(
+                program.bytes_of(path).decode(errors="replace")
+            )
+            if before != "final "
+            and (kind == "interface" or before in _OPEN or not path[1].endswith(".kt"))
+        ]
+        return paths, children
 
 
 def _declares(holder: Declaration, name: str) -> bool:

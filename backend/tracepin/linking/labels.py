@@ -64,7 +64,10 @@ def label_sites(names: Names, anchor: Anchor) -> list[Site]:
 class _Search:
     def __init__(self, names: Names, anchor: Anchor) -> None:
         self._names, self._anchor = names, anchor
-        self._sections, self._pieces = Sections(names), Pieces(names, anchor.name)
+        self._sections, self._pieces = (
+            Sections(names),
+            Pieces(names, anchor.name, is_app_label=anchor.is_app_label),
+        )
 
     def all(self) -> Iterator[_Candidate]:
         for file in self._pieces.files:

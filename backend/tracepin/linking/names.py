@@ -13,8 +13,7 @@ from tracepin.linking.signatures import bound, can_be_overridden, fitting
 from tracepin.linking.types import Type
 from tracepin.syntax.outline import Call, Declaration, Expression, Name, Operation
 
-_MAX_DEPTH = 12
-_MAX_ORIGINS = 32
+_MAX_ORIGINS = 48
 # The one method of the platform's functional interfaces, and those interfaces.
 _INVOKE = {"invoke", "run", "call", "get", "accept", "apply", "test"}
 _CALLBACK = re.compile(r"Runnable|Callable|(Bi)?(Consumer|Function\d?|Predicate)|Supplier|function")
@@ -41,18 +40,25 @@ class Names(Lookup):
         found = self._callees(call, place)
         return replace(found, places=[bound(each, call, place) for each in found.places])
 
-    def origins(self, expression: Expression, place: Place, depth: int = 0) -> list[Value]:
+    def origins(self, expression: Expression, place: Place) -> list[Value]:
         """What an expression may stand for, once names are replaced by what they were given."""
-        values: list[Value] = []
-        if depth > _MAX_DEPTH or not self.program.can_afford():
-            return [(None, place)]
-        if isinstance(expression, Operation) and expression.operator in ("|", "as"):
-            operands = expression.operands[: 1 if expression.operator == "as" else None]
-            values = [(each, place) for each in operands]
-        elif isinstance(expression, Name) and not expression.is_reference:
-            values = self._given(expression, place)
-        found = [each for value in values for each in self.origins(*value, depth + 1)]
-        return [(None, place)] if found[_MAX_ORIGINS:] else found or [(expression, place)]
+        found: list[Value] = []
+        waiting, seen = [(expression, place)], set()
+        while waiting:
+            each, home = value = waiting.pop()
+            if (key := (id(each), id(home.bindings))) in seen and each is not None:
+                continue  # `a = b; b = a` leads back to itself
+            seen.add(key)
+            if len(seen) > _MAX_ORIGINS or not self.program.can_afford():
+                return [(None, place)]
+            given: list[Value] = []
+            if isinstance(each, Operation) and each.operator in ("|", "as"):
+                given = [(e, home) for e in each.operands[: 1 if each.operator == "as" else None]]
+            elif isinstance(each, Name) and not each.is_reference:
+                given = self._given(each, home)
+            waiting += reversed(given)
+            found += [] if given else [value]
+        return found or [(None, place)]
 
     def bodies(self, expression: Expression, place: Place, method: str = "") -> list[Place]:
         """The code of a lambda, a function reference, or an object's `method`, if known."""
@@ -120,7 +126,7 @@ class Names(Lookup):
             if not receiver.is_exact and can_be_overridden(member)
             for owner in receiver.classes
             if member.outside in self.classes.lineage(owner)
-            for subtype in self.classes.subtypes(owner)
+            for subtype in self.classes.subtypes(owner, call.name)
             for override in fitting(self.classes.members(subtype, call.name), call)
         ]
         places = [each for each in dict.fromkeys(members + overrides) if each.declaration.has_body]

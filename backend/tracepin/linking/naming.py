@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from tracepin.domain.anchor import Anchor, Frame, Stack
+from tracepin.domain.anchor import Anchor, Child, Frame, Stack
 from tracepin.linking.reach import Step
 
 # Evidence names a statement when it covers this much of the time in question.
@@ -82,12 +82,20 @@ def _by_binder_method(anchor: Anchor, steps: list[Step]) -> Naming:
     return Naming(doubt=f"The trace shows a call of {worst.method}, which no statement here makes.")
 
 
+def long_children(anchor: Anchor) -> list[Child]:
+    """The platform's slices that take most of the anchor's time."""
+    return [
+        c
+        for c in anchor.children
+        if not c.is_app_label and c.total_ms > _MOST * anchor.total_ms > 0
+    ]
+
+
 def _by_child_slice(anchor: Anchor, steps: list[Step]) -> Naming:
-    for child in anchor.children:
-        if not child.is_app_label and child.total_ms > _MOST * anchor.total_ms > 0:
-            rows = [(step, step.cost.slices) for step in steps if step.cost]
-            if found := [s for s, slices in rows if slices and re.fullmatch(slices, child.name)]:
-                return Naming(found, f"The slice {child.name}")
+    rows = [(step, step.cost.slices) for step in steps if step.cost]
+    for child in long_children(anchor):
+        if found := [s for s, slices in rows if slices and re.fullmatch(slices, child.name)]:
+            return Naming(found, f"The slice {child.name}")
     return Naming()
 
 

@@ -25,12 +25,14 @@ _DYNAMIC_LABEL = r"""(?:[sS]ection|\btrace|Begin)\(\s*(?!"[^"$]*"\s*[,)])[^)]"""
 
 
 class Pieces:
-    def __init__(self, names: Names, name: str) -> None:
+    def __init__(self, names: Names, name: str, *, is_app_label: bool) -> None:
         self._names, self._program, self._name = names, names.program, name
+        # A name that the platform writes is the app's too only if one literal spells it out.
+        self._texts = edges(name) if is_app_label else ['"' + re.sub(r"(?<=.{4})\d.*", "", name)]
         # Constants and functions whose value can be a piece of the name.
         self._carriers: set[str] = set()
         # What is left of the name without the prefix or suffix that some wrapper may add.
-        self._rests, new = self._program.remember(("pieces", name), self._first_files)
+        self._rests, new = self._program.remember(("pieces", name, is_app_label), self._first_files)
         self.files = dict.fromkeys(new)
         # Objects that know the name, for code such as `trace(task.name) { task.run() }`.
         self.subjects = [s for f in new for p in f.places for s in self._subjects_in(p)]
@@ -51,7 +53,7 @@ class Pieces:
 
     def _first_files(self) -> tuple[set[str], list[File]]:
         program, name = self._program, self._name
-        found = {path: own for path in program.search(edges(name)) if (own := self._pieces(path))}
+        found = {path: own for path in program.search(self._texts) if (own := self._pieces(path))}
         affixes = {piece for own in found.values() for piece, traced in own.items() if traced}
         self._rests = {name} | {rest for each in affixes if (rest := _without(name, each))}
         paths = [

@@ -166,11 +166,15 @@ class Program:
         """As `holding`, among these paths, and without parsing."""
         needles = [text.encode(errors="replace") for text in texts]
         pattern = re.compile(near.encode(errors="replace"), re.MULTILINE)
+        # A pass has many hits for other texts. A word that all of these share rules most out.
+        words = re.findall(rb"\w+", b"".join(needles[:1]))
+        shared = max((w for w in words if all(w in n for n in needles)), key=len, default=b"")
         return [
             path
             for path in paths
-            if language_of(path[1]) in languages
-            and any(map(pattern.search, _windows(self.bytes_of(path), needles)))
+            if shared in (content := self.bytes_of(path))
+            and language_of(path[1]) in languages
+            and any(map(pattern.search, _windows(content, needles)))
         ]
 
     def bytes_of(self, path: Path) -> bytes:

@@ -1,5 +1,6 @@
 """The statements that can run inside an extent, on its thread, following calls within bounds."""
 
+import sys
 from collections import Counter, deque
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
@@ -15,12 +16,13 @@ from tracepin.syntax.outline import Block, Call, Declaration, Name
 
 _MAX_VISITS_A_FUNCTION = 8
 _MAX_ALTERNATIVES = 12
+_FUNCTIONS_AFTER_A_GAP = 60
 
 
 @dataclass(frozen=True)
 class Bounds:
     depth: int = 8
-    functions: int = 300
+    functions: int = 200
     # Lines of a proposed path. A function that holds one is entered whatever the bounds.
     guide: Collection[Location] = ()
 
@@ -33,6 +35,7 @@ class Route:
     loops: int = 0  # around those calls
     doubt: str | None = None  # why it may not be taken, or not on this thread
     is_static: bool = False  # to the part of a class that runs when it is first used
+    is_once: bool = False  # through such a part, which has usually run long before
 
 
 @dataclass(eq=False)
@@ -73,6 +76,7 @@ class Reach:
         self._names, self._sections = names, Sections(names)
         self._child_labels, self._bounds = child_labels, bounds
         self._visits: Counter[Place] = Counter()
+        self._entered = 0
         self._initialized = {e.place.at(d) for e in extents for d in e.place.declaration.outward()}
         self._waiting = deque((extent, Route()) for extent in extents)
         while self._waiting:
@@ -100,7 +104,8 @@ class Reach:
                 doubt = "It lies in an inner section that the trace does not show."
             elif any(block.kind == "catch" for block in inside):
                 doubt = "It runs only after an exception."
-            return Route(route.hops, route.loops + sum(b.kind == "loop" for b in inside), doubt)
+            loops = route.loops + sum(block.kind == "loop" for block in inside)
+            return replace(route, loops=loops, doubt=doubt, is_static=False)
 
         for call in declaration.calls:
             if not (here := route_to(call.end, call.blocks)):
@@ -168,7 +173,7 @@ class Reach:
         if callees.places or (is_listed(call.name, "deferred") and not is_inline):
             return
         doubt = None if is_inline else f"{call.name} may run it later, or on another thread."
-        route = Route(step.route.hops, step.loops + repeats, step.route.doubt or doubt)
+        route = replace(step.route, loops=step.loops + repeats, doubt=step.route.doubt or doubt)
         for argument in call.arguments:
             is_code = isinstance(argument, Declaration) or (
                 isinstance(argument, Name) and (argument.is_reference or argument.receiver is None)
@@ -200,7 +205,9 @@ class Reach:
         if owner and callee.at(owner) not in self._initialized:
             self._initialized.add(callee.at(owner))
             if any(_is_static(owner, call.blocks) for call in owner.calls):
-                self._enter(callee.at(owner), caller, line, replace(route, is_static=True))
+                self._enter(
+                    callee.at(owner), caller, line, replace(route, is_static=True, is_once=True)
+                )
 
     def _enter(self, body: Place, caller: Place, line: int, route: Route) -> None:
         declaration = body.declaration
@@ -215,12 +222,15 @@ class Reach:
         self._visits[body] += 1
         if self._visits[body] > _MAX_VISITS_A_FUNCTION and not takes_code:
             return
+        # After a gap nothing can be singled out, and far code would not be ranked first.
+        most = min(self._bounds.functions, _FUNCTIONS_AFTER_A_GAP if self.gaps else sys.maxsize)
         is_guided = any(holds(body, each) for each in self._bounds.guide) and len(hops) < 200
         if len(hops) > self._bounds.depth and not is_guided:
             self.gaps.append(f"Calls were followed only {self._bounds.depth} deep.")
-        elif self._visits.total() > self._bounds.functions and not is_guided:
-            self.gaps.append(f"Only the nearest {self._bounds.functions} calls were followed.")
+        elif self._entered >= most and not is_guided:
+            self.gaps.append("Only the nearest calls were followed.")
         else:
+            self._entered += 1
             self._waiting.append((Extent(body), replace(route, hops=hops)))
 
 

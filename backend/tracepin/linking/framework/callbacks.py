@@ -64,10 +64,9 @@ def classes_with(names: Names, methods: Sequence[str], bases: Sequence[str]) -> 
     """Those that declare one of the methods, and extend one of the bases."""
     declaring = rf"(?:\bfun|\b(?:public|protected)\b[^\n(=]*)\s(?:{'|'.join(methods)})\s*\("
     program = names.program
-    paths = program.sift(program.search(methods), methods, declaring, JVM)
-    if any(len(method) < 7 for method in methods):
-        # `create` and `draw` are anyone's words. Such a class names its base in the same file.
-        paths = program.sift(paths, bases, languages=JVM)
+    # `create` and `draw` are anyone's words. Such a class names its base in the same file.
+    texts = bases if any(len(method) < 7 for method in methods) else methods
+    paths = program.sift(program.sift(program.search(texts), texts), methods, declaring, JVM)
     return [
         place
         for file in program.open(paths)
