@@ -16,9 +16,10 @@ _MOST = 0.5
 _FEWEST_SAMPLES = 3
 _MAX_CAUSES = 3
 _MAX_CALLERS = 8
-# Classes that a build writes into the app's packages, which are rightly not in its source.
+# What a build writes into the app's packages, and so is rightly not in its source.
 _GENERATED = re.compile(
-    r"_Impl|Hilt_|Dagger|Binding|_\w*(?:Factory|Injector)|JsonAdapter|serializer"
+    r"_Impl|Hilt_|Dagger|Binding|_\w*(?:Factory|Injector)|JsonAdapter|serializer|Directions"
+    r"|\.(?:[gs]et[A-Z]|component\d|copy\b|equals|hashCode|toString|values|valueOf)|\$\d+\.<"
 )
 _MEASURED = {"samples": "samples", "bytes": "bytes", "ms": "time", "threads": "dumped threads"}
 _ALLOCATION_FIX = "Free or reuse what this statement allocates, or keep less of it."

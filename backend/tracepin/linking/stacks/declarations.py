@@ -146,12 +146,10 @@ def _descend(
         for holder, _ in scopes:
             around = [holder, *_companions(holder), *_unnamed(holder)]
             named = [each for outer in around for each in _members(outer, part)]
-            inner += [(each, None) for each in dict.fromkeys(named)] or [
-                (outer, variable)
-                for outer in around
-                for variable in outer.variables
-                if variable.name == part
-            ]
+            variables = [(o, v) for o in around for v in o.variables if v.name == part]
+            # A property comes before a local of its name.
+            properties = [(o, v) for o, v in variables if o.kind in ("class", "file")]
+            inner += [(each, None) for each in dict.fromkeys(named)] or properties or variables
         # Past the first function come names that the compiler made up.
         if inner or all(holder.kind in ("class", "file") for holder, _ in scopes):
             scopes = inner
