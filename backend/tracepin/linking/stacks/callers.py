@@ -128,6 +128,8 @@ def _callee(frames: list[Frame], depth: int) -> FrameName | None:
     is_jvm = parse(frames[depth].function).is_jvm
     for frame in reversed(frames[:depth]):
         name = parse(frame.function)
+        if not frame.function and not (frame.module or "").endswith(".so"):
+            return None  # Unnamed Java code, which may be what called the frames below.
         if not is_jvm:
             return name
         if (name.is_jvm and not name.is_bridge) or java_method_of(name.function):
