@@ -29,7 +29,7 @@ _RAN = {
     "unknown": "The trace does not show what the thread did",
 }
 # Where every statement fits, one that is far away is no better a guess than any other.
-_NEARBY = Bounds(depth=5, functions=25)
+_NEARBY = Bounds(depth=5, functions=25, is_thorough=False)
 _LOOP_FIX = "Do less in this loop, keep its result, or move it to a background thread."
 
 

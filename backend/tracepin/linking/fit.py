@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from tracepin.linking.values import ANY, NUMBER
 
@@ -14,6 +14,8 @@ _HOLE = re.compile(
     r"\$\{[^}]*\}?|\$\w+|%[-+ #0,\d.$lzh]*[a-zA-Z@]?|\{[\w:?.]*\}|\\\(.*\)|\\.|[|\n]"
 )
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_A-Za-z]+")
+_SEPARATORS = re.compile(r"\A[\W_]{0,3}")
+_MAX_WORDS = 24
 
 
 @dataclass(frozen=True, order=True)
@@ -73,33 +75,27 @@ def is_open_ended(literal: str) -> bool:
     return not (literal[:1].isalnum() and literal[-1:].isalnum()) or bool(_HOLE.search(literal))
 
 
-def edges(name: str) -> list[str]:
-    """Texts that find the files in which a literal begins or ends at a word of the name."""
+def edges(name: str, quotes: str) -> list[str]:
+    """Texts that find the files in which a literal begins or ends at a word of the name.
+
+    With the quote or the word next to it, a common word is a rare text.
+    """
     name = name[:CUT_FROM].replace("<n>", "0")
-    texts = {f'"{name}"', f"'{name}'"}
-    for word in list(_WORD.finditer(name))[:24]:
-        before = re.search(r"[\W_]{0,3}$", name[: word.start()])
-        after = re.match(r"[\W_]{0,3}", name[word.end() :])
-        assert before and after
-        following = _WORD.match(name, word.end() + after.end())
-        # With the text that follows or precedes it, a common word is a rare one.
-        endings = (
-            [name[word.end() : following.end()]] if following else [name[word.end() :][:4] or '"']
-        )
-        endings += [after[0][:n] + stop for n in range(after.end() + 1) for stop in "\"'$%{|\\"]
-        endings += [
-            after[0] + digit for digit in name[word.end() + after.end() :][:1] if digit.isdigit()
-        ]
-        for start in range(before.start(), word.start() + 1):
-            text = name[start : word.end()]
-            # After a template's hole, only a separator tells where a word begins.
-            openings = ['"', "'", "`"] if start == 0 else ['"', "'", "}"]
+    words = list(_WORD.finditer(name))[:_MAX_WORDS]
+    texts = {f"{quote}{name}{quote}" for quote in quotes}
+    texts.update(name[a.start() : b.end()] for a, b in pairwise(words) if a.end() < b.start())
+    for word, following in zip_longest(words, words[1:]):
+        before = _SEPARATORS.findall(name[: word.start()][::-1])[0][::-1]
+        after = _SEPARATORS.findall(name[word.end() :])[0]
+        # The literal ends, has a hole, or goes on as the name does.
+        stops = quotes + "$%{\\|"
+        endings = [after[:n] + stop for n in range(len(after) + 1) for stop in stops]
+        endings += filter(None, [name[word.end() : following.end() if following else None]])
+        for n in range(len(before) + 1):
+            text = before[n:] + word[0]
+            is_first = word.start() == len(before) - n
+            openings = quotes if is_first else quotes + "}"
             texts.update(opening + text + ending for opening in openings for ending in endings)
-            if start < word.start() and not following:
-                texts.update(text + after[0] + quote for quote in "\"'")
-    texts.update(
-        name[a.start() : b.end()]
-        for a, b in pairwise(list(_WORD.finditer(name))[:24])
-        if a.end() < b.start()
-    )
+            if before[n:] and not following:
+                texts.update(text + after + quote for quote in quotes)
     return sorted(text for text in texts if len(text) > 4 or len(name) < 4)

@@ -34,10 +34,11 @@ class Callees:
 
 
 class Names(Lookup):
-    def callees(self, call: Call, place: Place) -> Callees:
+    def callees(self, call: Call, place: Place, *, thorough: bool = True) -> Callees:
+        """Unless `thorough`, a method that has a body is taken to have no override."""
         if not self.program.can_afford():
             return Callees()
-        found = self._callees(call, place)
+        found = self._callees(call, place, thorough)
         return replace(found, places=[bound(each, call, place) for each in found.places])
 
     def origins(self, expression: Expression, place: Place) -> list[Value]:
@@ -100,7 +101,7 @@ class Names(Lookup):
 
         return [(value, home(value)) for value in variable.values]
 
-    def _callees(self, call: Call, place: Place) -> Callees:
+    def _callees(self, call: Call, place: Place, thorough: bool) -> Callees:
         if call.name in SELF:
             return self._construction(self.type_of(Name(call.name), place).classes, call)
         members, receiver = self.members(call, place)
@@ -109,7 +110,7 @@ class Names(Lookup):
         is_abstract = bool(members) and not any(each.declaration.has_body for each in members)
         if not members and (called := self._called_variable(call, place)):
             invoke = replace(call, name="invoke", receiver=called)
-            return self._callees(invoke, place)
+            return self._callees(invoke, place, thorough)
         is_callback = call.name in _INVOKE and any(map(_CALLBACK.fullmatch, receiver.words))
         if is_abstract or (not members and (is_callback or call.name == "invoke")):
             if bodies := self.bodies(call.receiver, place, call.name):
@@ -123,7 +124,7 @@ class Names(Lookup):
         overrides = [
             override
             for member in members
-            if not receiver.is_exact and can_be_overridden(member)
+            if (thorough or is_abstract) and not receiver.is_exact and can_be_overridden(member)
             for owner in receiver.classes
             if member.outside in self.classes.lineage(owner)
             for subtype in self.classes.subtypes(owner, call.name)

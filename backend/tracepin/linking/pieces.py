@@ -7,10 +7,11 @@ functions and objects that carry those into other files. A large tree has a comm
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from tracepin.linking.fit import edges, is_open_ended, share
 from tracepin.linking.names import Names
-from tracepin.linking.program import NATIVE, TRACING_WORD, File, Path, Place, Value
+from tracepin.linking.program import NATIVE, SCRIPT, TRACING_WORD, File, Path, Place, Value
 from tracepin.syntax.outline import Call, Declaration, Expression, Name, parts_of
 
 _MAX_CARRIER_STEPS = 3
@@ -18,6 +19,7 @@ _MAX_SUBJECTS = 12
 _LONGEST_LINE_BYTES = 400
 # Of a name's letters, for a literal such as "Load " to which the rest is joined.
 _TELLING_SHARE = 0.3
+_QUOTE = re.compile(rb"[\"'`]")
 _LITERAL = re.compile(r""""((?:\\.|[^"\\\n])*)"|'((?:\\.|[^'\\\n])*)'|`([^`\n]*)`""")
 _NOT_SHARED = {"private", "override"}
 # A tracing call whose label is not a plain literal.
@@ -27,8 +29,14 @@ _DYNAMIC_LABEL = r"""(?:[sS]ection|\btrace|Begin)\(\s*(?!"[^"$]*"\s*[,)])[^)]"""
 class Pieces:
     def __init__(self, names: Names, name: str, *, is_app_label: bool) -> None:
         self._names, self._program, self._name = names, names.program, name
+        quotes = "\"'`" if self._program.languages & {*SCRIPT, "dart"} else '"'
         # A name that the platform writes is the app's too only if one literal spells it out.
-        self._texts = edges(name) if is_app_label else ['"' + re.sub(r"(?<=.{4})\d.*", "", name)]
+        self._texts = (
+            edges(name, quotes) if is_app_label else ['"' + re.sub(r"(?<=.{4})\d.*", "", name)]
+        )
+        self._words = set(re.findall(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}|[^\W_a-zA-Z\d]+", name)) or {
+            name[:1]
+        }
         # Constants and functions whose value can be a piece of the name.
         self._carriers: set[str] = set()
         # What is left of the name without the prefix or suffix that some wrapper may add.
@@ -77,18 +85,12 @@ class Pieces:
 
     def _pieces(self, path: Path) -> dict[str, bool]:
         """Its literals that can be part of the name, and whether each stands by a tracing call."""
-        content, found = self._program.bytes_of(path), dict[str, bool]()
-        for word in set(re.findall(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}", self._name)) or {self._name[:2]}:
-            at = -1
-            while (at := content.find(word.encode(errors="replace"), at + 1)) >= 0:
-                start = max(content.rfind(b"\n", 0, at) + 1, at - _LONGEST_LINE_BYTES)
-                line = content[start : at + _LONGEST_LINE_BYTES].partition(b"\n")[0]
-                at = start + len(line)
-                for literal in map("".join, _LITERAL.findall(line.decode(errors="replace"))):
-                    if word in literal and share(literal, self._name):
-                        around = content[max(start - 80, 0) : at + 80].decode(errors="replace")
-                        is_traced = TRACING_WORD.search(around) and is_open_ended(literal)
-                        found[literal] = found.get(literal) or bool(is_traced)
+        found: dict[str, bool] = {}
+        for word in self._words:
+            work = partial(_literals, self._program.bytes_of(path), word)
+            for literal, is_traced in self._program.remember(("literals", path, word), work):
+                if share(literal, self._name):
+                    found[literal] = found.get(literal) or (is_traced and is_open_ended(literal))
         return found
 
     def _is_whole(self, *literals: str) -> bool:
@@ -145,6 +147,22 @@ class Pieces:
                 self._carriers.add(name)
                 if is_shared and (is_telling or (is_derived and "final" in modifiers)):
                     yield from _uses_of(name, scope)
+
+
+def _literals(content: bytes, word: str) -> list[tuple[str, bool]]:
+    """The literals that hold the word, and whether each stands by a tracing call."""
+    found, needle, at = [], word.encode(errors="replace"), -1
+    while (at := content.find(needle, at + 1)) >= 0:
+        start = max(content.rfind(b"\n", 0, at) + 1, at - _LONGEST_LINE_BYTES)
+        if _QUOTE.search(content, start, at):
+            line = content[start : at + _LONGEST_LINE_BYTES].partition(b"\n")[0]
+            at = start + len(line)
+            around = content[max(start - 80, 0) : at + 80].decode(errors="replace")
+            literals = map("".join, _LITERAL.findall(line.decode(errors="replace")))
+            found += [
+                (each, bool(TRACING_WORD.search(around))) for each in literals if word in each
+            ]
+    return found
 
 
 def _without(name: str, piece: str) -> str:

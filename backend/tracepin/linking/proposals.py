@@ -12,7 +12,7 @@ from tracepin.linking.site import Site
 
 # One path is worth more patience than every anchor of a trace.
 _BOUNDS = Bounds(depth=24, functions=1500)
-_UNRELATED = "None of the cited code is the site of {}, or is reached from it on the same thread."
+_UNRELATED = "The cited code is not the site of {}, and is not reached from it on the same thread."
 
 
 def check_sites(
@@ -63,6 +63,8 @@ def _narrowed(
     else:
         return None
     strays = [each for each in locations if not any(is_on_the_way(each, s) for s in result.steps)]
+    if strays and not cited:
+        return None
     doubts = [f"{each} is not on the path from the site to the cause." for each in strays]
     return replace(result, doubts=[*result.doubts, *doubts])
 

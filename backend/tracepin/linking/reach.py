@@ -23,6 +23,7 @@ _FUNCTIONS_AFTER_A_GAP = 60
 class Bounds:
     depth: int = 8
     functions: int = 200
+    is_thorough: bool = True  # it looks for overrides, as singling a statement out requires
     # Lines of a proposed path. A function that holds one is entered whatever the bounds.
     guide: Collection[Location] = ()
 
@@ -132,7 +133,9 @@ class Reach:
                 self._read(read, place, here)
 
     def _call(self, call: Call, place: Place, route: Route) -> None:
-        callees = self._names.callees(call, place)
+        callees = self._names.callees(
+            call, place, thorough=self._bounds.is_thorough and not self.gaps
+        )
         if any(row.role == "end" and row.on is None for row in tracing_calls(call.name)):
             return
         step = Step(place, call.line, call.name, route, route.loops)

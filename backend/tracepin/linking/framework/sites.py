@@ -159,7 +159,10 @@ def _calls(names: Names, anchor: Anchor, phase: Phase) -> Iterator[Site]:
             steps = reach(names, outer, site, _GLANCE).steps
             places += [step.place for step in steps if step.name in phase.calls]
     if not around:
-        files = names.program.holding([f"{name}(" for name in phase.calls], languages=JVM)
+        program, texts = names.program, [f"{name}(" for name in phase.calls]
+        paths = program.sift(program.search(texts), texts, languages=JVM)
+        # So many files would be too many places to list, and are not worth parsing.
+        files = program.open(paths) if len(paths) <= 2 * _MAX_LISTED else []
         places = [p for file in files if file.scope.kind == "app_source" for p in file.places]
     reason = "It inflates a layout" + (f" inside {around}." if around else ".")
     for place in dict.fromkeys(places):

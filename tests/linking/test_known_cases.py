@@ -1,0 +1,14 @@
+import pytest
+
+from benchmarks.linking.known import CASES, run
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_linker_gives_the_known_answer(name, tmp_path):
+    outcome = run(CASES[name], tmp_path)
+    assert outcome.is_right, outcome
+
+
+def test_a_quarter_of_the_cases_have_no_one_site():
+    near_misses = [case for case in CASES.values() if case["expect"] in ("ambiguous", "none")]
+    assert len(near_misses) >= len(CASES) / 4
