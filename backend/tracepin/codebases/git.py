@@ -19,7 +19,8 @@ class _NoHistory(Exception):
     """Carries a fixed code, since libgit2's own messages hold absolute paths."""
 
 
-def provenance(scope: Scope, listing: Listing) -> Provenance:
+def provenance(scope: Scope, listing: Listing, hashes: dict[str, str] | None = None) -> Provenance:
+    """`hashes` are the listing's, from a caller that has them already."""
     import pygit2
 
     try:
@@ -43,17 +44,23 @@ def provenance(scope: Scope, listing: Listing) -> Provenance:
         reason = "unreadable_repository"
     return Provenance(
         source="content",
-        content_fingerprint=content_fingerprint(scope, listing),
+        content_fingerprint=content_fingerprint(hashes or content_hashes(scope, listing)),
         git_unavailable_reason=reason,
     )
 
 
-def content_fingerprint(scope: Scope, listing: Listing) -> str:
-    digest = hashlib.sha256()
+def content_hashes(scope: Scope, listing: Listing) -> dict[str, str]:
+    """By path. A file that cannot be read has none."""
+    hashes = {}
     for path in listing.files:
         with suppress(OSError), open(f"{scope._root.path}/{path}", "rb", buffering=0) as file:  # noqa: PTH123
-            digest.update(path.encode() + b"\0" + hashlib.sha256(file.read()).digest())
-    return digest.hexdigest()
+            hashes[path] = hashlib.sha256(file.read()).hexdigest()
+    return hashes
+
+
+def content_fingerprint(hashes: dict[str, str]) -> str:
+    entries = (path.encode() + b"\0" + bytes.fromhex(hashes[path]) for path in sorted(hashes))
+    return hashlib.sha256(b"".join(entries)).hexdigest()
 
 
 def last_change(scope: Scope, file_path: str, line: int, since: str | None = None) -> LastChange:

@@ -149,6 +149,7 @@ class Outline:
     package: str = ""
     imports: dict[str, str] = field(default_factory=dict)  # name in this file: qualified name
     wildcard_imports: list[str] = field(default_factory=list)
+    error_count: int = 0  # places that did not parse
 
     @property
     def declarations(self) -> list[Declaration]:

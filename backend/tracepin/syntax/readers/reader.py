@@ -97,6 +97,7 @@ class Reader:
     def read_file(self, source: bytes) -> Outline:
         root = self.parse(source)
         self.current.end_line, self.current.has_error = source.count(b"\n"), root.has_error
+        self.outline.error_count = _error_count(root)
         self.read_all(root.named_children)
         for lost in self.lost_lines:
             for holder in self.outline.declaration_at(lost).outward():
@@ -311,3 +312,8 @@ class Reader:
         self.current.has_body = node is not None
         if (value := self.read(node)) is not None:
             self.current.returns.append(value)
+
+
+def _error_count(node: Node) -> int:
+    inside = sum(_error_count(child) for child in node.children if child.has_error)
+    return max(inside + node.is_error, node.has_error)
