@@ -8,7 +8,9 @@ from tracepin.store.analyses import Analyses
 from tracepin.store.database import Store
 
 if TYPE_CHECKING:
+    from tracepin.codebases.records import Deleted
     from tracepin.codebases.registry import Registry
+    from tracepin.index.indexes import Indexes
 
 
 class App:
@@ -25,3 +27,14 @@ class App:
         from tracepin.codebases.registry import Registry
 
         return Registry(self.store, self.settings)
+
+    @cached_property
+    def indexes(self) -> "Indexes":
+        from tracepin.index.code import CODE
+        from tracepin.index.indexes import Indexes
+
+        return Indexes(self.store, self.codebases, CODE)
+
+    def delete_codebase(self, codebase_id: str) -> "Deleted":
+        """With all that other packages keep about it."""
+        return self.codebases.delete(codebase_id, clean=[self.indexes.delete])

@@ -240,8 +240,10 @@ def audit(codebase_id: str | None, run_id: str | None, limit: int, output_format
 @_id_argument
 @format_option
 def delete(codebase_id: str, output_format: str) -> None:
-    """Revoke the grant and forget the codebase. The folder is not touched."""
-    done = _registry().delete(codebase_id)
+    """Revoke the grant and forget the codebase and its index. The folder is not touched."""
+    from tracepin.app.context import App
+
+    done = App().delete_codebase(codebase_id)
     text = f"Deleted {codebase_id}. Stored analyses keep the lines that they quote."
     present(output_format, done, text)
 

@@ -22,3 +22,6 @@ class Limits(BaseModel):
     search_timeout_s: float = Field(10, gt=0, description="Time for one search.")
     max_read_lines: int = Field(200, gt=0, description="Lines of one read.")
     max_code_refs: int = Field(200, gt=0, description="CodeRefs issued in one run.")
+    max_index_files: int = Field(50_000, gt=0, description="Files of one index; more are left out.")
+    max_index_mib: int = Field(2048, gt=0, description="Size of one index; a larger one is undone.")
+    index_timeout_s: float = Field(3600, gt=0, description="Time to build one index.")

@@ -1,0 +1,1 @@
+"""The optional index, the code graph and checked patches."""

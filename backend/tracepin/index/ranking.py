@@ -1,0 +1,79 @@
+"""Orders the chunks that answer a query: exact names first, then words, or meaning."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Literal
+
+from tracepin.index.chunks import Chunk
+from tracepin.index.code import spellings, symbol_in
+from tracepin.index.embedder import Vector
+
+if TYPE_CHECKING:
+    from tracepin.index.table import Table
+
+Method = Literal["full_text", "vectors", "both"]
+MatchedBy = Literal["name", "full_text", "vectors", "both"]
+
+_CANDIDATES = 100
+# The constant of reciprocal rank fusion: the larger, the less one list's first place decides.
+_FUSION_DAMPING = 10
+# Within a sentence, a word is taken for a name only if no prose is spelled that way.
+_NAME_IN_PROSE = re.compile(r"[\w.$#:]*(?:[a-z][A-Z]|\w(?:[._#$]|::)\w)[\w.$#:]*(?<![.:])")
+_MAX_NAMES = 4
+
+
+def exact(table: "Table", query: str) -> list[Chunk]:
+    is_one_name = re.fullmatch(r"[\w.$#:/-]+(?:\(.*\))?", query.strip())
+    written = [query] if is_one_name else _NAME_IN_PROSE.findall(query)[:_MAX_NAMES]
+    return [chunk for each in written for chunk in _named(table, symbol_in(each))]
+
+
+def related(
+    table: "Table",
+    query: str,
+    method: Method,
+    vector: Vector | None,
+    may_read: Callable[[str], bool],
+) -> list[Chunk]:
+    """A hit in a body would tell of its text, so it counts only where that may be read."""
+
+    def readable(hits: list[tuple[Chunk, float]]) -> list[tuple[Chunk, float]]:
+        return [hit for hit in hits if may_read(hit[0].file_path)]
+
+    lists = []
+    if method != "vectors":
+        in_bodies = readable(table.matching("body", query, _CANDIDATES))
+        lists.append(_by_score([*table.matching("title", query, _CANDIDATES), *in_bodies]))
+    if vector:
+        lists.append(_by_score(readable(table.near(vector, _CANDIDATES))))
+    ranks = ((c, 1 / (_FUSION_DAMPING + at)) for each in lists for at, c in enumerate(each))
+    return _by_score(ranks) if lists[1:] else lists[0]
+
+
+def key_of(chunk: Chunk) -> tuple[str, int, int, str]:
+    return chunk.file_path, chunk.start_line, chunk.end_line, chunk.symbol or ""
+
+
+def _named(table: "Table", symbol: str) -> list[Chunk]:
+    def order(chunk: Chunk) -> tuple[object, ...]:
+        is_field = not f".{chunk.symbol}".endswith(f".{name}")
+        is_nested = chunk.symbol != name
+        # What the query has before the name may be a package, which the folders tend to repeat.
+        is_elsewhere = symbol.removesuffix(name).replace(".", "/") not in chunk.file_path
+        return is_elsewhere, -round(chunk.weight, 1), is_field, is_nested, -chunk.weight
+
+    for name in spellings(symbol)[-6:]:
+        if found := table.named(name):
+            return sorted(sorted(found, key=key_of), key=order)
+        if name[:1].isupper():  # the rest would be some other class's member
+            break
+    return []
+
+
+def _by_score(hits: Iterable[tuple[Chunk, float]]) -> list[Chunk]:
+    chunks, scores = {}, defaultdict[object, float](float)
+    for chunk, score in hits:
+        chunks[key_of(chunk)] = chunk
+        scores[key_of(chunk)] += score * chunk.weight
+    return [chunks[key] for key in sorted(chunks, key=lambda key: (-scores[key], key))]
