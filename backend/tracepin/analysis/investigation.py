@@ -82,6 +82,10 @@ class Investigation:
             data = {"claim": draft.claim.as_json(), "binding": binding and binding.as_json()}
             self.emit(Event(type="claim", data=data))
 
+    def link(self, claim: Claim) -> Binding | None:
+        """What the linker finds for a claim that is not to join the result."""
+        return self._bind(Draft(claim, []), self._links([claim]).get(claim.id))
+
     def withdraw(self, claim_id: str) -> None:
         """For a model that repairs a claim of its own."""
         result = self.result
@@ -108,6 +112,8 @@ class Investigation:
         ]
         result.source_references = self.access.references
         result.source_use_decision = self.access.decision()
+        if result.answer:
+            result.answer.marked_text = result.answer.text
         return result
 
     def order(self, claim: Claim) -> tuple[bool, bool, float]:

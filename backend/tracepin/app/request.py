@@ -34,6 +34,12 @@ class RunRequest(Model):
     time_range: str | None = None
     skill_folders: list[Path] = Field(default_factory=list)
     use_cache: bool = True
+    # None is the built-in analyst alone. A run never falls back on `Settings.model` by itself, so
+    # that a comparison or a batch cannot reach a provider unasked.
+    model: str | None = None
+    with_context_pack: bool = True
+    # The analysis to follow up. `follow_up.trace_of` gives its trace.
+    parent_id: str | None = None
     # What the source says, for a run that is given none of it: its app ids and its thresholds.
     app_ids: list[str] = Field(default_factory=list)
     thresholds: dict[str, dict[str, float]] = Field(default_factory=dict)

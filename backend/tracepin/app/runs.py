@@ -3,20 +3,22 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tracepin.app.context import App
+from tracepin.app.follow_up import turns_before, with_focus_of
 from tracepin.app.request import RunRequest
 from tracepin.app.time_range import parse_range
 from tracepin.app.traces import start_engine
 from tracepin.domain.analysis import Analysis
-from tracepin.domain.errors import Cancelled, Failed, TracepinError
+from tracepin.domain.errors import Cancelled, Conflict, Failed, TracepinError
 from tracepin.domain.events import Emit, ignore
 from tracepin.domain.model import new_id
 from tracepin.engine.client import Engine
 from tracepin.skills.cache import QueryCache
 
 if TYPE_CHECKING:
+    from tracepin.agent.desk import Desk
     from tracepin.analysis.investigation import Analyst, Investigation
     from tracepin.codebases.access import SourceAccess
 
@@ -26,10 +28,11 @@ class Run:
         self, app: App, request: RunRequest, emit: Emit = ignore, *, with_model: bool = False
     ) -> None:
         self.id = new_id("an")
-        self.request = request
+        self._earlier = turns_before(app, request)
+        self.request = with_focus_of(self._earlier[-1], request) if self._earlier else request
         self._app = app
         self._emit = emit
-        self._with_model = with_model
+        self._with_model = with_model or bool(request.model)
         self._cancelled = threading.Event()
         self._engine: Engine | None = None
         self._access: SourceAccess | None = None
@@ -52,17 +55,46 @@ class Run:
 
     def execute(self, *, store: bool = True) -> Analysis:
         """Raises if the trace cannot be looked at. After that, a failure still gives a result."""
+        analysts = self._analysts()
         with self.open() as investigation:
             try:
-                for analyst in self._analysts():
+                for analyst in analysts:
                     analyst(investigation)
             except (Cancelled, KeyboardInterrupt):
                 investigation.result.status = "cancelled"
                 investigation.fail_check("cancelled", "The run was cancelled before it finished.")
             except TracepinError as error:
-                investigation.result.status = "partial" if investigation.result.claims else "failed"
+                has_findings = investigation.result.claims or investigation.skills_run
+                investigation.result.status = "partial" if has_findings else "failed"
                 investigation.fail_check(error.code.lower(), error.message)
             return self.store(investigation) if store else investigation.conclude()
+
+    def preview(self) -> dict[str, Any]:
+        """The body of the first request to the model. Nothing is sent, and nothing is stored."""
+        from tracepin.agent.loop import begin
+        from tracepin.agent.providers import provider_for
+        from tracepin.analysis.built_in import investigate
+
+        provider = provider_for(self.request.model or "")
+        with self.open() as investigation:
+            investigate(investigation)
+            begin(self.desk(provider.name, investigation), provider)
+        return provider.body
+
+    def desk(self, provider: str, investigation: "Investigation | None" = None) -> "Desk":
+        """What a model, ours or an MCP host's, may use of this run."""
+        from tracepin.agent.desk import Desk
+
+        return Desk(
+            self.select_source(),
+            self._app.store,
+            self._app.settings,
+            model=self.request.model or provider,
+            provider=provider,
+            opened=investigation,
+            earlier=self._earlier,
+            with_context_pack=self.request.with_context_pack,
+        )
 
     def cancel(self) -> None:
         """Safe from any thread."""
@@ -93,9 +125,21 @@ class Run:
         return result
 
     def _analysts(self) -> Sequence["Analyst"]:
-        from tracepin.analysis.built_in import investigate
+        # The built-in analyst is imported late, so that it happens while the trace loads.
+        def built_in(investigation: "Investigation") -> None:
+            from tracepin.analysis.built_in import investigate
 
-        return [investigate]
+            investigate(investigation)
+
+        if not self.request.model:
+            return [built_in]
+        from tracepin.agent.loop import consult
+        from tracepin.agent.providers import provider_for
+
+        self.select_source()
+        provider = provider_for(self.request.model)
+        provider.require()
+        return [built_in, lambda opened: consult(self.desk(provider.name, opened), provider)]
 
     def _begin(self, engine: Engine, cache: QueryCache) -> "Investigation":
         # Imported here, so that it happens while the trace loads.
@@ -109,7 +153,15 @@ class Run:
         from tracepin.skills.recording import Recording
 
         request, access = self.request, self.select_source()
+        if self._earlier and self._earlier[-1].trace.sha256 != engine.trace.sha256:
+            raise Conflict(
+                f"This is not the trace that {request.parent_id} was about. Start a new analysis.",
+                code="TRACE_CHANGED",
+            )
         asked = asked_for(request.scenes, request.question)
+        # "How do I fix that?" is about whatever the last question was.
+        for turn in reversed(self._earlier):
+            asked = asked or asked_for([], turn.question)
         project = project_file_of(access.scopes)
         needs_linker = access.scopes or request.mapping
         linker = Linker(access.scopes, mapping=request.mapping) if needs_linker else None
@@ -131,6 +183,7 @@ class Run:
             id=self.id,
             trace=trace,
             question=request.question,
+            parent_id=request.parent_id,
             mode=request.mode,
             selection=selection,
         )

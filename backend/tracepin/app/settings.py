@@ -22,6 +22,7 @@ class Settings(Limits):
         default_factory=lambda: platformdirs.user_cache_path("tracepin", appauthor=False),
         description="Where the compiled embedded engine is kept. Default: the platform's cache.",
     )
+    model: str | None = Field(None, description="The model for runs that name none.")
     max_cache_mib: int = Field(1024, ge=0, description="Size of the cache of query results.")
 
 

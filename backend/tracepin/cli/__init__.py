@@ -22,6 +22,7 @@ from tracepin.domain.errors import BadInput, Cancelled, Failed, TracepinError
 _COMMANDS = {
     "run": "run",
     "demo": "run",
+    "ask": "ask",
     "show": "history",
     "delete": "history",
     "verify": "verify",

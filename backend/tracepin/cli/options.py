@@ -19,6 +19,9 @@ process_option = click.option("--process", metavar="NAME", help="The app, by pro
 skills_option = click.option(
     "--skills", "skill_folders", type=PATH, multiple=True, metavar="DIR", help="Your own skills."
 )
+model_option = click.option(
+    "--model", metavar="NAME", help="Have this model dig further. `none` overrides the setting."
+)
 mapping_option = click.option(
     "--mapping",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),

@@ -28,6 +28,9 @@ def progress_line() -> Iterator["Emit"]:
 
     def show(event: "Event") -> None:
         nonlocal last
+        if event.type == "tool_call":
+            line = f"tracepin: {event.data['summary']} ({event.data['tool']})"
+            click.echo(f"{_CLEAR_LINE if is_terminal else ''}{line}", err=True)
         if event.type != "progress":
             return
         message, fraction = printable(event.data["message"]), event.data["fraction"]

@@ -1,5 +1,6 @@
 """`tracepin run` and `tracepin demo`: the main job."""
 
+import json
 from typing import Any
 
 import click
@@ -8,6 +9,17 @@ from tracepin.bundled import bundled
 from tracepin.cli import options
 from tracepin.cli.present import say
 from tracepin.cli.result import Report, progress_line
+from tracepin.domain.errors import BadInput
+
+mode_option = click.option(
+    "--mode",
+    type=click.Choice(["fast", "auto", "full"]),
+    default="auto",
+    help="The likeliest scene, those that show trouble (the default), or all of them.",
+)
+preview_option = click.option(
+    "--preview-send", is_flag=True, help="Print the first request to the model, and send nothing."
+)
 
 
 @click.command()
@@ -16,12 +28,9 @@ from tracepin.cli.result import Report, progress_line
 @options.source_options
 @options.process_option
 @options.mapping_option
-@click.option(
-    "--mode",
-    type=click.Choice(["fast", "auto", "full"]),
-    default="auto",
-    help="The likeliest scene, those that show trouble (the default), or all of them.",
-)
+@options.model_option
+@preview_option
+@mode_option
 @click.option(
     "--scene",
     "scenes",
@@ -36,19 +45,31 @@ from tracepin.cli.result import Report, progress_line
 @options.report_options
 def run(section: str | None, no_cache: bool, **rest: Any) -> int:
     """Say what was slow in a trace, and which line caused it."""
+    from tracepin.domain.analysis import Selection
+
+    return carry_out(selection=Selection(section=section), use_cache=not no_cache, **rest)
+
+
+def carry_out(model: str | None, preview_send: bool, **rest: Any) -> int:
+    """`rest` holds the source and report options, and fields of RunRequest."""
     from tracepin.app.context import App
     from tracepin.app.request import RunRequest
     from tracepin.app.runs import Run
-    from tracepin.domain.analysis import Selection
 
     report = Report.taken_from(rest)
-    source = options.source_request(rest)
-    request = RunRequest(
-        source=source, selection=Selection(section=section), use_cache=not no_cache, **rest
-    )
+    app = App()
+    model = None if model == "none" else model or app.settings.model
+    request = RunRequest(source=options.source_request(rest), model=model, **rest)
+    if preview_send and not model:
+        raise BadInput("Without a model nothing is sent. Add --model NAME to --preview-send.")
     with progress_line() as emit:
-        analysis = Run(App(), request, emit).execute()
-    return report.deliver(analysis)
+        work = Run(app, request, emit)
+        outcome = work.preview() if preview_send else work.execute()
+    if not isinstance(outcome, dict):
+        return report.deliver(outcome)
+    with click.open_file(str(report.output or "-"), "w") as file:
+        print(json.dumps(outcome, indent=2), file=file)
+    return 0
 
 
 @click.command()
@@ -58,4 +79,4 @@ def demo(context: click.Context, /, **report: Any) -> Any:
     """Run on the bundled demo: a small app, and a generated trace of its slow start."""
     say("This trace is generated, not recorded. Try your own: tracepin run TRACE --source APP_DIR")
     trace, source = bundled("traces") / "demo-startup.pftrace", bundled("codebases") / "demo-shop"
-    return context.invoke(run, trace=trace, folders=[source], **report)
+    return context.invoke(run, trace=trace, folders=[source], model="none", **report)

@@ -86,6 +86,20 @@ class Usage(Model):
     source_bytes_sent: int | None = Field(None, exclude_if=is_none)
 
 
+class Answer(Model):
+    """A model's own words. Only its claims pass the verifier."""
+
+    model: str
+    # Markdown, whole, as the model wrote it.
+    text: str
+    # The files, lines and figures in it that no checked claim backs.
+    unchecked: list[str] = Field(default_factory=list)
+    # What every format shows: `text` with ` [unchecked]` after each of those.
+    marked_text: str = ""
+    # Of the consent under which it was written. Under any other, it goes to no model.
+    authorization_fingerprint: str | None = None
+
+
 class Analysis(Model):
     schema_version: Literal[1] = 1
     id: str = Field(default_factory=lambda: new_id("an"))
@@ -94,6 +108,9 @@ class Analysis(Model):
     question: str | None = None
     mode: Budget = "auto"
     summary: str = ""
+    answer: Answer | None = Field(None, exclude_if=is_none)
+    # The analysis that this one follows up.
+    parent_id: str | None = Field(None, exclude_if=is_none)
     trace: TraceInfo
     selection: Selection = Field(default_factory=Selection)
     # The scenes that were examined.

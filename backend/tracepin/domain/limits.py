@@ -17,6 +17,8 @@ class Limits(BaseModel):
     max_query_mib: int = Field(16, gt=0, description="Size of one query's result.")
     max_query_rows: int = Field(10_000, gt=0, description="Rows of one query's result.")
     model_page_rows: int = Field(50, gt=0, description="Rows that a model sees at a time.")
+    max_model_calls: int = Field(0, ge=0, description="Calls to a model; 0 leaves it to --mode.")
+    model_timeout_s: float = Field(0, ge=0, description="A model's time; 0 leaves it to --mode.")
     max_source_file_mib: int = Field(4, gt=0, description="Size of a source file.")
     max_search_hits: int = Field(30, gt=0, description="Hits of one search.")
     search_timeout_s: float = Field(10, gt=0, description="Time for one search.")

@@ -24,6 +24,10 @@ def scripts() -> dict[str, str]:
     return {**found, "platform_slices": _platform_slices()}
 
 
+def table_names() -> set[str]:
+    return {name for name in _makers() if f"FUNCTION {name}" not in scripts()[_makers()[name]]}
+
+
 @cache
 def _makers() -> dict[str, str]:
     return {table: name for name, sql in scripts().items() for table in _CREATES.findall(sql)}

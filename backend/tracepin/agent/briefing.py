@@ -1,0 +1,165 @@
+"""All that a model is told before its first call. No stored source text is ever in it.
+
+Each row of `SECTIONS` is one key of the first request, and of what an MCP host gets for a whole
+analysis. A row that has nothing to say returns None, and costs nothing.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from importlib.resources import files
+
+from tracepin.agent.desk import Desk, Json, Lines, filled, numbered
+from tracepin.analysis.summary import summarize
+from tracepin.domain.analysis import Analysis
+from tracepin.domain.errors import BadInput
+from tracepin.domain.source import Binding, CodeRef, LineRange
+from tracepin.domain.units import amount
+
+_PACK_BYTES = 6000
+_SMALL_FILE_BYTES = 2000
+# In the order in which they get room in the context pack.
+_ROLES = ("cause", "site", "call", "related")
+
+
+def prompt(name: str) -> str:
+    return (files(__package__) / "prompts" / f"{name}.md").read_text(encoding="utf-8").strip()
+
+
+def briefing(desk: Desk) -> Json:
+    return filled({name: section(desk) for name, section in SECTIONS.items()})
+
+
+def about_the_trace(desk: Desk) -> Json:
+    result, focus = desk.investigation.result, desk.investigation.recording.focus
+    return filled(
+        {
+            "process": focus.process,
+            "upid": focus.upid,
+            "startTs": str(focus.start_ts),
+            "endTs": str(focus.end_ts),
+            "section": focus.section,
+            "notRecorded": result.trace.not_recorded,
+            "dataLoss": result.trace.data_loss,
+            "failedChecks": [check.message for check in result.checks],
+            "sourceMode": desk.access.mode,
+        }
+    )
+
+
+def binding_view(binding: Binding) -> Json:
+    roles = {role: getattr(binding, f"{role}_reference_ids") for role in _ROLES}
+    return filled({"status": binding.mechanism_status, "reason": binding.reason, **roles})
+
+
+def places_of(desk: Desk, bindings: Sequence[Binding]) -> Json:
+    return {ref.id: desk.describe(ref) for ref in _references(desk, bindings)}
+
+
+def context_pack(desk: Desk, bindings: Sequence[Binding]) -> Json:
+    """The lines around each place, worst finding first; then small files whole, while they fit."""
+    chosen: dict[tuple[str, str], dict[CodeRef, Lines]] = defaultdict(dict)
+    left_out, whole = [], set()
+
+    def fits(ref: CodeRef, lines: Lines) -> bool:
+        texts = {file: _merged(parts) for file, parts in chosen.items()}
+        texts[_file(ref)] = texts.get(_file(ref), {}) | lines
+        return sum(len(numbered(each).encode()) for each in texts.values()) <= _PACK_BYTES
+
+    for ref in _references(desk, bindings):
+        lines = desk.sendable(ref)
+        if lines and fits(ref, lines):
+            chosen[_file(ref)][ref] = lines
+        elif lines:
+            left_out.append(ref.id)
+    for file in chosen:
+        # The file may have gone, or the run may have issued all the references that it can.
+        with suppress(BadInput):
+            source = desk.access.scope(file[0]).load(file[1])
+            first = next(iter(chosen[file]))
+            is_small = len(source.text.encode()) <= _SMALL_FILE_BYTES
+            if is_small and fits(first, dict(enumerate(source.lines, 1))):
+                ref = desk.access.issue(source.location(LineRange(start=1, end=len(source.lines))))
+                if ref.content_hash == first.content_hash and (lines := desk.sendable(ref)):
+                    chosen[file] = {ref: lines}
+                    whole.add(file)
+
+    shown = []
+    for file, parts in chosen.items():
+        seen: Lines = {}
+        for ref, lines in parts.items():
+            desk.deliver(ref, {n: text for n, text in lines.items() if n not in seen})
+            seen |= lines
+        about = {"referenceIds": [ref.id for ref in parts], "isWholeFile": file in whole or None}
+        shown.append(filled({"filePath": file[1], **about, "text": numbered(seen)}))
+    return filled({"files": shown, "leftOutForSize": left_out})
+
+
+def _findings(desk: Desk) -> list[Json]:
+    result, found = desk.investigation.result, []
+    for claim in result.claims:
+        binding, anchor = result.binding_of(claim), claim.anchors[0]
+        about = {
+            "id": claim.id,
+            "text": claim.text,
+            "evidenceIds": claim.evidence_ids,
+            "unverified": claim.trace_reason,
+            "stack": [frame.function for stack in anchor.stacks[:1] for frame in stack.frames[:6]],
+            "code": binding and binding_view(binding),
+        }
+        found.append(filled(about))
+    return found
+
+
+def _figures(desk: Desk) -> list[str]:
+    return [
+        f"{each.title}: {amount(each.value, each.unit)} ({each.evidence_id})"
+        for each in desk.investigation.result.figures
+    ]
+
+
+def _earlier_turns(desk: Desk) -> list[Json]:
+    def turn(analysis: Analysis) -> Json:
+        # Prose may quote source, so it is dropped unless it was written under this very consent.
+        answer = analysis.answer
+        is_kept = answer and answer.authorization_fingerprint == desk.fingerprint
+        return filled(
+            {
+                "question": analysis.question,
+                "summary": analysis.summary,
+                "answer": answer.marked_text if answer and is_kept else None,
+            }
+        )
+
+    return [turn(analysis) for analysis in desk.earlier]
+
+
+def _source(desk: Desk) -> Json | None:
+    bindings = desk.investigation.result.source_claim_bindings
+    return context_pack(desk, bindings) if desk.with_context_pack else None
+
+
+SECTIONS: dict[str, Callable[[Desk], object]] = {
+    "trace": about_the_trace,
+    "summary": lambda desk: summarize(desk.investigation.result, desk.investigation.skills_run),
+    "figures": _figures,
+    "findings": _findings,
+    "references": lambda desk: places_of(desk, desk.investigation.result.source_claim_bindings),
+    "source": _source,
+    "earlierTurns": _earlier_turns,
+}
+
+
+def _references(desk: Desk, bindings: Sequence[Binding]) -> list[CodeRef]:
+    ids = [
+        i for each in bindings for role in _ROLES for i in getattr(each, f"{role}_reference_ids")
+    ]
+    return list(filter(None, map(desk.access.get, dict.fromkeys(ids))))
+
+
+def _file(ref: CodeRef) -> tuple[str, str]:
+    return ref.codebase_id, ref.file_path
+
+
+def _merged(parts: dict[CodeRef, Lines]) -> Lines:
+    return {number: text for lines in parts.values() for number, text in lines.items()}

@@ -1,0 +1,109 @@
+"""What one model has before it, and the one door through which source text reaches it."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from tracepin.analysis.investigation import Investigation
+from tracepin.codebases.access import SourceAccess, snippet_range
+from tracepin.domain.analysis import Analysis
+from tracepin.domain.errors import Conflict
+from tracepin.domain.limits import Limits
+from tracepin.domain.source import CodeRef, Location
+from tracepin.store.database import Store
+
+Json = dict[str, Any]
+# Source text by line number.
+Lines = dict[int, str]
+
+
+@dataclass
+class Desk:
+    access: SourceAccess
+    store: Store
+    limits: Limits
+    # The model, and the provider that the audit names.
+    model: str
+    provider: str
+    # None for an MCP host that has not opened a trace yet.
+    opened: Investigation | None = None
+    # The analyses that this one follows up, oldest first.
+    earlier: list[Analysis] = field(default_factory=list)
+    with_context_pack: bool = True
+
+    def __post_init__(self) -> None:
+        # The consent under which all that is on this desk was gathered.
+        self.fingerprint = self.access.fingerprint
+        # The model's claims that failed, while it still has its one chance to repair them.
+        self.to_repair: list[str] = []
+        self._delivered: dict[tuple[str, str, str], set[int]] = defaultdict(set)
+        self._pointed_at: set[str] = set()
+        self._outgoing: list[tuple[Location, int]] = []
+
+    @property
+    def investigation(self) -> Investigation:
+        if not self.opened:
+            raise Conflict("No trace is open. Call analyze_trace or open_trace first.")
+        return self.opened
+
+    def sendable(self, place: Location) -> Lines:
+        """Read now, under this run's mode and the current grant. Empty if it may not be sent."""
+        text = self.access.sendable_text(place)
+        return {} if text is None else dict(enumerate(text.split("\n"), snippet_range(place).start))
+
+    def deliver(self, place: Location, lines: Lines) -> str:
+        """`lines` are some of `sendable(place)`. Returns them as the model sees them."""
+        self._delivered[_version(place)].update(lines)
+        self._outgoing.append((place, sum(len(text.encode()) + 1 for text in lines.values())))
+        return numbered(lines)
+
+    def can_point_at(self, ref: CodeRef) -> bool:
+        """True once for lines that it has: a model that asks yet again may have lost them."""
+        wanted = range(ref.line_range.start, ref.line_range.end + 1)
+        if ref.id in self._pointed_at or not self._delivered[_version(ref)].issuperset(wanted):
+            return False
+        self._pointed_at.add(ref.id)
+        return True
+
+    def dispatch(self) -> None:
+        """Call it just before what was delivered leaves: it writes the audit and the count."""
+        outgoing, self._outgoing = self._outgoing, []
+        self.access.record_sent([place for place, _ in outgoing], self.provider)
+        if self.opened:
+            usage = self.opened.result.usage
+            usage.source_bytes_sent = (usage.source_bytes_sent or 0) + sum(n for _, n in outgoing)
+
+    def occurs_in_trace(self, text: str) -> bool:
+        """As a whole name: searching for pieces of names could spell out a line."""
+        tables = ("slice", "thread", "stack_profile_frame")
+        sql = " UNION ALL ".join(f"SELECT 1 FROM {table} WHERE name = $text" for table in tables)
+        return bool(
+            self.opened and self.opened.recording.rows(f"{sql} LIMIT 1", {"text": text}).rows
+        )
+
+    def describe(self, place: Location) -> str:
+        """A place without its text."""
+        lines = place.line_range
+        end = f"-{lines.end}" if lines.end > lines.start else ""
+        codebase = f"in {place.codebase_id}" if self.access.scopes[1:] else None
+        return " ".join(filter(None, [f"{place}{end}", place.symbol, codebase]))
+
+
+def numbered(lines: Lines) -> str:
+    return "\n".join(f"{number}|{text}" for number, text in sorted(lines.items()))
+
+
+def as_text(data: Json) -> str:
+    """JSON keeps a name or a line of source from passing for our own words."""
+    text = json.dumps(filled(data), ensure_ascii=False, separators=(",", ":"))
+    return text.encode(errors="replace").decode()
+
+
+def filled(data: Json) -> Json:
+    """Without the keys that say nothing, since each costs tokens in every later call."""
+    return {key: value for key, value in data.items() if value not in (None, "", [], {})}
+
+
+def _version(place: Location) -> tuple[str, str, str]:
+    return place.codebase_id, place.file_path, place.content_hash
