@@ -30,6 +30,7 @@ _RAN = {
 }
 # Where every statement fits, one that is far away is no better a guess than any other.
 _NEARBY = Bounds(depth=5, functions=25, is_thorough=False)
+_START_THREADS = ("start", "thread", "pthread_create")
 _LOOP_FIX = "Do less in this loop, keep its result, or move it to a background thread."
 
 
@@ -132,6 +133,12 @@ def _waiting(anchor: Anchor, reached: Reach) -> Verdict:
     doubts = _doubts(first, reached) + _against(
         anchor, [s for s in fitting if s.statement == first.statement]
     )
+    if anchor.activity == "wait" and first.name == "synchronized":
+        doubts.append(
+            "A contended monitor leaves a slice, if `dalvik` is recorded, and there is none."
+        )
+    if _only_suspends(first, reached):
+        doubts.append(f"{first.name} suspends a coroutine, and does not hold its thread.")
     if rivals or not strong:
         count = len({step.statement for step in [first, *rivals]})
         reason = f"The thread {did}, and {count} statements can do that. " if rivals else ""
@@ -145,6 +152,14 @@ def _waiting(anchor: Anchor, reached: Reach) -> Verdict:
         f"The thread {did}, and of all that can run in it only this statement {first.cost.what}"
     )
     return Verdict([first], f"{reason}{', for just that long' * is_timed}.", True, doubts)
+
+
+def _only_suspends(step: Step, reached: Reach) -> bool:
+    if step.name != "delay" and not {"async", "Deferred", "Job", "launch"} & set(step.words):
+        return False
+    around = [each.passed_to for each in step.place.declaration.outward() if each.passed_to]
+    is_blocking = "runBlocking" in [c.name for c in around] + [s.name for s in reached.steps]
+    return step.place.file.outline.language == "kotlin" and not is_blocking
 
 
 def _fitting(reached: Reach, activities: set[str]) -> list[Step]:
@@ -238,6 +253,7 @@ def _running(anchor: Anchor, reached: Reach) -> Verdict:
         return max(step.loops for step in inner)
 
     ranked = [
+        *(s for s in costly if anchor.threads_created > anchor.count and s.name in _START_THREADS),
         *sorted((s for s in costly if s.cost and not s.cost.weak), key=lambda s: -s.loops),
         *(step for step in costly if step.loops),
         *sorted(loops, key=lambda step: (-nesting(step), step.loops)),

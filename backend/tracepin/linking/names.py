@@ -14,6 +14,7 @@ from tracepin.linking.types import Type
 from tracepin.syntax.outline import Call, Declaration, Expression, Name, Operation
 
 _MAX_ORIGINS = 48
+_FIXED_LIST = re.compile(r"listOf|setOf|(?:[a-z]+A|a)rrayOf|asList")
 # The one method of the platform's functional interfaces, and those interfaces.
 _INVOKE = {"invoke", "run", "call", "get", "accept", "apply", "test"}
 _CALLBACK = re.compile(r"Runnable|Callable|(Bi)?(Consumer|Function\d?|Predicate)|Supplier|function")
@@ -57,6 +58,8 @@ class Names(Lookup):
                 given = [(e, home) for e in each.operands[: 1 if each.operator == "as" else None]]
             elif isinstance(each, Name) and not each.is_reference:
                 given = self._given(each, home)
+            elif isinstance(each, Operation) and each.operator == "[]":
+                given = self._elements(each.operands[0], home)
             waiting += reversed(given)
             found += [] if given else [value]
         return found or [(None, place)]
@@ -85,6 +88,18 @@ class Names(Lookup):
         lazy = [v for v in variable.values if isinstance(v, Call) and v.name == "lazy"]
         blocks = [each for call in lazy for each in call.arguments if isinstance(each, Declaration)]
         return [holder.at(each) for each in own + blocks if each.name in ("", variable.name)]
+
+    def _elements(self, container: Expression, place: Place) -> list[Value]:
+        """Of an array or a list that is written out, in place or in one variable."""
+        found = (
+            self._given(container, place) if isinstance(container, Name) else [(container, place)]
+        )
+        match found:
+            case [(Operation(operator="list", operands=elements), home)]:
+                return [(each, home) for each in elements]
+            case [(Call(name=name, arguments=elements), home)] if _FIXED_LIST.fullmatch(name):
+                return [(each, home) for each in elements]
+        return []
 
     def _given(self, name: Name, place: Place) -> list[Value]:
         if not (found := self.variable(name, place)):

@@ -10,6 +10,11 @@ from tracepin.linking.reach import Step
 # Evidence names a statement when it covers this much of the time in question.
 _MOST = 0.5
 _FEWEST_SAMPLES = 3
+_DISK_SYNC = re.compile(
+    r"f(data)?sync|sync_file|jbd2_log_wait_commit|f2fs_issue_(flush|checkpoint)"
+)
+_PAGE_FAULT = re.compile(r"fault|swap")
+_RUNTIME_LOCK = re.compile(r"Lock contention on (?!a monitor lock)")
 _FILLER_WORDS = {"get", "set", "is", "i", "manager", "service", "as", "user", "for", "with"}
 
 
@@ -80,6 +85,25 @@ def _by_binder_method(anchor: Anchor, steps: list[Step]) -> Naming:
     if any(_words(" ".join([s.name, *s.words])) & _words(worst.method or "") for s in known):
         return Naming()
     return Naming(doubt=f"The trace shows a call of {worst.method}, which no statement here makes.")
+
+
+def _by_blocked_function(anchor: Anchor, steps: list[Step]) -> Naming:
+    def is_mostly(pattern: re.Pattern[str]) -> bool:
+        ours = sum(each.wait_ms for each in anchor.blocked_calls if pattern.search(each.function))
+        return ours > _MOST * anchor.states.get("io", anchor.total_ms) > 0
+
+    if is_mostly(_PAGE_FAULT):
+        return Naming(doubt="The thread waited for mapped pages, which any code can touch.")
+    if not is_mostly(_DISK_SYNC):
+        return Naming()
+    found = [step for step in steps if step.cost and step.cost.syncs]
+    doubt = None if found else "The thread waited for a sync, which no statement here asks for."
+    return Naming(found, "The kernel's blocked function", doubt)
+
+
+def _by_runtime_lock(anchor: Anchor, steps: list[Step]) -> Naming:
+    inner = [each.name for each in long_children(anchor) if _RUNTIME_LOCK.match(each.name)]
+    return Naming(doubt="The lock is one of the runtime's own, not the app's." if inner else None)
 
 
 def long_children(anchor: Anchor) -> list[Child]:
@@ -158,9 +182,9 @@ def _words(text: str) -> set[str]:
 
 
 _EVIDENCE: dict[str, tuple[Callable[[Anchor, list[Step]], Naming], ...]] = {
-    "lock": (_by_lock_frame,),
+    "lock": (_by_lock_frame, _by_runtime_lock),
     "binder": (_by_binder_method,),
-    "io": (_by_child_slice,),
+    "io": (_by_child_slice, _by_blocked_function),
     "cpu": (_by_samples, _by_child_slice),
     "unknown": (_by_samples, _by_child_slice),
 }

@@ -175,7 +175,7 @@ def _without(name: str, piece: str) -> str:
 def _may_be_text(value: Expression) -> bool:
     """As opposed to something else that was given a text."""
     if isinstance(value, Call):
-        return bool(re.search("(?i)format|string|label|tag", value.name))
+        return bool(re.search("(?i)format|string|label|tag|listOf|arrayOf|asList", value.name))
     return not isinstance(value, Declaration)
 
 

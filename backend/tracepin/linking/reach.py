@@ -90,6 +90,11 @@ class Reach:
         children: list[Extent] = []
         unseen: list[Extent] = []
 
+        # `if (FIXED) return;` ends the body.
+        exits = (b for b in declaration.blocks if b.kind == "branch" and b.returns and not b.blocks)
+        sure = [b.end for b in exits if truth(self._names, b.subject, place)]
+        extent = replace(extent, end=min([extent.end, *sure]))
+
         def route_to(offset: int, blocks: tuple[Block, ...]) -> Route | None:
             if not extent.covers(offset) or any(each.covers(offset) for each in children):
                 return None

@@ -30,6 +30,7 @@ class CostlyCall(_Row):
     fits: Sequence[str] = ()
     slices: str | None = None
     unit: str | None = None
+    syncs: bool = False
     weak: bool = False
 
 

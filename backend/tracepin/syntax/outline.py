@@ -32,6 +32,7 @@ class Block:
     subject: Expression = None
     # Branches of one `if` or `switch` share this, and exclude each other.
     choice: int = -1
+    returns: bool = False  # whenever it is entered
 
 
 @dataclass(slots=True, eq=False)
@@ -65,7 +66,10 @@ class Call:
 
 @dataclass(slots=True, eq=False)
 class Operation:
-    """Arithmetic; `+` for concatenations and templates too; `|` for "one of these"."""
+    """Arithmetic; `+` for concatenations and templates too; `|` for "one of these".
+
+    `list` is an array of its operands, `[]` any element of its one operand, and `as` a cast.
+    """
 
     operator: str
     operands: list[Expression]

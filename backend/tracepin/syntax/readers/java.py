@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
-from tracepin.syntax.outline import Expression, Name, bare
+from tracepin.syntax.outline import Expression, Name, Operation, bare
 from tracepin.syntax.readers.reader import Reader, dotted, field, line, part, parts, text
 
 
@@ -20,7 +20,7 @@ class Java(Reader):
         "identifier": "this super",
         "string": "string_literal character_literal",
         "number": "decimal_integer_literal hex_integer_literal decimal_floating_point_literal",
-        "parenthesized_expression": "cast_expression",
+        "parenthesized_expression": "cast_expression array_creation_expression",
         "if_statement": "ternary_expression",
         "case": "switch_block_statement_group switch_rule",
         "while_statement": "for_statement do_statement",
@@ -104,9 +104,10 @@ class Java(Reader):
             self.current.variables.append(variable)
 
     def on_enhanced_for_statement(self, node: Node) -> None:
-        with self.block("loop", node, self.read(field(node, "value"))):
+        with self.block("loop", node, self.read(field(node, "value"))) as loop:
             if name := field(node, "name"):
-                self.current.variables.append(self.variable(name, field(node, "type")))
+                self.current.variables.append(each := self.variable(name, field(node, "type")))
+                each.values.append(Operation("[]", [loop.subject]))
             self.read(field(node, "body"))
 
     def on_synchronized_statement(self, node: Node) -> None:
@@ -146,6 +147,12 @@ class Java(Reader):
         if name and text(node)[0].isupper():  # it may be what initializes that class
             self.current.reads.append(name)
         return name
+
+    def on_array_initializer(self, node: Node) -> Expression:
+        return Operation("list", self.read_all(parts(node)))
+
+    def on_array_access(self, node: Node) -> Expression:
+        return Operation("[]", self.read_all(parts(node))[:1])
 
     def on_class_literal(self, node: Node) -> Expression:
         return Name("class", dotted(bare(text(part(node)))), is_reference=True)

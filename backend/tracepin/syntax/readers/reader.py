@@ -303,6 +303,8 @@ class Reader:
 
     def on_return_statement(self, node: Node) -> Expression:
         self.current.returns.append(self.on_parenthesized_expression(node))
+        for block in self.blocks[-1:]:
+            block.returns = True
         return None
 
     def on_ignored(self, node: Node) -> Expression:
