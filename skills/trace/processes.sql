@@ -52,8 +52,10 @@ named AS (
     coalesce(
       -- A process that was forked during the trace can keep the zygote's name.
       iif(name IN ('zygote', 'zygote64', 'usap32', 'usap64', '<pre-initialized>'), NULL, name),
-      (SELECT t.name FROM thread t WHERE t.upid = p.upid AND t.tid = p.pid AND t.name IS NOT NULL),
-      name, 'pid ' || pid
+      (SELECT t.name FROM thread t WHERE t.upid = p.upid AND t.tid = p.pid AND t.name != 'main'),
+      name,
+      -- An hprof file has no pid, and a thread dump's may be made up.
+      iif(pid BETWEEN 1 AND 1 << 22, 'pid ' || pid, 'the dumped app')
     ) AS name
   FROM process p
   WHERE pid != 0 OR upid IN (SELECT upid FROM profiles)

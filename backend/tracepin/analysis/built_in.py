@@ -16,7 +16,7 @@ from tracepin.domain.errors import Cancelled, NotRecorded, TracepinError
 from tracepin.domain.events import progress
 from tracepin.domain.evidence import Evidence
 from tracepin.skills.anchors import read_row
-from tracepin.skills.catalog import scenes
+from tracepin.skills.catalog import needs, scenes
 from tracepin.skills.recording import Record, not_recorded
 from tracepin.skills.skill import ClaimRule, Skill, Table
 
@@ -114,7 +114,7 @@ def _figures(skill: Skill, table: Table, evidence: Evidence, row: Record) -> Ite
             yield Figure(
                 name=f"{skill.scene}.{column}",
                 scene=skill.scene or "",
-                title=title,
+                title=title.format_map(row),
                 value=row[column],
                 unit=kind if kind in ("ms", "bytes", "percent") else "count",
                 evidence_id=evidence.id,
@@ -128,7 +128,10 @@ def _costed(skill: Skill, table: Table, rule: ClaimRule, row: Record) -> Claim:
     else:
         claim.cost_ms = row[rule.cost] or 0
     claim.startup_ms = row.get("startup_ms") or 0
-    claim.on_main_thread = rule.cost_kind == "delay"  # until the anchor tells
+    on_main = table.anchor and table.anchor.on_main
+    if claim.cost_kind == "delay" and on_main and not row[on_main]:
+        claim.cost_kind = "thread_time"
+    claim.on_main_thread = claim.cost_kind == "delay"  # until the anchor tells
     return claim
 
 
@@ -151,9 +154,25 @@ def _draft(investigation: Investigation, lead: _Lead) -> Draft | None:
     )
     claim.suggestion = said(rule.suggestion) or wording.advice_for(anchor)
     claim.on_main_thread = anchor.on_main_thread
-    claim.anchors = [investigation.readable(each) for each in (anchor, reading.awaited) if each]
+    anchors = [each for each in (anchor, reading.awaited) if each]
+    claim.anchors = [investigation.readable(each) for each in anchors]
+    claim.text = _with_readable_names(investigation, claim, anchors)
     claim.evidence_ids = [each.id for each in (lead.evidence, *reading.evidence)]
     return Draft(claim, reading.evidence)
+
+
+def _with_readable_names(investigation: Investigation, claim: Claim, raw: list[Anchor]) -> str:
+    """Two threads' frames may share an obfuscated name, so each anchor's is used once, in turn."""
+    quoted = claim.text.split("`")
+    classes = raw[0].model_copy(update={"other_names": quoted[1::2], "is_app_label": False})
+    renamed = [(old.name, new.name) for old, new in zip(raw, claim.anchors, strict=True)]
+    for at, as_class in enumerate(investigation.readable(classes).other_names):
+        name = quoted[2 * at + 1]
+        if pair := next((pair for pair in renamed if pair[0] == name), None):
+            renamed.remove(pair)
+        if pair or not raw[0].is_app_label:
+            quoted[2 * at + 1] = (pair[1] if pair else as_class).replace("`", "'")
+    return "`".join(quoted)
 
 
 def _same(one: Anchor, other: Anchor) -> bool:
@@ -170,8 +189,14 @@ def _same(one: Anchor, other: Anchor) -> bool:
 
 def _note_what_is_missing(investigation: Investigation) -> None:
     recording, result = investigation.recording, investigation.result
-    wanted = list(result.scenes if result.mode == "full" else [ALWAYS, *investigation.asked])
-    needs = dict.fromkeys(need for scene in wanted for need in scenes()[scene].needs)
+    # A profile or a dump is whole without sections.
+    is_whole = not recording.has("sections") and any(
+        recording.has(name) for name, need in needs().items() if need.stands_alone
+    )
+    expected = investigation.asked if is_whole else [ALWAYS, *investigation.asked]
+    wanted = result.scenes if result.mode == "full" else expected
     result.trace.not_recorded = [
-        not_recorded(need, recording.focus.process) for need in needs if not recording.has(need)
+        not_recorded(need, recording.focus.process)
+        for need in dict.fromkeys(need for scene in wanted for need in scenes()[scene].needs)
+        if not recording.has(need)
     ]

@@ -15,6 +15,7 @@ from tracepin.domain.events import Emit, Event, ignore
 from tracepin.domain.evidence import Evidence
 from tracepin.domain.source import Binding, Link
 from tracepin.linking.linker import Linker
+from tracepin.linking.stacks.retrace import retrace
 from tracepin.skills.recording import Recording
 
 
@@ -64,8 +65,8 @@ class Investigation:
             self.result.checks.append(check)
 
     def readable(self, anchor: Anchor) -> Anchor:
-        """With R8's names turned back, where there is a mapping."""
-        return self.linker.retrace(anchor) if self.linker else anchor
+        """With R8's names turned back, where there is a mapping, and C++ names demangled."""
+        return self.linker.retrace(anchor) if self.linker else retrace(anchor, None)
 
     def admit(self, drafts: Sequence[Draft]) -> None:
         """Has the verifier judge each draft, and adds it to the result whatever its status."""
@@ -132,7 +133,8 @@ class Investigation:
             link, *others = (next(found) for _ in claim.anchors)
             # The other side of a wait: what the awaited thread was at.
             theirs = [place for other in others for place in (other.causes or other.sites)[:1]]
-            links[claim.id] = link.model_copy(update={"related": [*link.related, *theirs]})
+            related = list(dict.fromkeys([*link.related, *theirs]))
+            links[claim.id] = link.model_copy(update={"related": related})
         return links
 
     def _bind(self, draft: Draft, link: Link | None) -> Binding | None:

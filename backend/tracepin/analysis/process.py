@@ -16,7 +16,10 @@ _THREAD_NAME_CHARS = 15
 
 
 def named_in(config: str | None) -> list[str]:
-    return list(dict.fromkeys(_NAMED_IN_CONFIG.findall(config or "")))
+    # Configs name lmkd in order to record the kills of other processes.
+    return [
+        name for name in dict.fromkeys(_NAMED_IN_CONFIG.findall(config or "")) if name != "lmkd"
+    ]
 
 
 def belongs_to(process_name: str, package: str) -> bool:

@@ -94,7 +94,8 @@ def _trace_problem(
     ours = reread if claim.author == "model" else cited
     in_ours = [*quantities_in(ours), *shares]
     context = list(quantities_in([each for each in cited if each.skill and _is_headline(each)]))
-    for number in numbers_in(claim.text, names_in([*ours, *(e for e in cited if e.skill)])):
+    names = names_in([*ours, *(each for each in cited if each.skill)])
+    for number in numbers_in(claim.text, [*names, *(anchor.name for anchor in claim.anchors)]):
         if not any(map(number.is_rounded, in_cited)):
             return f"The figure {number.shown} is in none of the cited evidence."
         if not any(map(number.is_rounded, [*in_ours, *context])):

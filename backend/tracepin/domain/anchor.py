@@ -39,6 +39,8 @@ class Frame(Model):
     build_id: str | None = None
     file: str | None = None
     line: int | None = None
+    # Whose code it is, judged by its name alone. `runtime` is the kernel, ART and the like.
+    origin: Literal["app", "library", "platform", "runtime"] = "app"
     # Other functions that it may equally be: R8 gives many one name, and only a line tells which.
     alternatives: list[str] = Field(default_factory=list, exclude_if=lambda names: not names)
 

@@ -36,7 +36,10 @@ class Claim(Model):
 
     @property
     def cost(self) -> str:
-        return units.ms(self.cost_ms) if self.cost_bytes is None else units.size(self.cost_bytes)
+        if self.cost_bytes is not None:
+            return units.size(self.cost_bytes)
+        # A thread dump is one instant.
+        return units.ms(self.cost_ms) if self.cost_ms else "unknown time"
 
     @property
     def harm(self) -> float:

@@ -41,15 +41,20 @@ class Finding:
 
     @property
     def stack(self) -> list[str]:
-        """The heaviest stack's innermost functions, for a finding that has no code to show."""
+        """For a finding with no code to show: the app's frames, after the one that they called."""
         anchors = self.claim.anchors
-        if self.places or not (anchors and anchors[0].stacks):
+        if self.places or not anchors:
             return []
+        if not anchors[0].stacks:
+            return anchors[0].held_by[::-1][:6]
+        frames = [frame for frame in anchors[0].stacks[0].frames if frame.origin != "runtime"]
+        if ours := [frame for frame in frames if frame.origin == "app"]:
+            frames = [*frames[: frames.index(ours[0])][-1:], *ours]
         return [
-            frame.function + (f" ({frame.file}:{frame.line})" if frame.file and frame.line else "")
-            for frame in anchors[0].stacks[0].frames
-            if frame.function
-        ][:6]
+            frame.function.partition(": (")[0]
+            + (f" ({frame.file}:{frame.line})" if frame.file and frame.line else "")
+            for frame in frames[:6]
+        ]
 
 
 def findings_of(analysis: Analysis) -> list[Finding]:

@@ -12,12 +12,12 @@ from tracepin.domain.anchor import (
     Child,
     Frame,
     LockWait,
-    Stack,
     Waker,
 )
 from tracepin.domain.errors import BadInput, NotFound
 from tracepin.domain.evidence import Evidence
 from tracepin.skills.recording import Record, Recording
+from tracepin.skills.stacks import read_dumped, read_stacks, weights_in
 
 # monitor contention with owner T (tid) at METHOD(File:1) waiters=0 blocking from METHOD(File:2)
 _CONTENTION = re.compile(
@@ -73,8 +73,13 @@ def read_row(recording: Recording, evidence: Evidence, index: int) -> Reading:
                 int(tid or 0),
                 bool(is_main),
             )
-    pairs = (pair.partition(":") for pair in cells.get("stacks", "").split(",") if pair)
-    anchor.stacks = _stacks(recording, {int(id): float(weight or 1) for id, _, weight in pairs})
+    if "dumped" in cells:
+        anchor, last_holder = read_dumped(recording, anchor, cells["dumped"])
+        return Reading(anchor, awaited=last_holder)
+    anchor.stacks = [
+        *read_stacks(recording, weights_in(cells.get("stacks", ""))),
+        *read_stacks(recording, weights_in(cells.get("calls", "")), "calls"),
+    ]
     anchor.stack_unit = table.anchor.unit
     return Reading(anchor)
 
@@ -146,7 +151,7 @@ def read_as(recording: Recording, which: Record, *, follow: bool = True) -> Read
         binder_calls=[_binder_call(row) for row in parts["binder"]],
         locks=[_lock_wait(row) for row in parts["lock"]],
         threads_created=sum(row["count"] for row in parts["threads created"]),
-        stacks=_stacks(recording, {row["ref"]: row["count"] for row in parts["stack"]}),
+        stacks=read_stacks(recording, {row["ref"]: row["count"] for row in parts["stack"]}),
     )
     if doing and anchor.activity not in ("cpu", "unknown"):
         anchor.wait_count = doing["count"]
@@ -209,15 +214,3 @@ def _method_frame(text: str | None) -> Frame | None:
     return Frame(
         function=found["function"], file=found["file"] or None, line=line if line > 0 else None
     )
-
-
-def _stacks(recording: Recording, weights: dict[int, float]) -> list[Stack]:
-    if not weights:
-        return []
-    frames = defaultdict(list)
-    for row in recording.look_up("stack_frames", {"callsites": sorted(weights)})[0]:
-        frames[row.pop("callsite_id")].append(Frame(**row))
-    stacks = [
-        Stack(frames=frames[id], weight=weight) for id, weight in weights.items() if frames[id]
-    ]
-    return sorted(stacks, key=lambda stack: -stack.weight)

@@ -42,6 +42,9 @@ class AnchorColumns(Declared):
     dur: str | None = None
     # stack: `callsite:weight` pairs, joined by commas.
     stacks: str | None = None
+    # Or the same with the slices of a method trace; or the utid of a dumped thread.
+    calls: str | None = None
+    dumped: str | None = None
     unit: Literal["samples", "bytes", "ms", "threads"] = "samples"
     # heap_class: the fields that hold it, from the GC root on, one to a line.
     held_by: str | None = None
@@ -55,7 +58,10 @@ class AnchorColumns(Declared):
         enough = {
             "slices": (self.group or self.slice_id, "`group` or `slice_id`"),
             "interval": (self.utid and self.ts and self.dur, "`utid`, `ts` and `dur`"),
-            "stack": (self.name and self.stacks, "`name` and `stacks`"),
+            "stack": (
+                self.dumped or (self.name and (self.stacks or self.calls)),
+                "`name` and `stacks`",
+            ),
         }
         given, wanted = enough.get(self.type, (self.name, "`name`"))
         if not given:
@@ -134,6 +140,7 @@ class Need(Declared):
     what: str
     limit: str
     record: str
+    stands_alone: bool = False
 
 
 class Scene(Declared):
