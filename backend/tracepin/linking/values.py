@@ -11,6 +11,7 @@ from itertools import islice, product
 
 from tracepin.linking.names import Names
 from tracepin.linking.program import NATIVE, Place
+from tracepin.linking.signatures import can_be_overridden
 from tracepin.syntax.outline import Call, Declaration, Expression, Name, Operation, spelled
 
 ANY, NUMBER = "\0", "\1"
@@ -56,7 +57,23 @@ def templates(names: Names, expression: Expression, place: Place, depth: int = 0
     if origins[1:] and any(isinstance(origin, float) for origin, _ in origins):
         return [NUMBER]
     found = (each for origin in origins for each in _templates(names, *origin, depth + 1))
-    return list(dict.fromkeys(islice(found, _MAX_TEMPLATES))) or [ANY]
+    known = list(dict.fromkeys(islice(found, _MAX_TEMPLATES)))
+    is_open = len(known) == _MAX_TEMPLATES or _can_be_replaced(names, expression, place)
+    return known + [ANY] * (not known or (is_open and not {ANY, NUMBER} & {*known}))
+
+
+def _can_be_replaced(names: Names, expression: Expression, place: Place) -> bool:
+    """Whether code elsewhere can override the method or property, or assign to the field."""
+    if isinstance(expression, Call):
+        members, receiver = names.members(expression, place)
+        return not receiver.is_exact and any(map(can_be_overridden, members))
+    if not isinstance(expression, Name) or not (found := names.variable(expression, place)):
+        return False
+    modifiers, holder = found[0].modifiers, found[1].declaration
+    if holder.kind != "class" or names.members(expression, place)[1].is_exact:
+        return False
+    is_open = modifiers & {"open", "override", "abstract"} or "interface" in holder.modifiers
+    return bool(is_open and "static" not in modifiers) or not modifiers & {"final", "private"}
 
 
 def _templates(names: Names, expression: Expression, place: Place, depth: int) -> list[str]:
@@ -104,7 +121,8 @@ def _own_name(names: Names, expression: Name | Call, place: Place) -> list[str]:
         type_ = names.type_of(receiver or Name("this"), place)
         parents = [] if type_.is_exact else type_.classes
         owners = type_.classes + [each for p in parents for each in names.classes.subtypes(p)]
-        return [each.declaration.name or ANY for each in owners]
+        # Subclasses may be generated, or lie outside this tree.
+        return [each.declaration.name or ANY for each in owners] + [ANY] * bool(parents)
     if expression.name == "name":
         owners = names.type_of(expression.receiver or Name("this"), place).classes
         declarations = [each for owner in owners for each in owner.declaration.inward()]
