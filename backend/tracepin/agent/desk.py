@@ -11,6 +11,7 @@ from tracepin.domain.analysis import Analysis
 from tracepin.domain.errors import Conflict
 from tracepin.domain.limits import Limits
 from tracepin.domain.source import CodeRef, Location
+from tracepin.index.lookups import Lookups
 from tracepin.store.database import Store
 
 Json = dict[str, Any]
@@ -26,6 +27,7 @@ class Desk:
     # The model, and the provider that the audit names.
     model: str
     provider: str
+    lookups: Lookups
     # None for an MCP host that has not opened a trace yet.
     opened: Investigation | None = None
     # The analyses that this one follows up, oldest first.

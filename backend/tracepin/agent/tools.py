@@ -20,7 +20,7 @@ What the first request holds is a row of `briefing.SECTIONS`. A tool that only a
 a row of `mcp.host.HOST_TOOLS`.
 """
 
-from tracepin.agent import claim_tools, source_tools, trace_tools
+from tracepin.agent import claim_tools, index_tools, source_tools, trace_tools
 from tracepin.agent.desk import Desk
 from tracepin.agent.tool import Tool
 
@@ -38,6 +38,10 @@ TOOLS: list[Tool[Desk]] = [
     Tool(source_tools.locate_anchor, "Locating an anchor"),
     Tool(source_tools.search_codebase, "Searching the source", has_source),
     Tool(source_tools.read_codebase_file, "Reading source", has_source),
+    Tool(index_tools.lookup_code, "Looking in the index", has_source),
+    Tool(index_tools.query_code_graph, "Querying the code graph", has_source),
+    Tool(index_tools.inspect_code_symbol, "Inspecting a symbol", has_source),
+    Tool(index_tools.propose_patch, "Checking a patch", has_source),
     Tool(claim_tools.submit_claims, "Checking the claims"),
 ]
 

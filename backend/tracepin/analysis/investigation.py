@@ -13,6 +13,7 @@ from tracepin.domain.claim import Claim
 from tracepin.domain.errors import Cancelled
 from tracepin.domain.events import Emit, Event, ignore
 from tracepin.domain.evidence import Evidence
+from tracepin.domain.patch import Patch
 from tracepin.domain.source import Binding, Link
 from tracepin.linking.linker import Linker
 from tracepin.linking.stacks.retrace import retrace
@@ -107,6 +108,7 @@ class Investigation:
             if problem := verifier.reference_problem(binding.source_reference_ids, self.access):
                 binding.mechanism_status, binding.reason = "unverified", problem
                 self.fail_check("source_changed", problem)
+        result.patches = [self._still_sound(patch) for patch in result.patches]
         cited = {each for claim in result.claims for each in claim.evidence_ids}
         result.evidence = [
             each for each in self.recording.evidence if each.rows or each.id in cited
@@ -122,6 +124,14 @@ class Investigation:
         if claim.scene == "main_thread" and self.asked:
             is_asked = _answers(claim, self.asked)
         return (claim.trace_reason is not None, bool(self.asked) and not is_asked, -claim.harm)
+
+    def _still_sound(self, patch: Patch) -> Patch:
+        edited = patch.source_reference_ids if patch.diff else []
+        if problem := verifier.reference_problem(edited, self.access):
+            return patch.withdrawn(problem)
+        if not all(map(self.access.delivers_text, filter(None, map(self.access.get, edited)))):
+            return patch.withdrawn("The grant no longer covers the code that it edits.")
+        return patch
 
     def _links(self, claims: Sequence[Claim]) -> dict[str, Link]:
         if not (self.linker and self.access.scopes):

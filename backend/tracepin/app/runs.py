@@ -84,6 +84,7 @@ class Run:
     def desk(self, provider: str, investigation: "Investigation | None" = None) -> "Desk":
         """What a model, ours or an MCP host's, may use of this run."""
         from tracepin.agent.desk import Desk
+        from tracepin.index.lookups import Lookups
 
         return Desk(
             self.select_source(),
@@ -91,6 +92,7 @@ class Run:
             self._app.settings,
             model=self.request.model or provider,
             provider=provider,
+            lookups=Lookups(self._app.indexes, self.select_source()),
             opened=investigation,
             earlier=self._earlier,
             with_context_pack=self.request.with_context_pack,

@@ -34,6 +34,7 @@ _COMMANDS = {
     "query": "query",
     "history": "history",
     "codebase": "codebase",
+    "patch": "patch",
 }
 
 

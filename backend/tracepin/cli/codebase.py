@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from tracepin.cli import index
 from tracepin.cli.present import format_option, present, table
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ def _registration_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-@click.group()
+@click.group(commands=index.COMMANDS)
 def codebase() -> None:
     """Register source folders, and control what may be looked at and sent."""
 

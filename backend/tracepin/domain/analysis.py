@@ -9,6 +9,7 @@ from tracepin.domain.claim import Claim
 from tracepin.domain.comparison import Comparison
 from tracepin.domain.evidence import Cell, Evidence
 from tracepin.domain.model import Model, Nanos, is_none, new_id, now
+from tracepin.domain.patch import Patch
 from tracepin.domain.source import Binding, CodeRef, SourceUseDecision
 
 Budget = Literal["fast", "auto", "full"]
@@ -123,6 +124,7 @@ class Analysis(Model):
     source_references: list[CodeRef] = Field(default_factory=list)
     source_claim_bindings: list[Binding] = Field(default_factory=list)
     source_use_decision: SourceUseDecision = Field(default_factory=SourceUseDecision)
+    patches: list[Patch] = Field(default_factory=list, exclude_if=lambda patches: not patches)
     checks: list[Check] = Field(default_factory=list)
     usage: Usage = Field(default_factory=Usage)
     # With one, `trace` is the most typical candidate run, and the claims are what got worse.
@@ -132,7 +134,9 @@ class Analysis(Model):
         """For sharing: paths, lines and symbols stay, and no source text does."""
         bare = {"snippet": None, "snippet_start_line": None}
         references = [each.model_copy(update=bare) for each in self.source_references]
-        return self.model_copy(update={"source_references": references})
+        # A diff is source text, and the idea beside it may quote some.
+        patches = [each.model_copy(update={"diff": None, "idea": ""}) for each in self.patches]
+        return self.model_copy(update={"source_references": references, "patches": patches})
 
     def binding_of(self, claim: Claim) -> Binding | None:
         return next((b for b in self.source_claim_bindings if b.claim_id == claim.id), None)

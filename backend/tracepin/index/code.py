@@ -33,6 +33,23 @@ def symbol_in(text: str) -> str:
     return re.sub(r"::|[#$]", ".", text.partition("(")[0].strip())
 
 
+def readings(symbol: str) -> list[str]:
+    """What it may be declared as, longest first: its first words may be a package's."""
+    every = spellings(symbol)
+    # Past a class's name, the rest would be taken for some other class's member.
+    return every[: next((i + 1 for i, each in enumerate(every) if each[:1].isupper()), None)][-8:]
+
+
+def name_order(
+    asked: str, reading: str, symbol: str | None, file_path: str, weight: float
+) -> tuple[object, ...]:
+    """Sorts the declarations that one of a name's readings fits, likeliest first."""
+    # Folders tend to repeat the package.
+    is_elsewhere = asked.removesuffix(reading).replace(".", "/") not in file_path
+    is_field, is_nested = not f".{symbol}".endswith(f".{reading}"), symbol != reading
+    return is_elsewhere, -round(weight, 1), is_field, is_nested, -weight
+
+
 def weight_of(file_path: str, declaration: Declaration) -> float:
     """Production code before tests, and a method before those that override it."""
     marks = declaration.modifiers | {each.name.lower() for each in declaration.annotations}

@@ -83,10 +83,6 @@ class Indexes:
                 found.state, found.problem = "broken", error.message
         return found
 
-    def has_index(self, codebase_id: str) -> bool:
-        """False also for a folder that is not registered."""
-        return "active" in Generations(self._store, codebase_id).all()
-
     def freshness(self, codebase_id: str, generation: Generation) -> Freshness:
         """Reads every selected file."""
         scope = self._registry.scope(codebase_id)
@@ -176,6 +172,8 @@ class Indexes:
         generations = Generations(self._store, codebase_id)
         advice = f"Run `tracepin codebase reindex {codebase_id}`."
         if not (active := generations.all().get("active")):
+            if not any(each.codebase_id == codebase_id for each in self._registry.all()):
+                advice = "Only a registered codebase can have one."
             raise Conflict(f"{codebase_id} has no index. {advice}", code="INDEX_MISSING")
         folder = generations.folder_of(active.generation_id)
         if not (manifest := Manifest.of(folder)):

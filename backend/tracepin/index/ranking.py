@@ -3,10 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from tracepin.index.chunks import Chunk
-from tracepin.index.code import spellings, symbol_in
+from tracepin.index.code import name_order, readings, symbol_in
 from tracepin.index.embedder import Vector
 
 if TYPE_CHECKING:
@@ -55,19 +56,15 @@ def key_of(chunk: Chunk) -> tuple[str, int, int, str]:
     return chunk.file_path, chunk.start_line, chunk.end_line, chunk.symbol or ""
 
 
-def _named(table: "Table", symbol: str) -> list[Chunk]:
-    def order(chunk: Chunk) -> tuple[object, ...]:
-        is_field = not f".{chunk.symbol}".endswith(f".{name}")
-        is_nested = chunk.symbol != name
-        # What the query has before the name may be a package, which the folders tend to repeat.
-        is_elsewhere = symbol.removesuffix(name).replace(".", "/") not in chunk.file_path
-        return is_elsewhere, -round(chunk.weight, 1), is_field, is_nested, -chunk.weight
+def _named(table: "Table", asked: str) -> list[Chunk]:
+    def order(reading: str, chunk: Chunk) -> tuple[object, ...]:
+        return name_order(asked, reading, chunk.symbol, chunk.file_path, chunk.weight), key_of(
+            chunk
+        )
 
-    for name in spellings(symbol)[-6:]:
-        if found := table.named(name):
-            return sorted(sorted(found, key=key_of), key=order)
-        if name[:1].isupper():  # the rest would be some other class's member
-            break
+    for reading in readings(asked):
+        if found := table.named(reading):
+            return sorted(found, key=partial(order, reading))
     return []
 
 

@@ -117,3 +117,16 @@ def about_the_process(analysis: Analysis) -> str | None:
         return None
     others = f" Runners-up: {', '.join(process.runners_up)}." if process.runners_up else ""
     return f"Chosen because {process.reason}.{others}"
+
+
+def patch_notes(analysis: Analysis) -> list[tuple[str, str]]:
+    """Each with its heading."""
+    notes = []
+    for patch in analysis.patches:
+        idea = patch.idea and f"{patch.idea.rstrip('. ')}."
+        steps = patch.diff and (
+            f"Get it with `tracepin patch {patch.id}`, record again, "
+            f"and see the gain with `{patch.compare_command}`."
+        )
+        notes.append((f"Patch, {patch.state}", " ".join(filter(None, [idea, patch.reason, steps]))))
+    return notes

@@ -26,6 +26,7 @@ def render(analysis: Analysis) -> str:
             findings=findings.findings_of(analysis),
             caveats=findings.caveats(analysis),
             about_the_process=findings.about_the_process(analysis),
+            patch_notes=findings.patch_notes(analysis),
             charts=charts,
             version=__version__,
         )

@@ -12,6 +12,7 @@ from tracepin.report.findings import (
     code_lines,
     findings_of,
     headline_figures,
+    patch_notes,
 )
 
 _MARKUP = re.compile(r"([\\`*_\[\]<>|&~#!@$])")
@@ -25,6 +26,7 @@ def render(analysis: Analysis) -> str:
         prose(analysis.summary),
         "\n".join(f"- {prose(figure)}" for figure in headline_figures(analysis)),
         *(_finding(n, finding) for n, finding in enumerate(findings_of(analysis), 1)),
+        *(f"**{heading}:** {prose(note)}" for heading, note in patch_notes(analysis)),
         "\n".join(f"- **{heading}:** {prose(note)}" for heading, note in caveats(analysis)),
         prose(f"{about_the_process(analysis) or ''} Analysis `{analysis.id}`, {analysis.status}."),
     ]

@@ -14,6 +14,7 @@ from tracepin.report.findings import (
     code_lines,
     findings_of,
     headline_figures,
+    patch_notes,
 )
 
 _COLOURS = {"corroborated": "green", "compatible": "yellow", "ambiguous": "yellow"}
@@ -34,6 +35,7 @@ def render(analysis: Analysis, *, in_full: bool = False, colour: bool = False) -
         ],
         *(_in_full(n, finding) for n, finding in enumerate(findings[:shown], 1)),
         [_in_brief(n, finding) for n, finding in enumerate(findings[shown:], shown + 1)],
+        [_wrapped(f"{heading}: {note}", rest=_INDENT) for heading, note in patch_notes(analysis)],
         [_wrapped(f"{heading}: {note}", rest=_INDENT) for heading, note in caveats(analysis)],
         [
             click.style(_wrapped(line), dim=True)
