@@ -13,6 +13,8 @@ _SLOWEST_BYTES_PER_S = 100_000
 def serve(patience_s: float) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C ends
     sys.setrecursionlimit(5000)
+    for language in ("java", "kotlin"):  # loaded while the parent is still searching
+        read(b"", language)
     while True:  # until the input closes, and loading raises
         for text, language in pickle.load(sys.stdin.buffer):
             # This watchdog is a C thread, so it fires even while a grammar holds the interpreter's
