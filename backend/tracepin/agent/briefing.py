@@ -67,7 +67,7 @@ def context_pack(desk: Desk, bindings: Sequence[Binding]) -> Json:
         return sum(len(numbered(each).encode()) for each in texts.values()) <= _PACK_BYTES
 
     for ref in _references(desk, bindings):
-        lines = desk.sendable(ref)
+        lines = {} if desk.has(ref) else desk.sendable(ref)
         if lines and fits(ref, lines):
             chosen[_file(ref)][ref] = lines
         elif lines:

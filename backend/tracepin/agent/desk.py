@@ -60,10 +60,13 @@ class Desk:
         self._outgoing.append((place, sum(len(text.encode()) + 1 for text in lines.values())))
         return numbered(lines)
 
+    def has(self, place: Location) -> bool:
+        lines = place.line_range
+        return self._delivered[_version(place)].issuperset(range(lines.start, lines.end + 1))
+
     def can_point_at(self, ref: CodeRef) -> bool:
         """True once for lines that it has: a model that asks yet again may have lost them."""
-        wanted = range(ref.line_range.start, ref.line_range.end + 1)
-        if ref.id in self._pointed_at or not self._delivered[_version(ref)].issuperset(wanted):
+        if ref.id in self._pointed_at or not self.has(ref):
             return False
         self._pointed_at.add(ref.id)
         return True

@@ -74,13 +74,22 @@ class Investigation:
         numbered = [int(claim.id[1:]) for claim in self.result.claims]
         for number, draft in enumerate(drafts, max(numbered, default=0) + 1):
             draft.claim.id = f"c{number}"
-            verifier.verify_trace(draft.claim, self.recording.evidence, draft.reread)
+            evidence, figures = self.recording.evidence, self.result.figures
+            verifier.verify_trace(draft.claim, evidence, draft.reread, figures)
+            if draft.reference_ids and not self.access.scopes:
+                verifier.refuse(draft.claim, "It cites code, but this run has no source.")
+            # What was read again goes with the claim, whatever a model cited.
+            ids = [*draft.claim.evidence_ids, *(each.id for each in draft.reread)]
+            draft.claim.evidence_ids = list(dict.fromkeys(ids))
             self.result.claims.append(draft.claim)
         links = self._links([d.claim for d in drafts if d.reference_ids is None])
         for draft in drafts:
             binding = self._bind(draft, links.get(draft.claim.id))
             if binding:
                 self.result.source_claim_bindings.append(binding)
+            if draft.claim.author == "model":
+                self._gather()
+                verifier.verify_prose(draft.claim, self.result)
             data = {"claim": draft.claim.as_json(), "binding": binding and binding.as_json()}
             self.emit(Event(type="claim", data=data))
 
@@ -109,15 +118,18 @@ class Investigation:
                 binding.mechanism_status, binding.reason = "unverified", problem
                 self.fail_check("source_changed", problem)
         result.patches = [self._still_sound(patch) for patch in result.patches]
+        self._gather()
+        result.source_use_decision = self.access.decision()
+        verifier.verify_answer(result)
+        return result
+
+    def _gather(self) -> None:
+        result = self.result
         cited = {each for claim in result.claims for each in claim.evidence_ids}
         result.evidence = [
             each for each in self.recording.evidence if each.rows or each.id in cited
         ]
         result.source_references = self.access.references
-        result.source_use_decision = self.access.decision()
-        if result.answer:
-            result.answer.marked_text = result.answer.text
-        return result
 
     def order(self, claim: Claim) -> tuple[bool, bool, float]:
         is_asked = claim.scene in self.asked or claim.scene in (None, "main_thread")
@@ -156,6 +168,8 @@ class Investigation:
                 return verifier.unverified(claim, problem)
             if not cited:
                 return verifier.unverified(claim, "It cites no code.")
+            if claim.anchors[0].type == "fact":
+                return verifier.unverified(claim, "The trace names no code for this.")
             references = list(filter(None, map(self.access.get, cited)))
             link = self.linker.check_path(claim.anchors[0], references)
         link = link or Link(reason="The trace names no code for this.")

@@ -1,32 +1,55 @@
 """Holds the numbers in a sentence against the cells of evidence."""
 
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from tracepin.domain.evidence import Evidence
 
+_TIMES_MS = {
+    1e-6: "ns nanos nanosecond nanoseconds 纳秒",
+    1e-3: "us µs μs micros microsecond microseconds 微秒",
+    1: "ms msec msecs millis millisecond milliseconds millisekunden millisecondes milisegundos "
+    "毫秒 ミリ秒",
+    1e3: "s sec secs second seconds sekunde sekunden seconde secondes segundo segundos 秒 초",
+    6e4: "min mins minute minutes minuten minutos 分钟",
+    3.6e6: "h hour hours 小时",
+}
+_TIME_UNITS = {unit: scale for scale, units in _TIMES_MS.items() for unit in units.split()}
 # Unit: what it measures, and how many of that measure's base unit it may mean.
 _UNITS: dict[str, tuple[str, tuple[float, ...]]] = {
-    **dict.fromkeys(["ns", "nanoseconds", "纳秒"], ("ms", (1e-6,))),
-    **dict.fromkeys(["us", "µs", "μs", "microseconds", "微秒"], ("ms", (1e-3,))),
-    **dict.fromkeys(["ms", "msec", "millisecond", "milliseconds", "毫秒"], ("ms", (1,))),
-    **dict.fromkeys(["s", "sec", "secs", "second", "seconds", "秒"], ("ms", (1e3,))),
-    **dict.fromkeys(["min", "minute", "minutes", "分钟"], ("ms", (6e4,))),
+    **{unit: ("ms", (scale,)) for unit, scale in _TIME_UNITS.items()},
     **dict.fromkeys(["b", "bytes", "字节"], ("bytes", (1,))),
     **dict.fromkeys(["kb", "kib"], ("bytes", (1e3, 2**10))),
     **dict.fromkeys(["mb", "mib"], ("bytes", (1e6, 2**20))),
     **dict.fromkeys(["gb", "gib"], ("bytes", (1e9, 2**30))),
-    "%": ("percent", (1,)),
+    **dict.fromkeys(["%", "％", "percent"], ("percent", (1,))),
+    **dict.fromkeys(["x", "×", "times", "次"], ("count", (1,))),
 }
+
+
+def _any_of(units: Iterable[str]) -> str:
+    return "|".join(sorted(units, key=len, reverse=True))
+
+
 _NUMBER = re.compile(
-    # Not the digits of a name (`toggle#3`, `pool-4`, `e2`) or of a line (`Cache.kt:31`).
-    r"(?<![\w.#$])(?<!\w[-:])(?<!\d,)(?P<digits>\d+(?:,\d{3})*(?:\.(?P<decimals>\d+))?)"
-    rf"(?:[ \u00a0-]?(?P<unit>{'|'.join(sorted(_UNITS, key=len, reverse=True))}))?(?![a-z_]|\.?\d)",
-    re.IGNORECASE | re.ASCII,
+    # Many languages write a comma for the point. Before three digits, it groups thousands.
+    r"(?<!\d)(?=\.?\d)(?P<whole>\d*+(?:,\d{3}(?!\d))*+)(?:[.,](?P<decimals>\d++))?+"
+    r"(?P<exponent>e[-+]?\d++)?+"
+    rf"(?:[\s*_`-]{{0,4}}(?P<unit>{_any_of(_UNITS)}))?(?![a-z_]|\.?\d)",
+    re.IGNORECASE,
+)
+# What stands before the digits of a name (`toggle#3`, `pool-4`, `e2`) or a line (`Cache.kt:31`).
+_IN_A_NAME = re.compile(r"(?:[\w.#$]|\w:|[a-z_]-|\blines? (?:\d+ ?[-–] ?)?|第 ?)\Z", re.I | re.A)
+# A time in words cannot be held against a cell.
+_IN_WORDS = re.compile(
+    r"(?:\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen"
+    r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|half an?)[ -]"
+    rf"|[一二两三四五六七八九十百千半])(?P<unit>{_any_of(_TIME_UNITS)})(?![a-z])",
+    re.IGNORECASE,
 )
 _QUOTED = re.compile(r"`([^`]*)`")
-_LINE = re.compile(r"\blines? \d+(?:\s*[-–]\s*\d+)?|第\s*\d+\s*行", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -42,9 +65,10 @@ class Number:
     value: float
     decimals: int
     unit: str | None
+    span: tuple[int, int]
 
     def is_rounded(self, quantity: Quantity) -> bool:
-        measure, scales = _UNITS[self.unit] if self.unit else (quantity.measure, (1,))
+        measure, scales = _UNITS.get(self.unit or "", (quantity.measure, (1,)))
         if quantity.measure not in (measure, None):
             return False
         # An untyped time may be in the trace's own nanoseconds.
@@ -58,21 +82,34 @@ def numbers_in(text: str, names: Sequence[str] = ()) -> list[Number]:
     """Those in a quoted name of the trace are the trace's own, and are passed over."""
 
     def unless_a_name(quoted: re.Match[str]) -> str:
-        return " " if any(quoted[1] in name.replace("`", "'") for name in names) else quoted[0]
+        # A piece of a name will do, unless it is just a figure.
+        fits = str.__eq__ if _NUMBER.fullmatch(quoted[1].strip()) else str.__contains__
+        is_name = any(fits(name.replace("`", "'"), quoted[1]) for name in names)
+        return "?" * len(quoted[0]) if is_name else quoted[0]
 
-    return [
-        Number(
-            shown=found[0],
-            value=float(found["digits"].replace(",", "")),
-            decimals=len(found["decimals"] or ""),
-            unit=found["unit"] and found["unit"].lower(),
-        )
-        for found in _NUMBER.finditer(_LINE.sub(" ", _QUOTED.sub(unless_a_name, text)))
+    text = _QUOTED.sub(unless_a_name, text)
+    numbers = [
+        Number(f[0], math.nan, 0, f["unit"].lower(), f.span()) for f in _IN_WORDS.finditer(text)
     ]
+    for found in _NUMBER.finditer(text):
+        unit, decimals = (found["unit"] or "").lower(), found["decimals"] or ""
+        # With a unit it is a figure wherever it stands, as in `took:900ms`. But not `blake2s`.
+        is_measured = unit not in ("", "x", "times") and not (len(unit) == 1 and found[0].isalnum())
+        if not is_measured and _IN_A_NAME.search(text, max(0, found.start() - 20), found.start()):
+            continue
+        digits = f"0{found['whole'].replace(',', '')}.{decimals}{found['exponent'] or ''}"
+        numbers.append(Number(found[0], float(digits), len(decimals), unit or None, found.span()))
+    return sorted(numbers, key=lambda number: number.span)
 
 
 def names_in(evidence: Sequence[Evidence]) -> list[str]:
-    return [c for each in evidence for row in each.rows for c in row if isinstance(c, str)]
+    return [
+        cell
+        for each in evidence
+        for row in each.rows
+        for column, cell in zip(each.columns, row, strict=True)
+        if isinstance(cell, str) and column.type != "ns"
+    ]
 
 
 def quantities_in(evidence: Sequence[Evidence]) -> Iterator[Quantity]:

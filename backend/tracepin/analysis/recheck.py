@@ -130,7 +130,7 @@ def _read_again(claim: Claim, claimed: Analysis, fresh: Investigation) -> Readin
 
 def _claim_problem(claim: Claim, claimed: Analysis, reading: Reading) -> str | None:
     checked = claim.model_copy()
-    verifier.verify_trace(checked, claimed.evidence, reading.evidence)
+    verifier.verify_trace(checked, claimed.evidence, reading.evidence, claimed.figures)
     cited = [each for each in claimed.evidence if each.id in claim.evidence_ids and each.skill]
     anchor = reading.anchor
     known = [anchor.total_ms, anchor.size_bytes, *(q.value for q in quantities_in(cited))]

@@ -1,19 +1,29 @@
 """The only code that sets a status. An analyst proposes; this decides."""
 
+import math
 from collections.abc import Sequence
 
+from tracepin.analysis import prose
 from tracepin.analysis.numbers import Quantity, names_in, numbers_in, quantities_in
 from tracepin.codebases.access import SourceAccess
+from tracepin.domain.analysis import Analysis, Figure
 from tracepin.domain.claim import Claim
 from tracepin.domain.errors import BadInput
 from tracepin.domain.evidence import Evidence
 from tracepin.domain.source import Binding, Link, Location, MechanismStatus
 
 
-def verify_trace(claim: Claim, issued: Sequence[Evidence], reread: Sequence[Evidence]) -> None:
+def verify_trace(
+    claim: Claim, issued: Sequence[Evidence], reread: Sequence[Evidence], figures: Sequence[Figure]
+) -> None:
     """`reread` is what our own queries gave for the claim's anchors."""
-    claim.trace_reason = _trace_problem(claim, issued, reread)
+    headline_ids = {figure.evidence_id for figure in figures}
+    claim.trace_reason = _trace_problem(claim, issued, reread, headline_ids)
     claim.trace_status = "unverified" if claim.trace_reason else "verified"
+
+
+def refuse(claim: Claim, reason: str) -> None:
+    claim.trace_status, claim.trace_reason = "unverified", claim.trace_reason or reason
 
 
 def bind(claim: Claim, link: Link, access: SourceAccess) -> Binding:
@@ -41,6 +51,26 @@ def bind(claim: Claim, link: Link, access: SourceAccess) -> Binding:
     binding.source_reference_ids = list(dict.fromkeys(each for role in roles for each in role))
     binding.mechanism_status, binding.reason = _status(link, binding, access)
     return binding
+
+
+def verify_prose(claim: Claim, result: Analysis) -> None:
+    """For a model's claim, once it is bound: its text may name no code but its own."""
+    strays = prose.stray_places(claim.text, prose.places_behind(result, [claim]))
+    binding = result.binding_of(claim)
+    if strays and binding and binding.mechanism_status != "unverified":
+        binding.mechanism_status = "unverified"
+        binding.reason = (
+            f"Its text names {claim.text[slice(*strays[0])]}, which is not on the checked path."
+        )
+    claim.text = prose.marked(claim.text, strays)
+    claim.suggestion = prose.marked(claim.suggestion, prose.unchecked_in(claim.suggestion, result))
+
+
+def verify_answer(result: Analysis) -> None:
+    if answer := result.answer:
+        spans = prose.unchecked_in(answer.text, result)
+        answer.unchecked = list(dict.fromkeys(answer.text[start:end] for start, end in spans))
+        answer.marked_text = prose.marked(answer.text, spans)
 
 
 def unverified(claim: Claim, reason: str) -> Binding:
@@ -72,7 +102,7 @@ def _status(link: Link, binding: Binding, access: SourceAccess) -> tuple[Mechani
 
 
 def _trace_problem(
-    claim: Claim, issued: Sequence[Evidence], reread: Sequence[Evidence]
+    claim: Claim, issued: Sequence[Evidence], reread: Sequence[Evidence], headline_ids: set[str]
 ) -> str | None:
     by_id = {each.id: each for each in issued}
     if not claim.evidence_ids:
@@ -93,16 +123,31 @@ def _trace_problem(
     # A model's SQL may select any number, and any row of a skill is not about this anchor.
     ours = reread if claim.author == "model" else cited
     in_ours = [*quantities_in(ours), *shares]
-    context = list(quantities_in([each for each in cited if each.skill and _is_headline(each)]))
-    names = names_in([*ours, *(each for each in cited if each.skill)])
-    for number in numbers_in(claim.text, [*names, *(anchor.name for anchor in claim.anchors)]):
+    # A claim may also speak of the whole that it is part of, such as the launch.
+    in_headlines = list(quantities_in([each for each in cited if each.id in headline_ids]))
+    numbers = numbers_in(claim.text, names_in([*ours, *(e for e in cited if e.skill)]))
+    named_at = _named_at(claim) if claim.author == "model" else 0
+    if named_at < 0:
+        return f"Its text does not name its anchor, `{claim.anchors[0].name}`."
+    # The figure next to the name reads as the anchor's cost, so it must be the anchor's own.
+    measured = [each for each in numbers if each.unit] or numbers
+    chief = ([each for each in measured if each.span[0] > named_at] or measured[-1:])[:1]
+    for number in numbers:
+        if math.isnan(number.value):
+            if claim.author == "model":
+                return f"Write the figure `{number.shown}` in digits, so that it can be checked."
+            continue
         if not any(map(number.is_rounded, in_cited)):
             return f"The figure {number.shown} is in none of the cited evidence."
-        if not any(map(number.is_rounded, [*in_ours, *context])):
+        if not any(map(number.is_rounded, in_ours + ([] if number in chief else in_headlines))):
             return f"The figure {number.shown} is not what reading the anchor again gives."
     return None
 
 
-def _is_headline(evidence: Evidence) -> bool:
-    """A table of one row, such as a launch, describes the whole and not some other anchor."""
-    return len(evidence.rows) == 1 and evidence.skill != "anchor_reading"
+def _named_at(claim: Claim) -> int:
+    """Without this, words about one section could ride on the status of another."""
+    anchor = claim.anchors[0]
+    if anchor.type != "slices" or anchor.name.startswith("monitor contention"):
+        return 0
+    stem = anchor.label.partition("<n>")[0].strip(" #:-_")
+    return max(claim.text.find(name) for name in (anchor.name, stem or anchor.label or anchor.name))

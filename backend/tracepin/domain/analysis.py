@@ -136,7 +136,17 @@ class Analysis(Model):
         references = [each.model_copy(update=bare) for each in self.source_references]
         # A diff is source text, and the idea beside it may quote some.
         patches = [each.model_copy(update={"diff": None, "idea": ""}) for each in self.patches]
-        return self.model_copy(update={"source_references": references, "patches": patches})
+        changes = {"source_references": references, "patches": patches}
+        result = self.model_copy(update=changes, deep=True)
+        # A model that saw source may have quoted it, in its words or in its SQL.
+        if self.source_use_decision.code_aware_mode == "provider_send":
+            result.answer, result.evidence = None, [each for each in result.evidence if each.skill]
+            kept = {each.id for each in result.evidence}
+            for claim in (each for each in result.claims if each.author == "model"):
+                about = f" about `{claim.anchors[0].name}`" if claim.anchors else ""
+                claim.text, claim.suggestion = f"A model's words{about} are left out.", ""
+                claim.evidence_ids = [each for each in claim.evidence_ids if each in kept]
+        return result
 
     def binding_of(self, claim: Claim) -> Binding | None:
         return next((b for b in self.source_claim_bindings if b.claim_id == claim.id), None)

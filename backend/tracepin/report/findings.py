@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tracepin.domain.analysis import Analysis
 from tracepin.domain.claim import Claim
 from tracepin.domain.source import Binding, CodeRef
-from tracepin.domain.units import amount
+from tracepin.domain.units import amount, counted
 
 
 @dataclass
@@ -28,6 +28,10 @@ class Finding:
         if self.claim.trace_status != "verified":
             return "unverified"
         return self.binding.mechanism_status if self.binding else None
+
+    @property
+    def byline(self) -> str | None:
+        return "proposed by the model" if self.claim.author == "model" else None
 
     @property
     def reason(self) -> str | None:
@@ -109,6 +113,26 @@ def caveats(analysis: Analysis) -> list[tuple[str, str]]:
             ("Search incomplete", ", ".join(decision.incomplete_reasons).replace("_", " "))
         )
     return notes
+
+
+def answer_heading(analysis: Analysis) -> str | None:
+    if not analysis.answer:
+        return None
+    marks = " No finding backs what is marked [unchecked]." if analysis.answer.unchecked else ""
+    return f"Answer from {analysis.answer.model}, in its own words.{marks}"
+
+
+def about_the_usage(analysis: Analysis) -> str | None:
+    usage = analysis.usage
+    if not usage.calls:
+        return None
+    tokens = (
+        f", {usage.input_tokens:,} tokens in and {usage.output_tokens or 0:,} out"
+        if usage.input_tokens
+        else ""
+    )
+    sent = counted(usage.source_bytes_sent or 0, "byte")
+    return f"{counted(usage.calls, 'call')} to the model{tokens}; {sent} of source sent."
 
 
 def about_the_process(analysis: Analysis) -> str | None:

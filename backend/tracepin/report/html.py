@@ -27,6 +27,7 @@ def render(analysis: Analysis) -> str:
             caveats=findings.caveats(analysis),
             about_the_process=findings.about_the_process(analysis),
             patch_notes=findings.patch_notes(analysis),
+            answer_heading=findings.answer_heading(analysis),
             charts=charts,
             version=__version__,
         )

@@ -8,6 +8,7 @@ from tracepin.domain.terminal import printable
 from tracepin.report.findings import (
     Finding,
     about_the_process,
+    answer_heading,
     caveats,
     code_lines,
     findings_of,
@@ -25,6 +26,7 @@ def render(analysis: Analysis) -> str:
         f"# {process}{code(trace.name)}",
         prose(analysis.summary),
         "\n".join(f"- {prose(figure)}" for figure in headline_figures(analysis)),
+        _answer(analysis),
         *(_finding(n, finding) for n, finding in enumerate(findings_of(analysis), 1)),
         *(f"**{heading}:** {prose(note)}" for heading, note in patch_notes(analysis)),
         "\n".join(f"- **{heading}:** {prose(note)}" for heading, note in caveats(analysis)),
@@ -49,9 +51,20 @@ def _fence(text: str, at_least: int) -> str:
     return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
+def _answer(analysis: Analysis) -> str | None:
+    """Fenced, since a model that read a hostile trace could write an image's address."""
+    if not analysis.answer:
+        return None
+    text = analysis.answer.marked_text.strip()
+    fence = _fence(text, 3)
+    return f"**{prose(answer_heading(analysis) or '')}**\n\n{fence}text\n{text}\n{fence}"
+
+
 def _finding(number: int, finding: Finding) -> str:
     claim = finding.claim
-    title = " · ".join(filter(None, [claim.cost, prose(claim.kind), finding.status]))
+    title = " · ".join(
+        filter(None, [claim.cost, prose(claim.kind), finding.status, finding.byline])
+    )
     places = [
         f"- {role.capitalize()}: {code(str(place))}"
         + (f" in {code(place.symbol)}" if place.symbol else "")

@@ -10,6 +10,8 @@ from tracepin.domain.terminal import printable
 from tracepin.report.findings import (
     Finding,
     about_the_process,
+    about_the_usage,
+    answer_heading,
     caveats,
     code_lines,
     findings_of,
@@ -33,6 +35,7 @@ def render(analysis: Analysis, *, in_full: bool = False, colour: bool = False) -
             _wrapped(analysis.summary),
             click.style(_wrapped(" · ".join(headline_figures(analysis))), dim=True),
         ],
+        _answer(analysis),
         *(_in_full(n, finding) for n, finding in enumerate(findings[:shown], 1)),
         [_in_brief(n, finding) for n, finding in enumerate(findings[shown:], shown + 1)],
         [_wrapped(f"{heading}: {note}", rest=_INDENT) for heading, note in patch_notes(analysis)],
@@ -47,11 +50,21 @@ def render(analysis: Analysis, *, in_full: bool = False, colour: bool = False) -
     return text if colour else click.unstyle(text)
 
 
+def _answer(analysis: Analysis) -> list[str]:
+    if not analysis.answer:
+        return []
+    # The bar keeps its words from passing for a finding of ours.
+    lines = analysis.answer.marked_text.strip().splitlines()
+    heading = click.style(_wrapped(answer_heading(analysis) or ""), bold=True)
+    return [heading, *(_wrapped(line, "| ", "| ") or "|" for line in lines)]
+
+
 def _in_full(number: int, finding: Finding) -> list[str]:
     claim = finding.claim
     status = click.style(finding.status or "", fg=_COLOURS.get(finding.status or "", "red"))
     heading = click.style(f"{number}. {claim.cost} · {_one_line(claim.kind)}", bold=True)
     lines = [f"{heading} · {status}" if finding.status else heading]
+    lines[0] += f" · {finding.byline}" if finding.byline else ""
     lines.append(_wrapped(claim.text, _INDENT, _INDENT))
     for role, place in finding.places:
         symbol = click.style(f"  {_one_line(place.symbol)}", dim=True) if place.symbol else ""
@@ -79,7 +92,7 @@ def _in_brief(number: int, finding: Finding) -> str:
 
 
 def _footer(analysis: Analysis, has_more: bool) -> list[str]:
-    lines = [about_the_process(analysis) or ""]
+    lines = [about_the_process(analysis) or "", about_the_usage(analysis) or ""]
     if analysis.claims and analysis.source_use_decision.status == "not_selected":
         lines.append("Add --source APP_DIR to find the lines.")
     if analysis.status != "completed":
