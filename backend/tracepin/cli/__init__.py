@@ -23,6 +23,8 @@ _COMMANDS = {
     "run": "run",
     "demo": "run",
     "ask": "ask",
+    "mcp": "mcp",
+    "eval": "eval",
     "show": "history",
     "delete": "history",
     "verify": "verify",

@@ -11,8 +11,9 @@ from tracepin.agent.tool import Tool
 from tracepin.domain.analysis import Usage
 from tracepin.domain.errors import BadInput, Failed, TracepinError
 
-# HTTP status: code, and the next step.
-_REFUSALS = {
+# An HTTP status, or the error's name in both SDKs: our code, and the next step.
+_FAILURES: dict[int | str, tuple[str, str]] = {
+    "APIConnectionError": ("PROVIDER_UNREACHABLE", "Check the network and {prefix}_BASE_URL."),
     401: ("PROVIDER_AUTH", "Check {prefix}_API_KEY."),
     403: ("PROVIDER_AUTH", "Check that {prefix}_API_KEY may use this model."),
     404: ("MODEL_NOT_FOUND", "Check the model's name and {prefix}_BASE_URL."),
@@ -88,8 +89,8 @@ class Provider(ABC):
             return error
         detail = " ".join(str(error).split()) or type(error).__name__
         detail = detail.replace(self._key, "[key]") if len(self._key) > 3 else detail
-        status = getattr(error, "status_code", 0)
-        code, step = _REFUSALS.get(status, ("PROVIDER_ERROR", "Check {prefix}_BASE_URL, or retry."))
+        kind = getattr(error, "status_code", type(error).__name__)
+        code, step = _FAILURES.get(kind, ("PROVIDER_ERROR", "Check {prefix}_BASE_URL, or retry."))
         return Failed(
             f"The request to {self.model} failed: {well_formed(detail)[:_MAX_DETAIL_CHARS]} "
             + step.format(prefix=self._prefix),

@@ -1,0 +1,22 @@
+"""`tracepin mcp`: the tools, for a coding agent."""
+
+from typing import Any
+
+import click
+
+from tracepin.cli import options
+
+
+@click.command()
+@options.source_options
+@options.mapping_option
+@options.skills_option
+def mcp(**fixed: Any) -> None:
+    """Serve the tools over MCP on stdin and stdout. The host counts as a model."""
+    from tracepin.app.context import App
+    from tracepin.mcp.host import Host
+
+    host = Host(App(), source=options.source_request(fixed), **fixed)
+    from tracepin.mcp.server import serve
+
+    serve(host)

@@ -1,0 +1,1 @@
+"""Tracepin's tools for an MCP host, whose model is then the analyst."""

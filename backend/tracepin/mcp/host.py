@@ -1,0 +1,90 @@
+"""One MCP host's work: the source that the user allowed it, and the trace that it has open.
+
+The source is fixed when the server starts. No tool takes a folder, a mode or a grant.
+"""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from tracepin.agent.briefing import about_the_trace, briefing
+from tracepin.agent.desk import Json, as_text
+from tracepin.agent.tool import Tool
+from tracepin.agent.tools import offered
+from tracepin.analysis.built_in import investigate
+from tracepin.app.context import App
+from tracepin.app.request import RunRequest
+from tracepin.app.runs import Run
+from tracepin.domain.analysis import Budget
+from tracepin.domain.errors import NotFound
+
+_PROVIDER = "mcp"
+
+TracePath = Annotated[str, Field(description="The trace file, best by its absolute path.")]
+
+
+class Host:
+    def __init__(self, app: App, **fixed: Any) -> None:
+        """`fixed` are fields of every RunRequest. Raises for a source that is refused."""
+        self.app = app
+        self.fixed = fixed
+        self._loaded = ExitStack()
+        # Source can be searched before any trace is open.
+        self.run = self._run_on(Path())
+        self.desk = self.run.desk(_PROVIDER)
+
+    def tools(self) -> list[Tool[Any]]:
+        return [*(t for t in HOST_TOOLS if t.is_offered(self)), *offered(self.desk).values()]
+
+    def call(self, name: str, arguments: object) -> str:
+        tool = next((each for each in self.tools() if each.name == name), None)
+        if not tool:
+            raise NotFound(f"There is no tool `{name}` here.", code="UNKNOWN_TOOL")
+        outcome = tool.call(self if tool in HOST_TOOLS else self.desk, arguments)
+        self.desk.dispatch()
+        if name in ("analyze_trace", "submit_claims"):
+            result = self.run.store(self.desk.investigation)
+            unchecked = result.answer.unchecked if result.answer else None
+            outcome = {"analysisId": result.id, **outcome, "uncheckedInAnswer": unchecked}
+        return as_text(outcome)
+
+    def open(self, trace: str, **asked: Any) -> None:
+        """The trace that was open stays so if this one cannot be read."""
+        run = self._run_on(Path(trace), **asked)
+        with ExitStack() as loading:
+            desk = run.desk(_PROVIDER, loading.enter_context(run.open()))
+            self.close()
+            self.run, self.desk, self._loaded = run, desk, loading.pop_all()
+
+    def close(self) -> None:
+        self._loaded.close()
+
+    def _run_on(self, trace: Path, **asked: Any) -> Run:
+        return Run(self.app, RunRequest(trace=trace, **self.fixed, **asked), with_model=True)
+
+
+def analyze_trace(
+    host: Host,
+    path: TracePath,
+    question: str | None = None,
+    process: str | None = None,
+    mode: Budget = "auto",
+) -> Json:
+    """Start here. Opens a trace and gives its checked findings, with their lines of source."""
+    host.open(path, question=question, process=process, mode=mode)
+    investigate(host.desk.investigation)
+    return briefing(host.desk)
+
+
+def open_trace(host: Host, path: TracePath, process: str | None = None) -> Json:
+    """Opens a trace for the other tools, without analysing it. Earlier ids no longer hold."""
+    host.open(path, process=process)
+    return about_the_trace(host.desk)
+
+
+HOST_TOOLS: list[Tool[Host]] = [
+    Tool(analyze_trace, "Analysing a trace"),
+    Tool(open_trace, "Opening a trace"),
+]

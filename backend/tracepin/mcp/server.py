@@ -1,0 +1,59 @@
+"""Speaks MCP on stdin and stdout, through the official SDK."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from tracepin import __version__
+from tracepin.agent.briefing import prompt
+from tracepin.agent.desk import as_text
+from tracepin.domain.errors import TracepinError
+from tracepin.mcp.host import Host
+
+
+def server_for(host: Host) -> Server[Any]:
+    # Calls take turns, since they share one run.
+    worker = ThreadPoolExecutor(1)
+
+    async def list_tools(context: object, parameters: object) -> types.ListToolsResult:
+        tools = await asyncio.wrap_future(worker.submit(host.tools))
+        return types.ListToolsResult(
+            tools=[
+                types.Tool(name=tool.name, description=tool.description, input_schema=tool.schema)
+                for tool in tools
+            ]
+        )
+
+    async def call_tool(context: object, call: types.CallToolRequestParams) -> types.CallToolResult:
+        try:
+            work = worker.submit(host.call, call.name, call.arguments or {})
+            text, is_error = await asyncio.wrap_future(work), False
+        except TracepinError as error:
+            text, is_error = as_text(error.as_json()), True
+        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=is_error)
+
+    return Server(
+        "tracepin",
+        version=__version__,
+        instructions=f"{prompt('host')}\n\n{prompt('system')}",
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+def serve(host: Host) -> None:
+    """Until the host closes stdin."""
+
+    async def speak() -> None:
+        server = server_for(host)
+        async with stdio_server() as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
+
+    try:
+        asyncio.run(speak())
+    finally:
+        host.close()

@@ -1,0 +1,6 @@
+android {
+    namespace = "org.example.kiosk"
+    defaultConfig {
+        applicationId = "org.example.kiosk"
+    }
+}
