@@ -8,6 +8,8 @@ from tracepin.store.analyses import Analyses
 from tracepin.store.database import Store
 
 if TYPE_CHECKING:
+    from tracepin.app.run_log import RunLog
+    from tracepin.app.uploads import Uploads
     from tracepin.codebases.records import Deleted
     from tracepin.codebases.registry import Registry
     from tracepin.index.indexes import Indexes
@@ -38,3 +40,15 @@ class App:
     def delete_codebase(self, codebase_id: str) -> "Deleted":
         """With all that other packages keep about it."""
         return self.codebases.delete(codebase_id, clean=[self.indexes.delete])
+
+    @cached_property
+    def run_log(self) -> "RunLog":
+        from tracepin.app.run_log import RunLog
+
+        return RunLog(self.store, self.analyses)
+
+    @cached_property
+    def uploads(self) -> "Uploads":
+        from tracepin.app.uploads import Uploads
+
+        return Uploads(self.store, self.settings, self.run_log.hashes_in_use)

@@ -30,6 +30,8 @@ class Run:
         self.id = new_id("an")
         self._earlier = turns_before(app, request)
         self.request = with_focus_of(self._earlier[-1], request) if self._earlier else request
+        # Set once the trace is open. A listener may read it from within `emit`.
+        self.investigation: Investigation | None = None
         self._app = app
         self._emit = emit
         self._with_model = with_model or bool(request.model)
@@ -114,7 +116,8 @@ class Run:
         with self._engine:
             if self._cancelled.is_set():
                 self._engine.close()
-            yield self._begin(self._engine, cache)
+            self.investigation = self._begin(self._engine, cache)
+            yield self.investigation
             cache.save()
 
     def store(self, investigation: "Investigation") -> Analysis:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import platformdirs
-from pydantic import Field, ValidationError
+from pydantic import Field, SecretStr, ValidationError, field_validator
 
 from tracepin.domain.errors import BadInput
 from tracepin.domain.limits import Limits
@@ -24,6 +24,18 @@ class Settings(Limits):
     )
     model: str | None = Field(None, description="The model for runs that name none.")
     max_cache_mib: int = Field(1024, ge=0, description="Size of the cache of query results.")
+    max_uploads_mib: int = Field(8192, gt=0, description="Size of the server's copies of traces.")
+    max_runs: int = Field(2, gt=0, description="Analyses, and SQL queries, that run at once.")
+    max_waiting: int = Field(32, ge=0, description="Analyses, and SQL queries, that may wait.")
+    api_key: SecretStr | None = Field(None, description="The key that the HTTP API asks for.")
+    codebase_roots: tuple[Path, ...] = Field(
+        (), description="Folders under which one may be registered over HTTP, separated as in PATH."
+    )
+
+    @field_validator("codebase_roots", mode="before")
+    @classmethod
+    def _split_as_path(cls, value: object) -> object:
+        return list(filter(None, value.split(os.pathsep))) if isinstance(value, str) else value
 
 
 def load_settings() -> Settings:

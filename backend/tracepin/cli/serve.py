@@ -1,0 +1,68 @@
+"""`tracepin serve`: the panel and the HTTP API."""
+
+import os
+import socket
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from tracepin.cli import options
+from tracepin.cli.present import say
+from tracepin.domain.errors import BadInput
+
+_USUAL_PORT = 7345
+
+
+@click.command()
+@click.argument("trace", type=options.PATH, required=False)
+@click.option(
+    "--source", "sources", type=options.PATH, multiple=True, metavar="DIR", help="The app's source."
+)
+@options.mapping_option
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    help=f"Default: {_USUAL_PORT}, or a free one if that is taken.",
+)
+@click.option("--host", default="127.0.0.1", help="Anything but loopback needs TRACEPIN_API_KEY.")
+def serve(
+    trace: Path | None, sources: tuple[Path, ...], mapping: Path | None, port: int | None, host: str
+) -> None:
+    """Serve the panel, beside the Perfetto UI, and the HTTP API."""
+    import uvicorn
+
+    from tracepin.app.context import App
+    from tracepin.codebases.selection import open_access
+    from tracepin.server.api import create_api
+    from tracepin.server.context import Launch
+
+    app = App()
+    open_access(app.codebases, run_id="", folders=sources)  # refuses a bad folder now
+    trace_id = app.uploads.copy(trace).id if trace else None
+    api = create_api(app, Launch(host, sources, mapping, trace_id))
+    listener = _listen(host, port)
+    shown_host = f"[{host}]" if ":" in host else host
+    click.echo(f"http://{shown_host}:{listener.getsockname()[1]}/")
+    say("Open that address in a browser. Ctrl-C stops the server.")
+    config = uvicorn.Config(
+        api, log_level="warning", proxy_headers=False, ws="none", timeout_graceful_shutdown=2
+    )
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    if port is None:
+        with suppress(OSError):
+            return socket.create_server((host, _USUAL_PORT), family=family, backlog=512)
+    try:
+        return socket.create_server((host, port or 0), family=family, backlog=512)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "Unknown host"
+        raise BadInput(
+            f"Cannot listen on {host}, port {port or 0}: {cause}. Give another --port or --host.",
+            code="CANNOT_LISTEN",
+        ) from error

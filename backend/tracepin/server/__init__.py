@@ -1,0 +1,1 @@
+"""The HTTP API and the pages that use it: parse, call `app`, present."""

@@ -1,0 +1,136 @@
+"""An analysis as the panel shows it. Code and prose go out as data, never as markup."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+from pygments.lexers import TextLexer, get_lexer_for_filename
+from pygments.token import Token
+from pygments.util import ClassNotFound
+
+from tracepin.domain.analysis import Analysis
+from tracepin.domain.model import Model
+from tracepin.domain.source import CodeRef
+from tracepin.report import findings
+
+# The first that fits gives a piece of code its class.
+_TOKEN_CLASSES: dict[Any, str] = {
+    Token.Comment: "comment",
+    Token.Keyword: "keyword",
+    Token.String: "string",
+    Token.Number: "number",
+    Token.Name.Function: "name",
+    Token.Name.Class: "name",
+    Token.Name.Decorator: "name",
+}
+# With these off, a link or an image stays the text that it was written as.
+_MARKDOWN = (
+    MarkdownIt("commonmark", {"html": False})
+    .enable("table")
+    .disable(["link", "image", "autolink", "reference"])
+)
+
+
+class Element(Model):
+    tag: str
+    children: list["Element | str"]
+
+
+class Line(Model):
+    number: int
+    is_marked: bool
+    # Each a class and its text.
+    pieces: list[tuple[str, str]]
+
+
+class Place(Model):
+    role: str
+    file_path: str
+    line: int
+    symbol: str | None
+    is_chief: bool
+    code: list[Line]
+
+
+class Card(Model):
+    claim_id: str
+    cost: str
+    status: str | None
+    reason: str | None
+    places: list[Place]
+    stack: list[str]
+
+
+class Cards(Model):
+    cards: list[Card]
+    figures: list[str]
+    caveats: list[tuple[str, str]]
+    about_the_process: str | None
+    answer: list[Element | str]
+
+
+def cards_of(analysis: Analysis) -> Cards:
+    answer = analysis.answer.marked_text if analysis.answer else ""
+    return Cards(
+        cards=list(map(_card, findings.findings_of(analysis))),
+        figures=findings.headline_figures(analysis),
+        caveats=findings.caveats(analysis),
+        about_the_process=findings.about_the_process(analysis),
+        answer=list(_elements(SyntaxTreeNode(_MARKDOWN.parse(answer)))),
+    )
+
+
+def _card(finding: findings.Finding) -> Card:
+    places = [
+        Place(
+            role=role,
+            file_path=reference.file_path,
+            line=reference.line_range.start,
+            symbol=reference.symbol,
+            is_chief=reference is finding.chief,
+            code=_highlighted(reference),
+        )
+        for role, reference in finding.places
+    ]
+    return Card(
+        claim_id=finding.claim.id,
+        cost=finding.claim.cost,
+        status=finding.status,
+        reason=finding.reason,
+        places=places,
+        stack=finding.stack,
+    )
+
+
+def _highlighted(reference: CodeRef) -> list[Line]:
+    """Line by line: a snippet may begin inside a comment or a string, and so mislead a lexer."""
+    try:
+        lexer = get_lexer_for_filename(reference.file_path)
+    except ClassNotFound:
+        lexer = TextLexer()
+    return [
+        Line(
+            number=line.number,
+            is_marked=line.is_marked,
+            pieces=[
+                (next((c for k, c in _TOKEN_CLASSES.items() if kind in k), ""), text.rstrip("\n"))
+                for kind, text in lexer.get_tokens(line.text)
+            ],
+        )
+        for line in findings.code_lines(reference)
+    ]
+
+
+def _elements(parent: SyntaxTreeNode) -> Iterator[Element | str]:
+    for node in parent.children:
+        if node.type in ("fence", "code_block"):
+            yield Element(tag="pre", children=[node.content])
+        elif node.type == "code_inline":
+            yield Element(tag="code", children=[node.content])
+        elif node.type == "softbreak":
+            yield " "
+        elif node.tag and not node.hidden:
+            yield Element(tag=node.tag, children=list(_elements(node)))
+        else:
+            yield from _elements(node) if node.children else [node.content]
