@@ -2,11 +2,14 @@
 
 import shutil
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from pydantic import Field
 
 from tracepin import __version__
 from tracepin.codebases.git import content_fingerprint, content_hashes, provenance
@@ -39,16 +42,19 @@ class Manifest(Model):
     hashes: dict[str, str]
     # Since the table was last written whole.
     replaced_files: int = 0
-    # Of each of the folder's other files, by which one that was cut short or lost is noticed.
-    sizes: dict[str, int] = {}  # noqa: RUF012
+    # Of each of the folder's other files, so that damage is not handed down to the next build.
+    checksums: dict[str, int] = Field(default_factory=dict)
 
     @classmethod
     def of(cls, folder: Path) -> "Manifest | None":
-        """None if the folder is not as it was written."""
         with suppress(OSError, ValueError):
-            found = cls.model_validate_json((folder / _MANIFEST).read_bytes())
-            return found if found.sizes.items() <= _sizes(folder).items() else None
+            return cls.model_validate_json((folder / _MANIFEST).read_bytes())
         return None
+
+    def matches(self, folder: Path) -> bool:
+        with suppress(OSError):
+            return self.checksums.items() <= _checksums(folder).items()
+        return False
 
 
 def rules_of(chunking: Chunking) -> str:
@@ -76,8 +82,8 @@ class Build:
             hashes={path: hashes[path] for path in chosen},
         )
         table, files_redone = self._write(folder, manifest, previous)
-        manifest.sizes = _sizes(folder)
-        self._check_limits(sum(manifest.sizes.values()))
+        self._check_limits(sum(each.stat().st_size for each in _files(folder)))
+        manifest.checksums = _checksums(folder)
         (folder / _MANIFEST).write_text(manifest.model_dump_json(), encoding="utf-8")
         origin = provenance(self.scope, listing, hashes)
         in_git = "dirty_git_worktree" if origin.dirty else "clean_git_revision"
@@ -108,25 +114,23 @@ class Build:
     def _write(
         self, folder: Path, manifest: Manifest, previous: Path | None
     ) -> tuple["Table", int]:
-        from tracepin.index.table import Table, Unreadable
+        from tracepin.index.table import Table
 
         old = Manifest.of(previous) if previous else None
-        if previous and old and _is_reusable(old, manifest):
-            changed = [p for p, digest in manifest.hashes.items() if old.hashes.get(p) != digest]
-            parts = list(self._rows(changed, manifest))
-            with suppress(Unreadable):
-                # Replaced rows stay on the disk, which those of an excluded file must not.
-                has_all = old.hashes.keys() <= manifest.hashes.keys()
-                if has_all and old.replaced_files + len(changed) <= _MAX_REPLACED_FILES:
-                    shutil.copytree(previous, folder, ignore=shutil.ignore_patterns(_MANIFEST))
-                    (table := Table(folder)).replace(changed, parts)
-                    manifest.replaced_files = old.replaced_files + len(changed)
-                    return table, len(changed)
-                parts.insert(0, Table(previous).rows_in(manifest.hashes.keys() - changed))
-                return Table.create(folder, parts, self.chunking.tokenizer), len(changed)
-            shutil.rmtree(folder, ignore_errors=True)
-        parts = list(self._rows(list(manifest.hashes), manifest))
-        return Table.create(folder, parts, self.chunking.tokenizer), len(manifest.hashes)
+        if not (previous and old and _is_reusable(old, manifest) and old.matches(previous)):
+            parts = list(self._rows(list(manifest.hashes), manifest))
+            return Table.create(folder, parts, self.chunking.tokenizer), len(manifest.hashes)
+        changed = [p for p, digest in manifest.hashes.items() if old.hashes.get(p) != digest]
+        parts = list(self._rows(changed, manifest))
+        # Replaced rows stay on the disk, which those of an excluded file must not.
+        has_all = old.hashes.keys() <= manifest.hashes.keys()
+        if has_all and old.replaced_files + len(changed) <= _MAX_REPLACED_FILES:
+            shutil.copytree(previous, folder, ignore=shutil.ignore_patterns(_MANIFEST))
+            (table := Table(folder)).replace(changed, parts)
+            manifest.replaced_files = old.replaced_files + len(changed)
+            return table, len(changed)
+        parts.insert(0, Table(previous).rows_in(manifest.hashes.keys() - changed))
+        return Table.create(folder, parts, self.chunking.tokenizer), len(changed)
 
     def _rows(self, paths: list[str], manifest: Manifest) -> Iterator["Rows"]:
         from tracepin.index.table import rows_of
@@ -169,9 +173,12 @@ def _is_reusable(old: Manifest, new: Manifest) -> bool:
     return old.rules == new.rules and (ours == theirs or is_same(ours, theirs))
 
 
-def _sizes(folder: Path) -> dict[str, int]:
-    files = (each for each in folder.rglob("*") if each.is_file())
-    return {each.relative_to(folder).as_posix(): each.stat().st_size for each in files}
+def _files(folder: Path) -> list[Path]:
+    return [each for each in folder.rglob("*") if each.is_file()]
+
+
+def _checksums(folder: Path) -> dict[str, int]:
+    return {f.relative_to(folder).as_posix(): zlib.crc32(f.read_bytes()) for f in _files(folder)}
 
 
 def _late(setting: str) -> Failed:

@@ -112,7 +112,7 @@ class Graph:
 
     def _declared(self, symbol: str) -> list[Place]:
         *before, name = symbol.split(".")
-        if not name:
+        if not (name and name.isprintable()):
             return []
         paths = self._program.search([name])
         if before and before[-1][:1].isupper():

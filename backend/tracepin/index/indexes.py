@@ -78,15 +78,15 @@ class Indexes:
         if found.active:
             found.state, found.freshness = "ready", self.freshness(codebase_id, found.active)
             try:
-                self._serving(codebase_id)
+                self._serving(codebase_id, thorough=True)
             except Conflict as error:
                 found.state, found.problem = "broken", error.message
         return found
 
     def freshness(self, codebase_id: str, generation: Generation) -> Freshness:
         """Reads every selected file."""
-        scope = self._registry.scope(codebase_id)
         try:
+            scope = self._registry.scope(codebase_id)
             listing = scope.files()
         except BadInput:
             return "unknown"
@@ -99,7 +99,6 @@ class Indexes:
     ) -> IndexState:
         """Only `vectors=True` may fetch the model. None keeps what the index has."""
         generations, scope = self._generations(codebase_id), self._registry.scope(codebase_id)
-        scope.consent()
         extras.require("index")
         with generations.writing():
             active = generations.all().get("active")
@@ -168,7 +167,9 @@ class Indexes:
         found.hits += [(each, method) for each in related if ranking.key_of(each) not in named]
         return found
 
-    def _serving(self, codebase_id: str) -> tuple[Generation, Path, Manifest]:
+    def _serving(
+        self, codebase_id: str, *, thorough: bool = False
+    ) -> tuple[Generation, Path, Manifest]:
         generations = Generations(self._store, codebase_id)
         advice = f"Run `tracepin codebase reindex {codebase_id}`."
         if not (active := generations.all().get("active")):
@@ -176,7 +177,8 @@ class Indexes:
                 advice = "Only a registered codebase can have one."
             raise Conflict(f"{codebase_id} has no index. {advice}", code="INDEX_MISSING")
         folder = generations.folder_of(active.generation_id)
-        if not (manifest := Manifest.of(folder)):
+        manifest = Manifest.of(folder)
+        if not manifest or (thorough and not manifest.matches(folder)):
             raise Conflict(f"The index's files are damaged. {advice}", code="INDEX_BROKEN")
         if manifest.rules != rules_of(self._chunking):
             raise Conflict(f"Another release built the index. {advice}", code="INDEX_OUTDATED")

@@ -33,10 +33,6 @@ _TYPES = {
 _MAX_QUERY_WORDS = 64
 
 
-class Unreadable(Failed):
-    code = "INDEX_BROKEN"
-
-
 def rows_of(chunks: Sequence[Chunk], vectors: Sequence[Vector], dimensions: int) -> Rows:
     """Compact enough to hold a whole tree in memory. No dimensions means no vectors."""
     rows = pa.Table.from_pylist([vars(each) for each in chunks], pa.schema(_TYPES))
@@ -51,9 +47,10 @@ def _ours() -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, RuntimeError, pa.ArrowException) as error:
-        raise Unreadable(
+        raise Failed(
             "The index's files could not be read or written. Check the free space in the data "
-            "folder, and reindex."
+            "folder, and reindex.",
+            code="INDEX_BROKEN",
         ) from error
 
 

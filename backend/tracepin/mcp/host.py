@@ -44,7 +44,7 @@ class Host:
             raise NotFound(f"There is no tool `{name}` here.", code="UNKNOWN_TOOL")
         outcome = tool.call(self if tool in HOST_TOOLS else self.desk, arguments)
         self.desk.dispatch()
-        if name in ("analyze_trace", "submit_claims"):
+        if name in ("analyze_trace", "submit_claims", "propose_patch"):
             result = self.run.store(self.desk.investigation)
             unchecked = result.answer.unchecked if result.answer else None
             outcome = {"analysisId": result.id, **outcome, "uncheckedInAnswer": unchecked}

@@ -38,8 +38,13 @@ class Parser:
         with self._lock:
             self._started()
 
-    def outlines(self, sources: Sequence[tuple[str, str | None]]) -> list[Outline | None]:
-        """For each (text, language). None where there is no grammar, or parsing failed."""
+    def outlines(
+        self, sources: Sequence[tuple[str, str | None]], *, keep: bool = True
+    ) -> list[Outline | None]:
+        """For each (text, language). None where there is no grammar, or parsing failed.
+
+        A caller that walks a whole tree once should not `keep` them.
+        """
         encoded = [(text.encode(errors="replace"), language or "") for text, language in sources]
         keys = [(hashlib.sha256(text).digest(), language) for text, language in encoded]
         with self._lock:
@@ -50,6 +55,8 @@ class Parser:
             }
             self._known.update(zip(new, self._parse(list(new.values())), strict=True))
             found = [self._known.get(key) for key in keys]
+            for key in () if keep else new:
+                del self._known[key]
             while len(self._known) > _REMEMBERED_FILES:
                 self._known.popitem(last=False)
             return found
