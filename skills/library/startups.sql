@@ -1,10 +1,33 @@
 INCLUDE PERFETTO MODULE android.startup.startups;
 
 -- The launches of the chosen process.
+--   is_inferred  the system's side was not recorded, so it runs from the process's first sign of
+--                life to its first frame, and is a little shorter than the user's wait
 CREATE OR REPLACE PERFETTO TABLE app_startups AS
-SELECT s.startup_id, s.package, s.startup_type AS type, s.ts, s.dur
-FROM android_startups s
-LEFT JOIN android_startup_processes p USING (startup_id)
-WHERE (p.upid = $upid OR p.upid IS NULL AND s.package = $process)
-  AND s.dur > 0 AND s.ts <= $end_ts AND s.ts + s.dur >= $start_ts
-ORDER BY s.ts;
+WITH reported AS MATERIALIZED (
+  SELECT s.package, s.startup_type AS type, s.ts, s.dur, FALSE AS is_inferred
+  FROM android_startups s
+  LEFT JOIN android_startup_processes p USING (startup_id)
+  WHERE (p.upid = $upid OR p.upid IS NULL AND s.package = $process) AND s.dur > 0
+),
+cold AS MATERIALIZED (
+  SELECT
+    coalesce(
+      -- A process from the zygote's pool is forked long before it is used.
+      (SELECT start_ts FROM process WHERE upid = $upid AND start_ts BETWEEN b.ts - 1e9 AND b.ts), b.ts
+    ) AS ts,
+    (SELECT min(ts + dur) FROM app_draws WHERE ts > b.ts) AS end_ts
+  FROM app_marks b
+  WHERE b.step = 'bind'
+    -- A process that starts for a service or a broadcast has no activity waiting behind it.
+    AND EXISTS (SELECT 1 FROM app_marks WHERE step = 'start' AND ts BETWEEN b.ts AND b.ts + b.dur + 1e9)
+    AND NOT EXISTS (SELECT 1 FROM reported r WHERE r.ts + r.dur > b.ts AND r.ts < b.ts + b.dur + 1e9)
+)
+SELECT *
+FROM (
+  SELECT * FROM reported
+  UNION ALL
+  SELECT str_split($process, ':', 0), 'cold', ts, end_ts - ts, TRUE FROM cold
+)
+WHERE ts <= $end_ts AND ts + dur >= $start_ts
+ORDER BY ts;

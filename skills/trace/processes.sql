@@ -18,7 +18,9 @@ section_ms = ["ms", "Its threads' time in outermost sections."]
 INCLUDE PERFETTO MODULE android.startup.startups;
 
 WITH by_track AS MATERIALIZED (
-  SELECT track_id, sum(max(dur, 0)) AS dur, sum(name GLOB 'Choreographer#doFrame*') AS frames
+  SELECT track_id, sum(max(dur, 0)) AS dur,
+    -- Flutter and games draw on a thread of their own.
+    sum(name GLOB 'Choreographer#doFrame*' OR name GLOB 'eglSwapBuffers*') AS frames
   FROM slice
   WHERE depth = 0
   GROUP BY track_id

@@ -55,9 +55,15 @@ def draft_claims(investigation: Investigation) -> list[Draft]:
     _note_what_is_missing(investigation)
 
     drafts: list[Draft] = []
-    for lead in sorted(leads, key=lambda lead: investigation.order(lead.claim)):
-        draft = _draft(investigation, lead) if len(drafts) < _MAX_CLAIMS else None
-        if draft and not any(_same(draft.claim.anchors[0], d.claim.anchors[0]) for d in drafts):
+    leads.sort(key=lambda lead: (lead.rule.only_adds, investigation.order(lead.claim)))
+    for lead in leads:
+        has_room = len(drafts) < _MAX_CLAIMS and not lead.rule.only_adds
+        if not (draft := _draft(investigation, lead) if has_room or lead.rule.adds else None):
+            continue
+        twins = [d.claim for d in drafts if _same(draft.claim.anchors[0], d.claim.anchors[0])]
+        if twins:
+            _add_to(twins[0], lead)
+        elif has_room:
             drafts.append(draft)
     return sorted(drafts, key=lambda draft: investigation.order(draft.claim))
 
@@ -131,6 +137,7 @@ def _costed(skill: Skill, table: Table, rule: ClaimRule, row: Record) -> Claim:
     on_main = table.anchor and table.anchor.on_main
     if claim.cost_kind == "delay" and on_main and not row[on_main]:
         claim.cost_kind = "thread_time"
+    claim.cost_kind = row.get("cost_kind") or claim.cost_kind
     claim.on_main_thread = claim.cost_kind == "delay"  # until the anchor tells
     return claim
 
@@ -159,6 +166,16 @@ def _draft(investigation: Investigation, lead: _Lead) -> Draft | None:
     claim.text = _with_readable_names(investigation, claim, anchors)
     claim.evidence_ids = [each.id for each in (lead.evidence, *reading.evidence)]
     return Draft(claim, reading.evidence)
+
+
+def _add_to(claim: Claim, lead: _Lead) -> None:
+    """What a skill knows about time that another has claimed already."""
+    rule = lead.rule
+    if rule.adds:
+        claim.text += " " + wording.fill(rule.adds, lead.evidence, lead.index)
+        claim.kind = lead.claim.kind if rule.kind else claim.kind
+        claim.suggestion = lead.claim.suggestion if rule.suggestion else claim.suggestion
+        claim.evidence_ids.append(lead.evidence.id)
 
 
 def _with_readable_names(investigation: Investigation, claim: Claim, raw: list[Anchor]) -> str:

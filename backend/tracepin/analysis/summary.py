@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from tracepin.analysis.wording import quoted
 from tracepin.domain.analysis import Analysis
 from tracepin.domain.claim import Claim
 from tracepin.domain.units import counted, ms
 from tracepin.skills.catalog import Catalog, scenes
+from tracepin.skills.recording import Record
 
 
 def summarize(result: Analysis, skills_run: Sequence[str]) -> str:
@@ -15,7 +17,9 @@ def summarize(result: Analysis, skills_run: Sequence[str]) -> str:
     if result.status != "completed":
         return "The run did not finish, so it cannot say whether anything was slow."
     skills = Catalog().skills
-    measured = {skills[each].scene for each in skills_run if each in skills}
+    # Scheduling data covers every process, even one whose own data was not recorded.
+    ran = [skills[each] for each in skills_run if each in skills]
+    measured = {skill.scene for skill in ran if skill.needs != ["sched"]}
     process = result.trace.process.name if result.trace.process else "any app"
     if not measured:
         return f"None of the data of {process} was recorded, so nothing can be said about it."
@@ -24,30 +28,102 @@ def summarize(result: Analysis, skills_run: Sequence[str]) -> str:
     found = (
         "Nothing found." if is_whole else "Nothing found in what was recorded, but data is missing."
     )
-    return " ".join(filter(None, [_launches(result), found, f"Checked: {checked}."]))
+    seen = (_anrs(result), _launches(result), _unclaimed_jank(result))
+    return _joined(*seen, found, f"Checked: {checked}.")
 
 
 def _with_findings(result: Analysis, claims: Sequence[Claim]) -> str:
-    figures = {figure.name: figure.value for figure in result.figures}
+    """The story that the worst claim belongs to comes first."""
+    worst, launches = claims[0], _launches(result)
     in_startup_ms = sum(claim.startup_ms for claim in claims)
-    if result.startups and in_startup_ms:
+    if launches and in_startup_ms:
         share = _share(in_startup_ms, sum(startup.duration_ms for startup in result.startups))
-        return f"{_launches(result)} The findings explain {share} of that."
-    in_sections_ms = sum(c.cost_ms for c in claims if c.scene == "main_thread" and c.on_main_thread)
-    if in_sections_ms and (whole_ms := figures.get("main_thread.main_thread_ms")):
-        explained = (
-            f"The main thread spent {ms(whole_ms)} in sections. "
-            f"The findings explain {_share(in_sections_ms, whole_ms)} of that."
-        )
-    else:
-        explained = f"{counted(len(claims), 'finding')}; the worst costs {claims[0].cost}."
-    return " ".join(filter(None, [_launches(result), explained]))
+        launches += f" The findings explain {share} of that."
+        if worst.startup_ms > worst.cost_ms / 2:
+            return _joined(_anrs(result), launches)
+    is_felt = worst.cost_kind in ("delay", "device")
+    story = (
+        (is_felt and (_freeze(result, claims) or _jank(result, claims)))
+        or _sections(result, claims)
+        or f"{counted(len(claims), 'finding')}; the worst costs {worst.cost}."
+    )
+    return _joined(_anrs(result), story, launches)
+
+
+def _freeze(result: Analysis, claims: Sequence[Claim]) -> str | None:
+    parts = _rows(result, "freezes", "longest")
+    explained_ms = sum(part["part_ms"] for part in parts if _is_claimed(part["cause"], claims))
+    if not explained_ms:
+        return None
+    return (
+        f"The main thread froze for {ms(parts[0]['freeze_ms'])}. "
+        f"The findings explain {_share(explained_ms, parts[0]['freeze_ms'])} of that."
+    )
+
+
+def _jank(result: Analysis, claims: Sequence[Claim]) -> str | None:
+    causes = _rows(result, "frame_causes", "causes")
+    if not any(_is_claimed(row["cause"], claims[:1]) for row in causes):
+        return None
+    explained = sum(row["frames"] for row in causes if _is_claimed(row["cause"], claims))
+    return f"{_frames(result)}. The findings explain {explained:,} of them."
+
+
+def _sections(result: Analysis, claims: Sequence[Claim]) -> str | None:
+    whole_ms = {f.name: f.value for f in result.figures}.get("main_thread.main_thread_ms")
+    ours = [
+        claim
+        for claim in claims
+        if claim.scene == "main_thread"
+        and claim.on_main_thread
+        and claim.anchors[0].type == "slices"
+    ]
+    if not (whole_ms and claims[0] in ours):
+        return None
+    return (
+        f"The main thread spent {ms(whole_ms)} in sections. "
+        f"The findings explain {_share(sum(claim.cost_ms for claim in ours), whole_ms)} of that."
+    )
+
+
+def _frames(result: Analysis) -> str | None:
+    for row in _rows(result, "frame_times", "times"):
+        if janky := row["janky_count"]:
+            frames = counted(row["frame_count"], "frame")
+            return f"{janky:,} of {frames} {'was' if janky == 1 else 'were'} janky"
+    return None
+
+
+def _unclaimed_jank(result: Analysis) -> str | None:
+    causes = _rows(result, "frame_causes", "causes")
+    return f"{_frames(result)} (mostly at fault: {causes[0]['at_fault']})." if causes else None
+
+
+def _anrs(result: Analysis) -> str | None:
+    anrs = _rows(result, "anrs", "anrs")
+    return f"The system reported an ANR: {quoted(anrs[0]['reason'])}." if anrs else None
+
+
+def _is_claimed(cause: str | None, claims: Sequence[Claim]) -> bool:
+    """A cause is a section, or the kind of a claim about a later stage of a frame."""
+    return any(cause in (c.kind, c.anchors[0].name, c.anchors[0].label) for c in claims)
+
+
+def _rows(result: Analysis, skill: str, table: str) -> list[Record]:
+    return next((e.records() for e in result.evidence if (e.skill, e.table) == (skill, table)), [])
+
+
+def _joined(*sentences: str | None) -> str:
+    return " ".join(filter(None, sentences))
 
 
 def _launches(result: Analysis) -> str | None:
     if not result.startups:
         return None
-    each = [f"{s.type or 'the'} start took {s.duration_ms:,.1f} ms" for s in result.startups[:3]]
+    each = [
+        f"{s.type or 'the'} start took {'at least ' * s.is_inferred}{s.duration_ms:,.1f} ms"
+        for s in result.startups[:3]
+    ]
     more = f", and there were {len(result.startups) - 3} more" if result.startups[3:] else ""
     return f"{', '.join(each)}{more}.".capitalize()
 

@@ -54,6 +54,9 @@ def fill(template: str, evidence: Evidence, index: int) -> str:
         else cell.replace("`", "'")
         for column, cell in zip(evidence.columns, evidence.rows[index], strict=True)
     }
+    for activity, doing in DOING.items():
+        if cells.get("activity") == activity:
+            cells["activity"] = doing
     return template.format_map(cells)
 
 

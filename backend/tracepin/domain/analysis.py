@@ -57,6 +57,8 @@ class Startup(Model):
     duration_ms: float
     first_display_ms: float | None = None
     full_display_ms: float | None = None
+    # The system's side was not recorded: it runs from the process's start to its first frame.
+    is_inferred: bool = False
 
 
 class Figure(Model):

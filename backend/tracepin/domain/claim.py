@@ -12,7 +12,8 @@ from tracepin.domain.model import Model, is_none
 #   thread_time  time summed over threads, which the user may not have felt
 #   memory       `cost_bytes` of memory
 #   power        time for which the device was kept awake or busy
-CostKind = Literal["delay", "thread_time", "memory", "power"]
+#   device       delay that the device or emulator caused, which no change to the app would cure
+CostKind = Literal["delay", "thread_time", "memory", "power", "device"]
 
 
 class Claim(Model):
@@ -46,8 +47,8 @@ class Claim(Model):
         """The cost to the app's user, as milliseconds of delay. It only orders claims.
 
         The rates are our judgement: a second of background time counts as 20 ms of delay, and so
-        does a mebibyte of memory.
+        does a mebibyte of memory. What the device caused comes after all that the app can mend.
         """
         if self.cost_bytes is not None:
             return 20 * self.cost_bytes / (1 << 20)
-        return self.cost_ms if self.cost_kind == "delay" else self.cost_ms / 50
+        return self.cost_ms / {"delay": 1, "device": 1e6}.get(self.cost_kind, 50)

@@ -51,9 +51,10 @@ def read_row(recording: Recording, evidence: Evidence, index: int) -> Reading:
 
     if table.anchor.type in ("slices", "interval"):
         roles = ("group", "on_main", "felt_only", "slice_id")
-        wanted = roles if table.anchor.type == "slices" else ("utid", "ts", "dur")
+        is_interval = table.anchor.type == "interval" or "utid" in cells
+        wanted = ("utid", "ts", "dur") if is_interval else roles
         reading = read_as(recording, {role: cells.get(role) for role in wanted})
-        if table.anchor.type == "interval" and "name" in cells:
+        if is_interval and "name" in cells:
             reading.anchor.name = reading.anchor.label = cells["name"]
         return reading
 

@@ -36,7 +36,7 @@ class AnchorColumns(Declared):
     on_main: str | None = None
     felt_only: str | None = None
     slice_id: str | None = None
-    # interval: all three. The other types may have them too.
+    # interval: all three. The other types may have them too; a row of slices with a `utid` is one.
     utid: str | None = None
     ts: str | None = None
     dur: str | None = None
@@ -72,7 +72,9 @@ class AnchorColumns(Declared):
 class ClaimRule(Declared):
     """How a table's rows become claims. In `kind`, `text` and `suggestion`, {column} is a cell.
 
-    Where those are left out, they come from what the anchor's thread did.
+    Where those are left out, they come from what the anchor's thread did. If another claim has the
+    same anchor, `adds` is appended to it, and `kind` and `suggestion` replace its own. With `adds`
+    and no `text`, the row is never a claim by itself. A column named `cost_kind` sets that by row.
     """
 
     when: str | None = None  # a column; without it, every row is a claim
@@ -80,11 +82,16 @@ class ClaimRule(Declared):
     cost_kind: CostKind = "delay"
     kind: str | None = None
     text: str | None = None
+    adds: str | None = None
     suggestion: str | None = None
     limit: int = Field(8, gt=0)
 
+    @property
+    def only_adds(self) -> bool:
+        return bool(self.adds and not self.text)
+
     def columns(self) -> list[str]:
-        template = f"{self.kind or ''}{self.text or ''}{self.suggestion or ''}"
+        template = f"{self.kind or ''}{self.text or ''}{self.adds or ''}{self.suggestion or ''}"
         fields = [name for _, name, _, _ in Formatter().parse(template) if name is not None]
         return [self.cost, *([self.when] if self.when else []), *fields]
 

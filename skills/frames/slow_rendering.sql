@@ -1,0 +1,91 @@
+/* skill
+title = "Slow rendering and composition"
+description = """Frames that the app's UI thread finished in time, but that the render thread, the \
+GPU or SurfaceFlinger made late, where no slice names a reason."""
+scene = "frames"
+needs = ["frames"]
+
+[parameters.frames]
+type = "int"
+default = 5
+description = "This many late frames are a finding, if they are also `percent` of all."
+source = "Our choice: fewer are seen in every recording."
+
+[parameters.percent]
+type = "float"
+default = 5.0
+description = "See `frames`."
+source = "Our choice: the 95th percentile is then a late frame."
+
+[parameters.hitch_ms]
+type = "float"
+default = 100.0
+description = "On a real device, one frame this late is a finding."
+source = "The delay at which a response stops feeling immediate (Nielsen, 1993)."
+*/
+
+/* table stages
+[columns]
+kind = ["text", "render_thread, gpu or surface_flinger."]
+stage = ["text", "The same in words."]
+frames = ["int", "The frames that it made late."]
+frame_count = ["int", "All frames."]
+late_ms = ["ms", "By how much they were late, in all."]
+median_ms = ["ms", "The median of that."]
+worst_ms = ["ms", "The worst."]
+startup_ms = ["ms", "Of the total, the part in a launch."]
+utid = ["int", "The thread that drew the worst frame."]
+ts = ["ns", "When it began to."]
+dur = ["ns", "For how long."]
+cost_kind = ["text", "`device` where the app's code is not the likely cause."]
+advice = ["text", "What to do about it."]
+is_finding = ["bool", "Whether it passes a threshold."]
+
+[anchor]
+type = "interval"
+name = "stage"
+utid = "utid"
+ts = "ts"
+dur = "dur"
+
+[claim]
+when = "is_finding"
+cost = "late_ms"
+kind = "{kind}"
+text = """Waiting for {stage} made {frames} of {frame_count} frames late, by {late_ms} in all \
+(median {median_ms}, worst {worst_ms})."""
+suggestion = "{advice}"
+*/
+WITH stages (at_fault, kind, stage, advice) AS (
+  VALUES
+    ('RenderThread', 'render_thread', 'the render thread', 'Draw less: flatten the views, and cut overdraw, shadows, clipping and large paths.'),
+    ('GPU', 'gpu', 'the GPU', 'Fill fewer pixels: cut overdraw, blur, translucent layers and oversized images.'),
+    ('SurfaceFlinger', 'surface_flinger', 'SurfaceFlinger', 'The app was on time. Look for load on the device, or for many layers on screen.')
+),
+late AS (
+  SELECT
+    at_fault, in_launch, draw_id, ts, dur,
+    -- A frame that is shown late was on time itself, and stays back for at least one period.
+    iif(at_fault = 'SurfaceFlinger', period, max(overrun, 0)) AS late
+  FROM app_frames f, app_display
+  WHERE at_fault != 'app' AND f._auto_id NOT IN (SELECT frame FROM app_render_work)
+),
+summed AS (
+  SELECT
+    at_fault, count(*) AS frames, sum(late) AS late, percentile(late, 50) AS median, max(late) AS worst,
+    total(late) FILTER (WHERE in_launch) AS in_launch, draw_id, ts, dur,
+    (SELECT count(*) FROM app_frames) AS frame_count
+  FROM late
+  GROUP BY at_fault
+)
+SELECT
+  kind, stage || iif(is_emulator, ' of this emulator', '') AS stage, frames, frame_count,
+  late / 1e6 AS late_ms, median / 1e6 AS median_ms, worst / 1e6 AS worst_ms, in_launch / 1e6 AS startup_ms,
+  coalesce(d.utid, (SELECT utid FROM app_threads ORDER BY is_main DESC)) AS utid,
+  coalesce(d.ts, s.ts) AS ts, coalesce(d.dur, min(s.dur, trace_end() - s.ts)) AS dur,
+  iif(is_emulator OR at_fault = 'SurfaceFlinger', 'device', 'delay') AS cost_kind,
+  iif(is_emulator, 'An emulator draws slowly whatever the app does. Measure rendering on a real device.', advice) AS advice,
+  frames >= max($frames, frame_count * $percent / 100) OR worst >= $hitch_ms * 1e6 AND NOT is_emulator AS is_finding
+FROM summed s JOIN stages USING (at_fault) CROSS JOIN app_display
+LEFT JOIN app_marks d ON d.id = s.draw_id
+ORDER BY late DESC;

@@ -1,0 +1,63 @@
+/* skill
+title = "Database work"
+description = "SQLite statements on the main thread, by section. It needs the `database` category."
+scene = "io"
+needs = ["sections"]
+
+[parameters.percent]
+type = "float"
+default = 25.0
+description = "From this share of a section on, its claim mentions them."
+source = "Our choice: a smaller part does not explain the section."
+*/
+
+/* table sections
+[columns]
+section = ["text", "The main thread's section, or its stretches outside any."]
+felt_only = ["bool", "Whether only instances in a launch or a long message count."]
+utid = ["int", "For a stretch: the main thread."]
+ts = ["ns", "The start of the worst instance."]
+dur = ["ns", "Its duration."]
+statements = ["int", "The statements that it ran."]
+database_ms = ["ms", "Their time."]
+statement = ["text", "The one that took longest in all."]
+repeats = ["int", "How often that one ran."]
+is_finding = ["bool", "Whether it passes the threshold."]
+
+[anchor]
+type = "slices"
+group = "section"
+name = "section"
+felt_only = "felt_only"
+utid = "utid"
+ts = "ts"
+dur = "dur"
+
+[claim]
+when = "is_finding"
+cost = "database_ms"
+adds = "SQLite took {database_ms} of it (statements: {statements}), most of all `{statement}` (runs: {repeats})."
+suggestion = "Query on a worker. Join repeated queries into one, and put many writes in one transaction."
+*/
+WITH runs AS (
+  SELECT
+    coalesce((SELECT section FROM app_stretches r WHERE c.ts BETWEEN r.ts AND r.ts + r.dur), s.section) AS section,
+    c.section AS statement, c.dur, s.is_felt OR s.role = 'app' OR $is_narrowed AS counts
+  FROM app_tree c CROSS JOIN app_sections s ON s.id = c.owner_id
+  WHERE c.name GLOB 'execute*' AND c.role = 'detail' AND s.is_main
+),
+statements AS (
+  SELECT section, statement, count(*) AS count, sum(dur) AS dur FROM runs
+  WHERE counts OR section GLOB 'outside any section: *'
+  GROUP BY 1, 2
+),
+summed AS (
+  SELECT section, statement, count AS repeats, max(dur), sum(count) AS count, sum(dur) AS dur
+  FROM statements GROUP BY section
+)
+SELECT
+  t.section, t.felt_only, t.utid, t.ts, t.dur, s.count AS statements, s.dur / 1e6 AS database_ms,
+  statement, repeats, s.dur >= t.total_ns * $percent / 100 AND t.section != statement AS is_finding
+FROM summed s JOIN app_main_totals t USING (section)
+ORDER BY database_ms DESC
+LIMIT 10;

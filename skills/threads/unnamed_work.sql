@@ -1,0 +1,56 @@
+/* skill
+title = "Main-thread work outside any section"
+description = """Stretches longer than a frame in which the main thread ran or was blocked, with no \
+section to name the code. Sleep counts only while a launch, a frame or an input event was due."""
+scene = "main_thread"
+needs = ["sched"]
+
+[parameters.long_ms]
+type = "float"
+default = 50.0
+description = "One stretch this long is a finding."
+source = "A long task, in the W3C's Long Tasks API."
+
+[parameters.repeats_ms]
+type = "float"
+default = 100.0
+description = "Stretches that add up to this are a finding."
+source = "The delay at which a response stops feeling immediate (Nielsen, 1993)."
+*/
+
+/* table stretches
+[columns]
+section = ["text", "A name for the stretches with this activity."]
+activity = ["text", "What the thread mostly did in them."]
+count = ["int", "How many there were."]
+total_ms = ["ms", "Their sum."]
+median_ms = ["ms", "Their median."]
+worst_ms = ["ms", "The longest."]
+startup_ms = ["ms", "Of the total, time in a launch."]
+utid = ["int", "The main thread."]
+ts = ["ns", "The start of the longest."]
+dur = ["ns", "Its duration."]
+is_finding = ["bool", "Whether it passes a threshold."]
+
+[anchor]
+type = "interval"
+name = "section"
+utid = "utid"
+ts = "ts"
+dur = "dur"
+
+[claim]
+when = "is_finding"
+cost = "total_ms"
+text = """The main thread spent {total_ms} outside any section, mostly {activity} \
+(stretches: {count}, median {median_ms}, worst {worst_ms})."""
+suggestion = """Wrap the suspects in Trace.beginSection(), or record a CPU profile \
+(tracepin record --scene cpu), so that the next trace names the code."""
+*/
+SELECT
+  section, activity, count(*) AS count, sum(dur) / 1e6 AS total_ms, percentile(dur, 50) / 1e6 AS median_ms,
+  max(dur) / 1e6 AS worst_ms, total(dur) FILTER (WHERE in_launch) / 1e6 AS startup_ms, utid, ts, dur,
+  max(dur) >= $long_ms * 1e6 OR sum(dur) >= $repeats_ms * 1e6 AS is_finding
+FROM app_stretches
+GROUP BY section
+ORDER BY total_ms DESC;
