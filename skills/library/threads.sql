@@ -4,8 +4,11 @@ SELECT
   t.utid,
   t.tid,
   coalesce(t.name, 'thread ' || t.tid) AS name,
-  -- A method trace knows no pid.
-  coalesce(t.tid = p.pid, FALSE) OR coalesce(t.name = 'main', FALSE) AS is_main,
+  -- A method trace knows no pid. In Chromium's renderer, the first thread only waits for the real one.
+  coalesce(
+    t.utid = (SELECT utid FROM thread WHERE upid = $upid AND name = 'CrRendererMain'),
+    t.tid = p.pid OR t.name = 'main', FALSE
+  ) AS is_main,
   coalesce(
     t.name IN (
       'RenderThread', 'HeapTaskDaemon', 'Profile Saver', 'Signal Catcher', 'GPU completion',

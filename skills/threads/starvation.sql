@@ -24,6 +24,7 @@ process = ["text", "Their process."]
 threads = ["int", "How many they are."]
 percent = ["percent", "Their share of all that ran then."]
 advice = ["text", "What to do about it."]
+is_finding = ["bool", "Whether they took a third or more, and so stand out."]
 
 [anchor]
 type = "slices"
@@ -35,6 +36,7 @@ ts = "ts"
 dur = "dur"
 
 [claim]
+when = "is_finding"
 cost = "runnable_ms"
 adds = "While it waited longest, `{rival}` of `{process}` took {percent} of the CPU time (threads: {threads})."
 suggestion = "{advice}"
@@ -69,6 +71,7 @@ SELECT
   iif(
     r.upid IS $upid, 'Run fewer of these threads, or give them THREAD_PRIORITY_BACKGROUND.',
     'Other processes took the CPUs. Record again on a quiet device before changing the app.'
-  ) AS advice
+  ) AS advice,
+  r.percent >= 100 / 3.0 AS is_finding
 FROM starved t JOIN largest r USING (section) LEFT JOIN process p ON p.upid = r.upid
 ORDER BY runnable_ms DESC;

@@ -20,12 +20,11 @@ utid = ["int", "For a stretch: the main thread."]
 ts = ["ns", "The start of the worst instance."]
 dur = ["ns", "Its duration."]
 wait_ms = ["ms", "The section's longest wait."]
-chain = ["text", "Who waited for whom."]
+chain = ["text", "Who waited for whom; at the end, the innermost slice that covers most of the wait."]
 hops = ["int", "The length of that chain."]
 thread = ["text", "Its last thread."]
 process = ["text", "That thread's process."]
 activity = ["text", "What it did for longest."]
-slice = ["text", "The innermost slice that covers most of that."]
 is_finding = ["bool", "Whether it leads further than the section's own claim sees."]
 
 [anchor]
@@ -41,7 +40,7 @@ dur = "dur"
 when = "is_finding"
 cost = "wait_ms"
 adds = """Its longest wait ({wait_ms}) leads through `{chain}`. That last thread, of `{process}`, was \
-{activity} (slice: `{slice}`)."""
+{activity}."""
 */
 WITH RECURSIVE waits AS MATERIALIZED (
   SELECT m.section, m.ts, max(m.dur) AS dur, m.waker_utid
@@ -76,13 +75,13 @@ doing AS (
 )
 SELECT
   t.section, t.felt_only, t.utid, t.ts, t.dur, w.dur / 1e6 AS wait_ms,
-  e.path || ' → ' || coalesce(last.name, last.tid) AS chain, e.hops, last.name AS thread, p.name AS process,
-  coalesce((SELECT activity FROM doing WHERE section = e.section ORDER BY dur DESC), 'unknown') AS activity,
-  coalesce((
-    SELECT s.name FROM thread_track k CROSS JOIN slice s ON s.track_id = k.id AND s.ts < e.end_ts
+  e.path || ' → ' || coalesce(last.name, last.tid) || coalesce((
+    SELECT ' in ' || s.name FROM thread_track k CROSS JOIN slice s ON s.track_id = k.id AND s.ts < e.end_ts
     WHERE k.utid = e.utid AND iif(s.dur < 0, e.end_ts, min(e.end_ts, s.ts + s.dur)) - max(e.ts, s.ts) > (e.end_ts - e.ts) / 2
     ORDER BY s.depth DESC
-  ), 'none') AS slice,
+  ), '') AS chain,
+  e.hops, last.name AS thread, p.name AS process,
+  coalesce((SELECT activity FROM doing WHERE section = e.section ORDER BY dur DESC), 'unknown') AS activity,
   -- A chain that comes back to the main thread is a deadlock, which has a skill of its own.
   (e.hops > 1 OR last.upid IS NOT $upid) AND e.utid NOT IN (SELECT utid FROM app_threads WHERE is_main) AS is_finding
 FROM ends e JOIN waits w USING (section) JOIN app_main_totals t USING (section)

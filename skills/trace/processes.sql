@@ -70,11 +70,12 @@ SELECT
   p.upid, p.pid, p.name,
   coalesce(p.uid % 100000 >= 10000, p.name GLOB '*?.?*' AND p.name NOT GLOB '*[/@]*') AS is_app,
   (SELECT count(*) FROM android_startup_processes l WHERE l.upid = p.upid) AS launches,
-  coalesce(s.frames, 0) AS frames,
+  max(coalesce(s.frames, 0), coalesce(shown.frames, 0)) AS frames,
   coalesce(p.upid IN in_front, FALSE) AS is_in_front,
   coalesce(f.n, 0) AS profile_rows,
   coalesce(s.dur, 0) / 1e6 AS section_ms
 FROM named p
 LEFT JOIN sections s ON s.upid IS p.upid
+LEFT JOIN (SELECT upid, count(*) AS frames FROM actual_frame_timeline_slice GROUP BY upid) shown ON shown.upid = p.upid
 LEFT JOIN profiles f ON f.upid IS p.upid
 ORDER BY section_ms DESC, p.upid;

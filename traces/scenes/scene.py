@@ -12,7 +12,7 @@ _KERNEL_SEQUENCE = {"trusted_packet_sequence_id": 2}
 
 
 class Scene:
-    def __init__(self, *, sched=True, sdk=34):
+    def __init__(self, *, sched=True, sdk=34, device="tracepin/generated/scene"):
         self.has_sched = sched
         self.ids = count(1)
         self.tids = count(1000)
@@ -20,7 +20,7 @@ class Scene:
         self.threads = []
         self.configured = []
         self.kernel_symbols = {}
-        self._sdk = sdk
+        self._sdk, self._device = sdk, device
         self._events = []
         self._packets = Trace()
         self.system = self.process("system_server", uid=1000)
@@ -58,7 +58,7 @@ class Scene:
     def _describe(self, trace):
         source = {"name": "linux.ftrace", "ftrace_config": {"atrace_apps": self.configured}}
         trace.packet.add(trace_config={"data_sources": [{"config": source}]})
-        fingerprint = "tracepin/generated/scene:14/GENERATED/1:user/test-keys"
+        fingerprint = f"{self._device}:14/GENERATED/1:user/test-keys"
         trace.packet.add(
             system_info={"android_build_fingerprint": fingerprint, "android_sdk_version": self._sdk}
         )

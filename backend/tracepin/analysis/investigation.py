@@ -109,10 +109,6 @@ class Investigation:
     def conclude(self) -> Analysis:
         """The result so far. Source may have changed since it was bound, so it is checked again."""
         result = self.result
-        # A comparison has an order and a summary of its own.
-        if not result.comparison:
-            result.claims.sort(key=self.order)
-            result.summary = summarize(result, self.skills_run)
         for binding in result.source_claim_bindings:
             if problem := verifier.reference_problem(binding.source_reference_ids, self.access):
                 binding.mechanism_status, binding.reason = "unverified", problem
@@ -130,6 +126,14 @@ class Investigation:
             each for each in self.recording.evidence if each.rows or each.id in cited
         ]
         result.source_references = self.access.references
+        result.source_use_decision = self.access.decision()
+        # A comparison has an order and a summary of its own.
+        if not result.comparison:
+            result.claims.sort(key=self.order)
+            result.summary = summarize(result, self.skills_run)
+        if result.answer:
+            result.answer.marked_text = result.answer.text
+        return result
 
     def order(self, claim: Claim) -> tuple[bool, bool, float]:
         is_asked = claim.scene in self.asked or claim.scene in (None, "main_thread")
