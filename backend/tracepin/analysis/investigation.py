@@ -115,6 +115,10 @@ class Investigation:
                 self.fail_check("source_changed", problem)
         result.patches = [self._still_sound(patch) for patch in result.patches]
         self._gather()
+        # A comparison has an order and a summary of its own.
+        if not result.comparison:
+            result.claims.sort(key=self.order)
+            result.summary = summarize(result, self.skills_run)
         result.source_use_decision = self.access.decision()
         verifier.verify_answer(result)
         return result
@@ -126,14 +130,6 @@ class Investigation:
             each for each in self.recording.evidence if each.rows or each.id in cited
         ]
         result.source_references = self.access.references
-        result.source_use_decision = self.access.decision()
-        # A comparison has an order and a summary of its own.
-        if not result.comparison:
-            result.claims.sort(key=self.order)
-            result.summary = summarize(result, self.skills_run)
-        if result.answer:
-            result.answer.marked_text = result.answer.text
-        return result
 
     def order(self, claim: Claim) -> tuple[bool, bool, float]:
         is_asked = claim.scene in self.asked or claim.scene in (None, "main_thread")
