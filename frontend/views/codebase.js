@@ -3,9 +3,10 @@
 import * as api from "../api.js";
 import { badge, button, confirmed, dialog, facts, field, fold, h, iconButton, table, when } from "../dom.js";
 import { choose, loadCodebases, state } from "../state.js";
+import { index, symbols } from "./index.js";
 
 // The card's body, from top to bottom. Each is given the codebase.
-const PARTS = [problems, description, actions, audit];
+const PARTS = [problems, description, actions, index, symbols, audit];
 
 export function select({ codebaseId }, isSelected) {
   const others = state.choices.codebaseIds.filter((each) => each !== codebaseId);

@@ -5,6 +5,7 @@ import { badge, button, counted, dialog, empty, facts, fill, fold, h, ms, prose 
 import { state, update, watch } from "../state.js";
 import { ask, composer } from "./composer.js";
 import { findingCard } from "./finding.js";
+import { patchCard } from "./index.js";
 
 const FORMAT_TITLES = { html: "HTML", json: "JSON", sarif: "SARIF", markdown: "Markdown", text: "Text" };
 const STATUS_TONES = { partial: "warn", failed: "bad", cancelled: "warn", queued: "info", running: "info" };
@@ -108,6 +109,7 @@ class Turn {
     const notes = caveats.filter(([, note]) => note !== analysis.summary);
     fill(
       this.parts.end,
+      analysis.patches?.map(patchCard),
       notes.map(([heading, note]) => h("p.notice.warn", h("strong", `${heading}. `), prose(note))),
       sourceHint(analysis),
       h(".turn-end", fold("receipt", "Receipt", () => receipt(shown)), h(".row",

@@ -16,6 +16,7 @@ GROUPS = [
     "analyses",
     "demo",
     "codebases",
+    "indexes",
     "skills",
     "setup",
 ]

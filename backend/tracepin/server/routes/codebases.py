@@ -144,5 +144,5 @@ def audit_codebase(
 
 @router.delete("/{codebase_id}")
 def delete_codebase(server: TheServer, codebase_id: str) -> Deleted:
-    """Revokes the grant and forgets the codebase. The folder is not touched."""
-    return server.app.codebases.delete(codebase_id)
+    """Revokes the grant and forgets the codebase and its index. The folder is not touched."""
+    return server.app.delete_codebase(codebase_id)
