@@ -38,6 +38,8 @@ def differences(claimed: Analysis, fresh: Investigation) -> list[str]:
                 problems.append(f"{claim.id}: an unverified claim has a source status.")
             continue
         reading = _read_again(claim, claimed, fresh)
+        if reading and claimed.comparison:
+            reading.turn_to(claim.anchors[0].activity)
         problem = _claim_problem(claim, claimed, reading) if reading else _NO_ANCHOR
         if not problem and reading and binding and fresh.access.scopes:
             problem = _binding_problem(claim, binding, reading.anchor, places, fresh)
@@ -92,6 +94,8 @@ def _headline_problems(claimed: Analysis) -> Iterator[str]:
         yield "A startup's times are not what the evidence holds."
     if any(frame not in rows_of("worst_frames") for frame in claimed.worst_frames):
         yield "A frame's times are not what the evidence holds."
+    if claimed.comparison:
+        return  # its summary is about other traces too
     # A later release may word the summary otherwise, so only its figures are held against ours.
     ours = {number.shown for number in numbers_in(summarize(claimed, []))}
     cells = list(quantities_in(list(by_id.values())))

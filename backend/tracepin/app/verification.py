@@ -22,6 +22,8 @@ class Verification(Model):
     claims_checked: int = 0
     references_checked: int = 0
     references_unchecked: int = 0
+    # What one trace cannot show.
+    not_checked: str | None = None
 
 
 def read_result(file: Path) -> Analysis:
@@ -46,6 +48,8 @@ def verify(
 ) -> Verification:
     if open_trace(trace, app.settings).sha256 != claimed.trace.sha256:
         problem = f"{trace.name} is not the trace that was analysed: its SHA-256 differs."
+        if claimed.comparison:
+            problem += f" This comparison's claims are about {claimed.trace.name}."
         return Verification(ok=False, problems=[problem])
     process = claimed.trace.process
     request = RunRequest(
@@ -76,4 +80,8 @@ def verify(
         claims_checked=len(claimed.claims),
         references_checked=checked,
         references_unchecked=references - checked,
+        not_checked="The verdict, the differences and the commits were not checked, since they "
+        "rest on more than this trace. Run `tracepin compare` again for those."
+        if claimed.comparison
+        else None,
     )

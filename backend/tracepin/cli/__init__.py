@@ -26,6 +26,8 @@ _COMMANDS = {
     "mcp": "mcp",
     "eval": "eval",
     "serve": "serve",
+    "compare": "compare",
+    "batch": "batch",
     "show": "history",
     "delete": "history",
     "verify": "verify",

@@ -64,7 +64,7 @@ report_options = _together(
     click.option(
         "--format",
         "output_format",
-        type=click.Choice(["text", "json", "markdown", "html"]),
+        type=click.Choice(["text", "json", "markdown", "html", "sarif"]),
         default="text",
     ),
     click.option("--output", type=PATH, metavar="FILE", help="Write there instead of to stdout."),

@@ -39,6 +39,8 @@ def verify(
         f"{counted(found.evidence_checked, 'table')} of evidence and "
         f"{counted(found.references_checked, 'source reference')} were checked again."
     ]
+    if found.not_checked:
+        lines = [*lines, found.not_checked]
     if found.references_unchecked:
         lines = [*lines, f"Not checked: {found.references_unchecked} references. Add --source DIR."]
     present(output_format, found, "\n".join(lines))

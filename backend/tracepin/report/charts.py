@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tracepin.domain.analysis import Analysis
 from tracepin.domain.anchor import Anchor, Stack
+from tracepin.domain.comparison import Metric
 from tracepin.domain.units import amount, ms
 from tracepin.skills.recording import Record
 
@@ -34,6 +35,23 @@ class Chart:
         return max(box.row for box in self.boxes) + 1
 
 
+@dataclass
+class Side:
+    name: str
+    # Each run's place on the axis, in percent as is `mean_left`, and its value.
+    runs: list[tuple[float, str]]
+    mean_left: float
+
+
+@dataclass
+class Distributions:
+    """Both builds' runs on one axis."""
+
+    sides: list[Side]
+    low: str
+    high: str
+
+
 def timeline(analysis: Analysis) -> Chart | None:
     spans = next((each for each in analysis.evidence if each.skill == "timeline"), None)
     if not spans:
@@ -60,6 +78,22 @@ def timeline(analysis: Analysis) -> Chart | None:
         for row in rows
     ]
     return Chart(f"{name} over {ms(whole_ms)}: what it did, and its sections", boxes)
+
+
+def distributions(metric: Metric) -> Distributions:
+    low, high = min(metric.baseline + metric.candidate), max(metric.baseline + metric.candidate)
+
+    def left(value: float) -> float:
+        return round(100 * (value - low) / (high - low), 2) if high > low else 50
+
+    def side(name: str, values: list[float], mean: float) -> Side:
+        return Side(name, [(left(each), amount(each, metric.unit)) for each in values], left(mean))
+
+    sides = [
+        side("baseline", metric.baseline, metric.baseline_mean),
+        side("candidate", metric.candidate, metric.candidate_mean),
+    ]
+    return Distributions(sides, amount(low, metric.unit), amount(high, metric.unit))
 
 
 def worst_frames(analysis: Analysis) -> Chart | None:

@@ -7,6 +7,7 @@ from tracepin.domain.analysis import Analysis
 from tracepin.domain.claim import Claim
 from tracepin.domain.source import Binding, CodeRef
 from tracepin.domain.units import amount, counted
+from tracepin.report.comparison import about_the_change
 
 
 @dataclass
@@ -22,6 +23,8 @@ class Finding:
     binding: Binding | None
     # From the site to the causes, each with its role.
     places: list[tuple[str, CodeRef]]
+    # In a comparison: how much worse it got, and the commit of its line.
+    change: str | None = None
 
     @property
     def status(self) -> str | None:
@@ -74,7 +77,8 @@ def findings_of(analysis: Analysis) -> list[Finding]:
         # A call on the site's own line, or an owner on the waiter's, adds nothing to read.
         chief = {str(place) for role, place in places if role in ("site", "cause")}
         places = [(r, p) for r, p in places if r in ("site", "cause") or str(p) not in chief]
-        findings.append(Finding(claim, binding, places))
+        change = about_the_change(analysis.comparison, claim.id)
+        findings.append(Finding(claim, binding, places, change))
     return findings
 
 
@@ -96,8 +100,15 @@ def code_lines(reference: CodeRef, around: int = 2, at_most: int = 7) -> list[Co
     ]
 
 
+def subject_of(analysis: Analysis) -> str:
+    """The trace, or what stands for the traces of a comparison."""
+    return "two builds" if analysis.comparison else analysis.trace.name
+
+
 def headline_figures(analysis: Analysis) -> list[str]:
     """Those that the summary does not give already."""
+    if analysis.comparison:
+        return []
     said = ("startup.duration_ms", "main_thread.main_thread_ms")
     return [f"{f.title}: {amount(f.value, f.unit)}" for f in analysis.figures if f.name not in said]
 
@@ -106,6 +117,8 @@ def caveats(analysis: Analysis) -> list[tuple[str, str]]:
     """All that limits the result, each with its heading."""
     trace, decision = analysis.trace, analysis.source_use_decision
     notes = [("Check failed", check.message) for check in analysis.checks]
+    if analysis.comparison:
+        notes += [("Warning", warning) for warning in analysis.comparison.warnings]
     notes += [("Data lost", loss) for loss in trace.data_loss]
     notes += [("Not recorded", missing) for missing in trace.not_recorded]
     if not decision.coverage_complete:

@@ -10,6 +10,7 @@ FORMATS = {
     "json": "application/json",
     "markdown": "text/markdown",
     "html": "text/html",
+    "sarif": "application/sarif+json",
 }
 
 

@@ -15,7 +15,7 @@ from tracepin.domain.analysis import Analysis
 from tracepin.domain.source import CodeRef
 from tracepin.domain.terminal import printable
 from tracepin.domain.units import amount
-from tracepin.report import charts, findings
+from tracepin.report import charts, comparison, findings
 
 
 def render(analysis: Analysis) -> str:
@@ -28,6 +28,7 @@ def render(analysis: Analysis) -> str:
             about_the_process=findings.about_the_process(analysis),
             patch_notes=findings.patch_notes(analysis),
             answer_heading=findings.answer_heading(analysis),
+            parts=comparison.parts_of(analysis.comparison),
             charts=charts,
             version=__version__,
         )

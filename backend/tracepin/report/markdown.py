@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 
 from tracepin.domain.analysis import Analysis
 from tracepin.domain.terminal import printable
+from tracepin.report.comparison import Part, parts_of
 from tracepin.report.findings import (
     Finding,
     about_the_process,
@@ -14,6 +15,7 @@ from tracepin.report.findings import (
     findings_of,
     headline_figures,
     patch_notes,
+    subject_of,
 )
 
 _MARKUP = re.compile(r"([\\`*_\[\]<>|&~#!@$])")
@@ -23,10 +25,11 @@ def render(analysis: Analysis) -> str:
     trace = analysis.trace
     process = f"{code(trace.process.name)} in " if trace.process else ""
     blocks = [
-        f"# {process}{code(trace.name)}",
+        f"# {process}{subject_of(analysis) if analysis.comparison else code(trace.name)}",
         prose(analysis.summary),
         "\n".join(f"- {prose(figure)}" for figure in headline_figures(analysis)),
         _answer(analysis),
+        *map(_compared, parts_of(analysis.comparison)),
         *(_finding(n, finding) for n, finding in enumerate(findings_of(analysis), 1)),
         *(f"**{heading}:** {prose(note)}" for heading, note in patch_notes(analysis)),
         "\n".join(f"- **{heading}:** {prose(note)}" for heading, note in caveats(analysis)),
@@ -60,6 +63,17 @@ def _answer(analysis: Analysis) -> str | None:
     return f"**{prose(answer_heading(analysis) or '')}**\n\n{fence}text\n{text}\n{fence}"
 
 
+def _compared(part: Part) -> str:
+    def row(cells: list[str]) -> str:
+        # In a table a bar ends the cell, even within a name in backticks.
+        return "| " + " | ".join(re.sub(r"\\?\|", r"\\|", prose(cell)) for cell in cells) + " |"
+
+    blocks = [f"**{prose(part.heading)}**"]
+    for table in part.tables:
+        blocks.append("\n".join(map(row, [table.header, ["---"] * len(table.header), *table.rows])))
+    return "\n\n".join(blocks)
+
+
 def _finding(number: int, finding: Finding) -> str:
     claim = finding.claim
     title = " · ".join(
@@ -81,6 +95,7 @@ def _finding(number: int, finding: Finding) -> str:
         prose(claim.text),
         "\n".join(places),
         listing and f"{fence}{language}\n{listing}\n{fence}",
+        finding.change and f"**Change:** {prose(finding.change)}",
         finding.reason and f"**Why:** {prose(finding.reason)}",
         claim.suggestion and f"**Fix:** {prose(claim.suggestion)}",
     ]

@@ -7,6 +7,7 @@ import click
 
 from tracepin.domain.analysis import Analysis
 from tracepin.domain.terminal import printable
+from tracepin.report.comparison import Part, parts_of
 from tracepin.report.findings import (
     Finding,
     about_the_process,
@@ -17,6 +18,7 @@ from tracepin.report.findings import (
     findings_of,
     headline_figures,
     patch_notes,
+    subject_of,
 )
 
 _COLOURS = {"corroborated": "green", "compatible": "yellow", "ambiguous": "yellow"}
@@ -28,7 +30,8 @@ _INDENT = "   "
 def render(analysis: Analysis, *, in_full: bool = False, colour: bool = False) -> str:
     trace, findings = analysis.trace, findings_of(analysis)
     shown = len(findings) if in_full else _IN_FULL
-    title = f"{trace.process.name} in {trace.name}" if trace.process else trace.name
+    subject = subject_of(analysis)
+    title = f"{trace.process.name} in {subject}" if trace.process else subject
     blocks = [
         [
             click.style(_one_line(title), bold=True),
@@ -36,6 +39,7 @@ def render(analysis: Analysis, *, in_full: bool = False, colour: bool = False) -
             click.style(_wrapped(" · ".join(headline_figures(analysis))), dim=True),
         ],
         _answer(analysis),
+        *map(_compared, parts_of(analysis.comparison)),
         *(_in_full(n, finding) for n, finding in enumerate(findings[:shown], 1)),
         [_in_brief(n, finding) for n, finding in enumerate(findings[shown:], shown + 1)],
         [_wrapped(f"{heading}: {note}", rest=_INDENT) for heading, note in patch_notes(analysis)],
@@ -59,6 +63,17 @@ def _answer(analysis: Analysis) -> list[str]:
     return [heading, *(_wrapped(line, "| ", "| ") or "|" for line in lines)]
 
 
+def _compared(part: Part) -> list[str]:
+    lines = [click.style(_one_line(part.heading.replace("`", "")), bold=True)]
+    for table in part.tables:
+        rows = [table.header, *table.rows]
+        cells = [[_cut(cell.strip("`"), 36) for cell in row] for row in rows]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        header, *body = (_INDENT + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+        lines += [click.style(header, dim=True), *body]
+    return lines
+
+
 def _in_full(number: int, finding: Finding) -> list[str]:
     claim = finding.claim
     status = click.style(finding.status or "", fg=_COLOURS.get(finding.status or "", "red"))
@@ -73,7 +88,8 @@ def _in_full(number: int, finding: Finding) -> list[str]:
         code = _cut(f"{_INDENT}{'>' if line.is_marked else ' '}{line.number:>5} | {line.text}")
         lines.append(click.style(code, bold=line.is_marked, dim=not line.is_marked))
     lines += [click.style(_cut(f"{_INDENT}at {frame}"), dim=True) for frame in finding.stack]
-    for label, sentence in (("why", finding.reason), ("fix", claim.suggestion)):
+    notes = {"change": finding.change, "why": finding.reason, "fix": claim.suggestion}
+    for label, sentence in notes.items():
         if sentence:
             lines.append(_wrapped(sentence, f"{_INDENT}{label:<8}", _INDENT + " " * 8))
     return lines

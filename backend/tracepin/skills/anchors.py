@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tracepin.domain.anchor import (
+    Activity,
     Anchor,
     BinderCall,
     BlockedCall,
@@ -35,6 +36,13 @@ class Reading:
     evidence: list[Evidence] = field(default_factory=list)
     # The section on another thread for which it waited.
     awaited: Anchor | None = None
+
+    def turn_to(self, activity: Activity | None) -> None:
+        """Makes the anchor about one thing that its thread did, even if not what it mostly did."""
+        rows: list[Record] = self.evidence[0].records() if self.evidence else []
+        for row in rows:
+            if row.get("part") == "activity" and row["name"] == activity:
+                _set_activity(self.anchor, row)
 
 
 def read_row(recording: Recording, evidence: Evidence, index: int) -> Reading:
@@ -141,7 +149,6 @@ def read_as(recording: Recording, which: Record, *, follow: bool = True) -> Read
         on_main_thread=thread["detail"] == "main",
         thread_count=thread["count"],
         **{key: whole[key] for key in ("count", "total_ms", "median_ms", "worst_ms")},
-        activity=doing["name"] if doing else "unknown",
         states={row["name"]: row["total_ms"] for row in parts["activity"]},
         parents=[row["name"] or "" for row in parts["parent"]],
         children=[_child(row) for row in parts["child"]],
@@ -154,9 +161,8 @@ def read_as(recording: Recording, which: Record, *, follow: bool = True) -> Read
         threads_created=sum(row["count"] for row in parts["threads created"]),
         stacks=read_stacks(recording, {row["ref"]: row["count"] for row in parts["stack"]}),
     )
-    if doing and anchor.activity not in ("cpu", "unknown"):
-        anchor.wait_count = doing["count"]
-        anchor.median_wait_ms, anchor.longest_wait_ms = doing["median_ms"], doing["worst_ms"]
+    if doing:
+        _set_activity(anchor, doing)
     reading = Reading(anchor, [evidence])
     for awaited in parts["awaited"]:
         if follow and anchor.on_main_thread and awaited["total_ms"] > anchor.total_ms / 3:
@@ -164,6 +170,14 @@ def read_as(recording: Recording, which: Record, *, follow: bool = True) -> Read
             reading.awaited = other.anchor
             reading.evidence += other.evidence
     return reading
+
+
+def _set_activity(anchor: Anchor, row: Record) -> None:
+    anchor.activity = row["name"]
+    waits = (row["count"], row["median_ms"], row["worst_ms"])
+    anchor.wait_count, anchor.median_wait_ms, anchor.longest_wait_ms = (
+        (0, 0.0, 0.0) if anchor.activity in ("cpu", "unknown") else waits
+    )
 
 
 def _child(row: Record) -> Child:

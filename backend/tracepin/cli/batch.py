@@ -1,0 +1,99 @@
+"""`tracepin batch`: the causes in a fleet's traces, worst first."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tracepin.cli import options
+from tracepin.cli.present import echo, table
+from tracepin.cli.result import Report, progress_line
+from tracepin.domain.errors import BadInput, Failed
+from tracepin.domain.terminal import printable
+from tracepin.domain.units import amount, counted
+
+if TYPE_CHECKING:
+    from tracepin.compare.causes import Batch
+
+_SHOWN = 20
+
+
+@click.command()
+@click.argument("traces", type=options.PATH, nargs=-1, required=True, metavar="DIR_OR_GLOB...")
+@options.source_options
+@options.process_option
+@options.mapping_option
+@click.option("--mode", type=click.Choice(["fast", "auto", "full"]), default="auto")
+@click.option(
+    "--rank-by",
+    type=click.Choice(["cost", "traces"]),
+    default="cost",
+    help="The cost summed over all traces (the default), or the number of traces hit.",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="An existing Dask cluster.")
+@click.option(
+    "--workers",
+    type=click.IntRange(0),
+    help="Of the local cluster; 0 needs no Dask. Default: as many as cores and memory allow.",
+)
+@click.option("--resume/--no-resume", default=True, help="Reuse what earlier batches found.")
+@click.option(
+    "--format", "output_format", type=click.Choice(["text", "json", "csv"]), default="text"
+)
+@click.option("--output", type=options.PATH, metavar="FILE", help="Write there, not to stdout.")
+def batch(**given: Any) -> int:
+    """Rank the causes in many traces by how many they hit and what they cost."""
+    from tracepin.app.batches import BatchRequest, run_batch
+    from tracepin.app.context import App
+    from tracepin.compare.spreadsheet import as_csv
+
+    report = Report.taken_from({"redact_source": False, **given})
+    request = BatchRequest(source=options.source_request(given), **given)
+    with progress_line() as emit:
+        result = run_batch(App(), request, emit)
+
+    if report.output_format == "json":
+        rendered = f"{result.model_dump_json(indent=2)}\n"
+    else:
+        rendered = as_csv(result) if report.output_format == "csv" else _as_text(result)
+    if report.output:
+        report.output.write_bytes(rendered.encode())
+    elif report.output_format == "text":
+        echo(rendered.rstrip())
+    else:
+        click.echo(rendered.encode(), nl=False)
+    if result.status == "partial":
+        return Failed.exit_status
+    return 0 if result.trace_count else BadInput.exit_status
+
+
+def _as_text(result: "Batch") -> str:
+    rows = [
+        [
+            f"{cause.trace_count:,} ({cause.trace_percent:.0f}%)",
+            *(amount(cost, cause.unit) for cost in (cause.total, cause.p50, cause.p90, cause.p99)),
+            cause.kind + (" (background)" if cause.cost_kind == "thread_time" else ""),
+            cause.name[:40],
+            f"{cause.place.rpartition('/')[2]} ({cause.binding.mechanism_status})"
+            if cause.place and cause.binding
+            else "",
+            Path(cause.example_trace).name,
+        ]
+        for cause in result.causes[:_SHOWN]
+    ]
+    counts = [
+        f"{counted(len(result.causes), 'cause')} in {counted(result.trace_count, 'trace')}.",
+        result.resumed_count and f"{result.resumed_count:,} had been analysed before.",
+        result.copy_count and f"Left out: {counted(result.copy_count, 'duplicate')}.",
+        result.bad_traces and f"{counted(len(result.bad_traces), 'bad trace')}.",
+    ]
+    header = ["TRACES", "TOTAL", "P50", "P90", "P99", "KIND", "NAME", "LINE", "EXAMPLE"]
+    blocks = [
+        " ".join(str(each) for each in counts if each),
+        table(header, rows) if rows else "",
+        "\n".join(f"{bad.trace}: {bad.message}" for bad in result.bad_traces[:_SHOWN]),
+        "--format json or csv lists them all."
+        if max(len(result.causes), len(result.bad_traces)) > _SHOWN
+        else "",
+    ]
+    return printable("\n\n".join(filter(None, blocks))) + "\n"

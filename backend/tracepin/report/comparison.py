@@ -1,0 +1,117 @@
+"""A comparison's tables, in the shape that every format shows them."""
+
+from dataclasses import dataclass
+
+from tracepin.domain.comparison import ComparedTest, Comparison, Difference, Metric
+from tracepin.domain.units import amount, counted, signed
+
+_DOING = {
+    "cpu": "running",
+    "runnable": "starved of CPU",
+    "sleep": "asleep",
+    "wait": "waiting for a thread",
+    "lock": "waiting for a lock",
+    "binder": "waiting for binder",
+    "io": "waiting for the disk",
+    "gc": "waiting for GC",
+}
+_NO_HISTORY = {"shallow_clone": "The clone is too shallow to tell which commit changed this line."}
+
+
+@dataclass
+class Table:
+    header: list[str]
+    # Names stand in backticks, as in our sentences.
+    rows: list[list[str]]
+
+
+@dataclass
+class Part:
+    """One test."""
+
+    test: ComparedTest
+    heading: str
+    tables: list[Table]
+
+
+def parts_of(comparison: Comparison | None) -> list[Part]:
+    return [_part(test) for test in comparison.tests] if comparison else []
+
+
+def about_the_change(comparison: Comparison | None, claim_id: str) -> str | None:
+    differences = comparison.tests[0].differences if comparison else []
+    found = next((each for each in differences if each.claim_id == claim_id), None)
+    return change_of(found, comparison.since) if found and comparison else None
+
+
+def change_of(difference: Difference, since: str | None) -> str:
+    _, before, after, change, *_ = _difference(difference)
+    how = f": {_how(difference)}" if _how(difference) else ""
+    return f"{change} ({before} to {after}){how}. {_history(difference, since)}".strip()
+
+
+def _part(test: ComparedTest) -> Part:
+    runs = f"{counted(len(test.baseline_traces), 'run')} against {len(test.candidate_traces)}"
+    name = _quoted(test.name) if test.name else "All traces"
+    sides = ["Baseline", "Candidate", "Change"]
+    tables = [Table(["Figure", *sides, "Interval", "Verdict"], list(map(_metric, test.metrics)))]
+    if test.differences:
+        header = ["Difference", *sides, "How", "Line"]
+        width = len(header) - (not any(each.place for each in test.differences))
+        tables.append(Table(header[:width], [_difference(d)[:width] for d in test.differences]))
+    return Part(test, f"{name}: {test.verdict.replace('_', ' ')} ({runs})", tables)
+
+
+def _metric(metric: Metric) -> list[str]:
+    return [
+        metric.title,
+        amount(metric.baseline_mean, metric.unit),
+        amount(metric.candidate_mean, metric.unit),
+        signed(metric.effect_percent, "percent"),
+        " to ".join(signed(end, "percent") for end in metric.interval_percent or ()),
+        (metric.verdict or "not tested").replace("_", " "),
+    ]
+
+
+def _difference(difference: Difference) -> list[str]:
+    return [
+        _quoted(difference.name),
+        amount(difference.baseline, difference.unit),
+        amount(difference.candidate, difference.unit),
+        signed(difference.change, difference.unit),
+        _how(difference),
+        _quoted(str(difference.place).rpartition("/")[2]) if difference.place else "",
+    ]
+
+
+def _how(difference: Difference) -> str:
+    if difference.kind != "section":
+        return difference.kind.replace("_", " ")
+    doing = _DOING.get(difference.activity or "")
+    moved = f"moved {'to' if difference.change > 0 else 'off'} main"
+    where = moved if difference.has_moved else "" if difference.on_main_thread else "on a worker"
+    return ", ".join(filter(None, [doing, where]))
+
+
+def _history(difference: Difference, since: str | None) -> str:
+    last = difference.last_change
+    if not last:
+        return ""
+    if last.state == "uncommitted":
+        return "The line is not committed yet."
+    if not last.commit:
+        return _NO_HISTORY.get(last.reason or "", "")
+    commit = last.commit
+    in_range = {
+        None: "",
+        True: f" That is after {_quoted(since or '')}.",
+        False: f" It has not changed since {_quoted(since or '')}: look at what calls it.",
+    }[last.changed_since]
+    return (
+        f"The line last changed in {commit.id[:10]} {_quoted(commit.subject)}, "
+        f"by {commit.author} on {commit.committed_at:%Y-%m-%d}.{in_range}"
+    )
+
+
+def _quoted(name: str) -> str:
+    return "`" + (name or " ").replace("`", "'") + "`"
