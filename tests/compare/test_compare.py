@@ -14,6 +14,7 @@ from tracepin.app.request import SourceRequest
 from tracepin.app.settings import Settings
 from tracepin.app.verification import verify
 from tracepin.domain.errors import BadInput
+from tracepin.mcp.host import Host
 from tracepin.report.formats import render
 
 OLD_SOURCE = """package com.example.shop
@@ -148,9 +149,10 @@ def test_every_format_shows_it_and_names_stay_text(builds):
     assert "| `<b>\\|{0}[x](y)` |" in shown["markdown"]
     assert ODD_NAME not in shown["html"]
     assert shown["html"].count('<i style="left') == 12  # a dot for each run
-    [result] = json.loads(shown["sarif"])["runs"][0]["results"]
+    result, of_the_other_test = json.loads(shown["sarif"])["runs"][0]["results"]
     place = result["locations"][0]["physicalLocation"]
     assert (result["level"], place["region"]["startLine"]) == ("error", 8)
+    assert "`<b>|{{0}}\\[x\\](y)` in `Bench_busy`" in of_the_other_test["message"]["text"]
 
 
 def test_verify_checks_the_claims_and_says_that_it_cannot_check_the_verdict(builds):
@@ -158,6 +160,20 @@ def test_verify_checks_the_claims_and_says_that_it_cannot_check_the_verdict(buil
     found = verify(builds.app, builds.analysis, trace, SourceRequest(folders=[builds.source]))
     assert (found.problems, found.claims_checked) == ([], 1)
     assert "verdict" in found.not_checked
+
+
+def test_an_mcp_host_gets_lines_and_commits_but_no_text(builds):
+    host = Host(builds.app, source=SourceRequest(folders=[builds.source]))
+    sides = {"baseline": [str(builds.old)], "candidate": [str(builds.new)]}
+    reply = host.call("compare_builds", sides)
+    [difference] = json.loads(reply)["tests"][0]["differences"]
+    assert difference["place"]["lineRange"]["start"] == 8
+    assert difference["mechanismStatus"] == "compatible"
+    assert difference["lastChange"]["commit"]["id"] == builds.second
+    for withheld in ("Thread.sleep", "Wait for the cache", str(builds.source)):
+        assert withheld not in reply
+    with pytest.raises(BadInput, match="each side"):
+        host.call("compare_builds", {**sides, "baseline": []})
 
 
 def test_a_regression_exits_with_1_and_a_flag_takes_several_files(builds, cli, monkeypatch):

@@ -79,6 +79,8 @@ def _locate(
         difference.place = Location(
             **{name: getattr(reference, name) for name in Location.model_fields}
         )
+    # Whoever last touched a section's label is no suspect.
+    if reference and binding.cause_reference_ids:
         scope = investigation.access.scope(reference.codebase_id)
         line = reference.line_range.start
         difference.last_change = last_change(scope, reference.file_path, line, since)

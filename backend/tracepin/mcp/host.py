@@ -18,11 +18,12 @@ from tracepin.app.context import App
 from tracepin.app.request import RunRequest
 from tracepin.app.runs import Run
 from tracepin.domain.analysis import Budget
-from tracepin.domain.errors import NotFound
+from tracepin.domain.errors import BadInput, NotFound
 
 _PROVIDER = "mcp"
 
 TracePath = Annotated[str, Field(description="The trace file, best by its absolute path.")]
+Traces = Annotated[list[str], Field(description="Trace files, or folders of them.")]
 
 
 class Host:
@@ -84,7 +85,38 @@ def open_trace(host: Host, path: TracePath, process: str | None = None) -> Json:
     return about_the_trace(host.desk)
 
 
+def compare_builds(
+    host: Host,
+    baseline: Traces,
+    candidate: Traces,
+    process: str | None = None,
+    metrics: list[str] | None = None,
+    since: Annotated[str | None, Field(description="The baseline's git revision.")] = None,
+) -> Json:
+    """Says whether the candidate's runs are slower than the baseline's, and at which lines."""
+    from tracepin.app.comparisons import CompareRequest, compare
+
+    if not (baseline and candidate):
+        raise BadInput("Give at least one trace for each side.", code="BAD_ARGUMENTS")
+    sides = {"baseline": baseline, "candidate": candidate}
+    asked = {"process": process, "metrics": metrics or [], "since": since}
+    request = CompareRequest.model_validate({**host.fixed, **sides, **asked})
+    analysis = compare(host.app, request, with_model=True)
+    assert analysis.comparison
+    # Places and commit ids only: a commit's subject may quote source that was not granted.
+    private: Any = {"place": {"content_hash"}, "last_change": {"commit": {"subject", "author"}}}
+    tests: Any = {"tests": {"__all__": {"differences": {"__all__": private}}}}
+    return {
+        "analysisId": analysis.id,
+        "summary": analysis.summary,
+        **analysis.comparison.model_dump(mode="json", exclude=tests, exclude_none=True),
+        "typicalTrace": analysis.trace.name,
+        "failedChecks": [check.message for check in analysis.checks],
+    }
+
+
 HOST_TOOLS: list[Tool[Host]] = [
     Tool(analyze_trace, "Analysing a trace"),
     Tool(open_trace, "Opening a trace"),
+    Tool(compare_builds, "Comparing builds"),
 ]
