@@ -73,6 +73,21 @@ def test_no_such_name(named, shop, name):
     assert named(shop, name) == []
 
 
+def test_a_search_that_runs_out_of_time_says_so(app, tree, shop):
+    graph = Graph([folder_scope(tree(shop), app.settings)])
+    graph._deadline = 0
+    found = graph.named("Cache.warm", 5)
+    assert found.definitions[0].callers == []
+    assert "Time ran out" in found.gaps[0]
+
+
+def test_a_constructor_is_called_where_its_class_is_made(named):
+    files = {
+        "A.java": "class A {\n  A() {}\n  A(int n) {}\n}\nclass B {\n  void f() { new A(1); }\n}"
+    }
+    assert [symbols(each.callers) for each in named(files, "A")] == [["B.f"], [], ["B.f"]]
+
+
 def test_the_command(cli, register):
     done = cli("codebase", "symbols", "Cache.warm", "--codebase-id", register())
     assert done.status == 0

@@ -5,6 +5,7 @@ resolution works them out when asked, from the files as they are now.
 """
 
 import re
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
@@ -75,6 +76,7 @@ class Graph:
         self._program = Program(scopes, with_tests=True)
         self._names = Names(self._program)
         self._sections = Sections(self._names)
+        self._deadline = time.monotonic() + scopes[0].limits.search_timeout_s
 
     def named(self, written: str, limit: int) -> Symbols:
         """Classes and functions called `warm`, `Cache.warm` or `com.example.Cache#warm`."""
@@ -127,6 +129,8 @@ class Graph:
 
     def _files_naming(self, target: Place) -> list[File]:
         name, family = target.declaration.name, target.file.family
+        if self._is_late():
+            return []
         if "private" in target.declaration.modifiers:
             return [target.file]
         near = rf"\b{re.escape(name)}\s*[({{<]|::{re.escape(name)}\b"
@@ -138,17 +142,29 @@ class Graph:
 
     def _calls_to(self, target: Place, file: File) -> list[Edge]:
         names, edges = self._names, []
-        for place in file.places:
+        above = names.classes.lineage(target.outside)
+        for place in [] if self._is_late() else file.places:
             for use in _uses(place, target.declaration.name):
-                if target in (members := names.members(use, place)[0]):
-                    edges.append(
-                        Edge(location=place.location(use.line), is_resolved=not members[1:])
-                    )
-                elif isinstance(use, Call) and target in (ran := names.callees(use, place)).places:
-                    edges.append(
-                        Edge(location=place.location(use.line), is_resolved=ran.is_certain)
-                    )
+                members = names.members(use, place)[0]
+                # Through a supertype, or a receiver whose type is not known.
+                may_reach = not members or any(m in above or m.outside in above for m in members)
+                if target in members:
+                    is_resolved = not members[1:]
+                elif may_reach and isinstance(use, Call):
+                    if target not in (found := names.callees(use, place)).places:
+                        continue
+                    is_resolved = found.is_certain
+                else:
+                    continue
+                edges.append(Edge(location=place.location(use.line), is_resolved=is_resolved))
         return edges
+
+    def _is_late(self) -> bool:
+        if is_late := time.monotonic() > self._deadline:
+            self._program.gaps.add(
+                "Time ran out before every caller was found. Name the class too."
+            )
+        return is_late
 
     def _without_callers(self, place: Place) -> Definition:
         names, declaration = self._names, place.declaration
