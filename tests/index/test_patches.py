@@ -89,6 +89,13 @@ def test_a_secret_near_the_chunk_stays_out_of_the_diff(patch):
     assert "redacted line" in patch(content, (3, 3, "  void g() {"), chunk=(3, 5)).reason
 
 
+def test_a_secret_far_above_stays_out_of_the_hunks_header(patch):
+    content = 'val password = "hunter2"\n\n\n\nfun f() {\n  sleep(300)\n}\n'
+    found = patch(content, (6, 6, ""), path="A.kt", chunk=(5, 7))
+    assert "@@ -3,5 +3,4 @@\n" in found.diff
+    assert "hunter2" not in found.diff
+
+
 def test_xml_is_checked_and_a_language_without_a_grammar_is_not_vouched_for(patch):
     assert patch("<a>\n<b/>\n</a>", (2, 2, "<c/>"), path="a.xml", chunk=(1, 3)).diff
     assert not patch("<a>\n<b/>\n</a>", (2, 2, "<c>"), path="a.xml", chunk=(1, 3)).diff

@@ -102,8 +102,10 @@ def _state_text(found: "IndexState") -> str:
         lines += [f"  {command(verb)} {waiting}" for verb in ("accept", "reject")]
     elif found.problem:
         lines.append(found.problem)
-    elif found.state == "none" or found.freshness == "stale":
+    elif found.state == "none":
         lines.append(f"Search and read work without it. To build it: {command('reindex')}")
+    elif found.freshness == "stale":
+        lines.append(f"Lookups skip the files that changed. To update it: {command('reindex')}")
     if any(each and each.truncated for each in (found.active, found.pending)):
         lines.append("For a whole index, narrow the selection or raise TRACEPIN_MAX_INDEX_FILES.")
     return "\n".join(lines)

@@ -1,6 +1,7 @@
 """Checks a model's edits and turns them into a diff. Nothing is ever written to the source."""
 
 import hashlib
+import re
 import shlex
 from collections import defaultdict
 from collections.abc import Sequence
@@ -21,6 +22,8 @@ from tracepin.index.lookups import Lookups
 from tracepin.syntax.parser import outlines
 
 _BOM = "\ufeff".encode()
+# Git ends it with the nearest unindented line above, which may be one that holds a secret.
+_HUNK_HEADER = re.compile(rb"^(@@ [-+\d, ]+ @@).*", re.MULTILINE)
 _CHECKED = "It applies cleanly and adds no syntax error. It was not compiled or measured."
 
 
@@ -149,8 +152,9 @@ def _unified(before: bytes, after: bytes, source: SourceFile) -> str:
         old = before.splitlines()
         if shown.isdisjoint(old[number - 1] for number in source.redacted_lines):
             # Below a repository's top, `git apply` silently skips a file with a `diff --git` line.
+            diff = patch.data[patch.data.index(b"\n--- ") + 1 :]
             try:
-                return patch.data[patch.data.index(b"\n--- ") + 1 :].decode()
+                return _HUNK_HEADER.sub(rb"\1", diff).decode()
             except ValueError:
                 raise _Refused(f"The lines around the edit in {path} are not UTF-8.") from None
     raise _Refused(f"The diff of {path} would show a redacted line, so it must be edited by hand.")
