@@ -106,7 +106,8 @@ export function fold(key, title, build) {
 }
 
 export function table(header, rows) {
-  const cell = (value) => h(typeof value === "number" ? "td.number" : "td", [value]);
+  const cell = (value) =>
+    h(typeof value === "number" ? "td.number" : "td", { title: value?.charAt && value }, value);
   const head = h("thead", h("tr", header.map((name) => h("th", name))));
   const body = h("tbody", rows.map((row) => h("tr", row.map(cell))));
   return h(".scrolls", { tabindex: 0 }, h("table", head, body));

@@ -6,12 +6,12 @@
 // views/finding.js and views/codebase.js, and OPTIONS in views/composer.js.
 
 import * as api from "./api.js";
-import { button, empty, fill, h, iconButton, prose } from "./dom.js";
+import { button, empty, fill, h, iconButton, prose, reporting } from "./dom.js";
 import { loadCodebases, placeInAddress, state, update, watch } from "./state.js";
 import { codebasesView } from "./views/codebases.js";
 import { conversationView } from "./views/conversation.js";
 import { historyView } from "./views/history.js";
-import { traceBar, traceView } from "./views/trace.js";
+import { begin, traceBar, traceView } from "./views/trace.js";
 
 const VIEWS = {
   findings: { title: "Findings", build: conversationView },
@@ -88,13 +88,14 @@ function themeButton() {
 try {
   const place = placeInAddress();
   const setup = await api.get("/setup");
-  update({ ...place, setup, traceId: place.traceId ?? setup.traceId });
+  update({ ...place, setup });
   await loadCodebases();
   addEventListener("hashchange", () => update(placeInAddress()));
   const brand = h("h1", h("img", { src: "logo.svg", alt: "" }), "Tracepin");
   const docs = h("a", { href: "docs/", target: "_blank" }, "API");
   const bar = h("header.bar", brand, traceBar(), docs, themeButton());
   fill(document.body, bar, traceView(), divider(), panel());
+  if (setup.traceId && !place.view && !place.traceId) reporting(begin)({ id: setup.traceId });
 } catch (error) {
   const again = button("Try again", () => location.reload());
   fill(document.body, empty("The panel could not start", h("p", prose(error.message)), again));

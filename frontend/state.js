@@ -15,6 +15,14 @@ export const state = {
   analysisId: null,
   setup: null,
   codebases: [],
+  // The upload that `traceId` names, and the name of a file on its way to the server.
+  trace: null,
+  uploading: null,
+  isRunning: false,
+  // An analysis that was asked as a follow-up, but began anew since consent had changed.
+  restartedId: null,
+  process: null,
+  theme: null,
   // What is selected in the timeline: {label, startTs, endTs}.
   selection: null,
   choices: {
@@ -66,7 +74,12 @@ export const chosenModel = () => state.choices.model ?? state.setup.model ?? "";
 export const chosenCodebases = () =>
   state.codebases.filter((each) => state.choices.codebaseIds.includes(each.codebaseId));
 
-export const chosenFolders = () => (state.choices.useServerSources ? state.setup.sources : []);
+/** Those of `serve --source`; or, for the demo's trace, its app. */
+export function chosenFolders() {
+  const { choices, setup, traceId } = state;
+  if (traceId === setup.demoTraceId) return chosenCodebases().length ? [] : ["demo-shop"];
+  return choices.useServerSources ? setup.sources : [];
+}
 
 /** The mode for whatever source is selected. */
 export function sourceMode() {

@@ -42,14 +42,30 @@ async function open(frame, title, buffer) {
     buffer,
     until(() => isListening || page.postMessage("PING", origin)),
   ]).finally(() => removeEventListener("message", hear));
-  page.app.settings.get("theme")?.set(state.theme);
+  fitIn(page);
   page.postMessage({ perfetto: { buffer: bytes, title, localOnly: true } }, origin, [bytes]);
-  await until(() => !page.app.isLoadingTrace && (page.app.trace || page.document.querySelector(".pf-modal-dialog")));
+  const hasFailed = () => page.document.querySelector(".pf-modal-dialog");
+  await until(() => (page.app.trace ? !page.app.isLoadingTrace : hasFailed()));
   if (!page.app.trace) {
     throw new Error("The Perfetto UI cannot draw this kind of file. Tracepin still analyses it.");
   }
   shown = { frame, app: page.app, trace: page.app.trace, ours: null };
   followSelection(shown);
+}
+
+function fitIn(page) {
+  page.app.settings.get("theme")?.set(state.theme);
+  // This build's details pane looks for Python source, and says "No source code found".
+  const style = page.document.createElement("style");
+  style.textContent = ".pf-details-shell .pf-grid-layout h1:not(.pf-section h1) { display: none }";
+  page.document.head.append(style);
+  // A dropped file is the panel's to open, or findings and timeline would be of different traces.
+  const handOver = (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.stopImmediatePropagation();
+    document.body.classList.add("dragging");
+  };
+  page.addEventListener("dragenter", handOver, true);
 }
 
 async function followSelection(view) {
@@ -99,10 +115,21 @@ export async function reveal(anchor) {
   const margin = dur / 4n + 1n;
   const { traceInfo } = view.trace;
   const from = start - margin > traceInfo.start ? start - margin : traceInfo.start;
-  view.trace.scrollTo({
-    time: { start: from, end: start + dur + margin, viewPercentage: 1 },
-    track: trackUri && { uri: trackUri, expandGroup: true },
-  });
+  view.trace.scrollTo({ time: { start: from, end: start + dur + margin, viewPercentage: 1 } });
+  if (trackUri) await centre(view, trackUri);
+}
+
+/** Perfetto's own scrolling stops at the nearest edge, which its details pane then covers. */
+async function centre({ trace, frame }, trackUri) {
+  const track = trace.workspace.getTrackByUri(trackUri);
+  track?.reveal();
+  trace.raf.scheduleFullRedraw();
+  await pause();
+  await new Promise((resolve) => frame.contentWindow.requestAnimationFrame(resolve));
+  const row = frame.contentDocument.getElementById(track?.id)?.querySelector(".pf-track__header");
+  const list = row?.closest(".pf-viewer-page__scrolling-track-tree");
+  if (!list) return;
+  list.scrollTop += row.getBoundingClientRect().top - list.getBoundingClientRect().top - list.clientHeight / 3;
 }
 
 async function threadTrack(view, tid) {

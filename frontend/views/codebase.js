@@ -127,7 +127,7 @@ function actions(codebase) {
 function audit({ codebaseId }) {
   const detail = ({ filePath, lineRange, provider, revision }) =>
     lineRange
-      ? `${filePath}:${lineRange.start}-${lineRange.end}${provider ? ` to ${provider}` : ""}`
+      ? h("span", { title: filePath }, filePath.split("/").at(-1), `:${lineRange.start}-${lineRange.end}`, provider && ` to ${provider}`)
       : `revision ${revision}`;
   return fold(`${codebaseId} audit`, "Audit", async () => {
     const { events, total } = await api.get(`/codebases/${codebaseId}/audit`);

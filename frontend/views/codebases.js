@@ -126,7 +126,7 @@ function previewOf(found) {
     facts({
       Languages: languages.join(", "),
       "Left out": found.leftOut.length > 0 && found.leftOut.map(({ count, explanation, examples }) =>
-        h("p", `${count}, since each ${explanation}: `, h("code", examples.slice(0, 2).join(", "))),
+        h("p", h("code", examples[0]), count > 1 && ` (and ${count - 1} more)`, ` ${explanation}.`),
       ),
       Incomplete: found.incompleteReasons.join(", ").replaceAll("_", " "),
     }),

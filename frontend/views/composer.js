@@ -72,7 +72,7 @@ export function composer() {
 
   watch(["selection", "analysisId", "traceId", "isRunning"], redraw);
   watch(["traceId"], () => update({ process: null }));
-  watch(["choices", "codebases", "process"], () => {
+  watch(["choices", "codebases", "traceId", "process"], () => {
     fill(summary, h("span", chosenModel() || "Built-in analyst"), sourceSummary());
     // Later, so that the control which a Tab is moving to has the focus by then.
     setTimeout(() => fill(controls, OPTIONS.map((option) => option.control?.())));

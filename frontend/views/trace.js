@@ -9,7 +9,10 @@ import { ask } from "./composer.js";
 async function open(file) {
   if (!file) return;
   update({ uploading: file.name });
-  const trace = await api.upload(file).finally(() => update({ uploading: null }));
+  await begin(await api.upload(file).finally(() => update({ uploading: null })));
+}
+
+export async function begin(trace) {
   update({ traceId: trace.id, analysisId: null, selection: null, view: "findings" });
   // With a model, nothing is sent until the user asks.
   await ask({ isAutomatic: true });
@@ -77,10 +80,7 @@ export function traceView() {
 }
 
 function welcome() {
-  const demo = async () => {
-    const { traceId, id } = await api.post("/demo");
-    update({ traceId, analysisId: id, view: "findings" });
-  };
+  const demo = () => api.post("/demo").then(begin);
   return h(
     ".dropzone",
     icon("upload"),

@@ -22,8 +22,6 @@ _BUG = Check(
     message="Tracepin failed in a way that it should not. The server's log has the details.",
 )
 _WITHHELD = "Withheld: written under a consent that has changed since."
-# Event: its fields that hold a model's words.
-_PROSE = {"text": {"text": ""}, "tool_call": {"summary": _WITHHELD}}
 
 
 class BackgroundRun:
@@ -159,7 +157,9 @@ class BackgroundRuns:
 
 def _without_prose(event: Event) -> Event | None:
     """None for an event in which a model has no words."""
-    blanks: dict[str, object] = dict(_PROSE.get(event.type, {}))
+    if event.type == "text":
+        return Event(type="text", data={"text": ""})
     if event.type == "claim" and event.data["claim"]["author"] == "model":
-        blanks = {"claim": {**event.data["claim"], "text": _WITHHELD, "suggestion": ""}}
-    return Event(type=event.type, data={**event.data, **blanks}) if blanks else None
+        claim = {**event.data["claim"], "text": _WITHHELD, "suggestion": ""}
+        return Event(type="claim", data={**event.data, "claim": claim})
+    return None

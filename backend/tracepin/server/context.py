@@ -65,7 +65,8 @@ TheServer = Annotated[Server, Depends(_server_of)]
 class Body(Model):
     """A misspelt field is an error, rather than a default that nobody chose."""
 
-    model_config = ConfigDict(extra="forbid")
+    # FastAPI warns about a body whose schema is built late.
+    model_config = ConfigDict(extra="forbid", defer_build=False)
 
 
 class Deleted(Model):

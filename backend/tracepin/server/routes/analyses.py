@@ -22,6 +22,7 @@ from tracepin.domain.source import SourceMode
 from tracepin.report.formats import FORMATS, render
 from tracepin.server.cards import Cards, cards_of
 from tracepin.server.context import Body, Deleted, Server, TheServer
+from tracepin.server.routes.demo import DEMO_SOURCE, demo_trace_id
 
 router = APIRouter(prefix="/analyses", tags=["Analyses"])
 
@@ -215,8 +216,10 @@ def _request(server: Server, trace_id: str, asked: Question) -> RunRequest:
     settings = server.app.settings
     is_default = not asked.codebase_ids and asked.code_aware_mode != "off"
     use_sources = is_default if asked.use_server_sources is None else asked.use_server_sources
+    is_demo = asked.use_server_sources and trace_id == demo_trace_id()
+    folders = [DEMO_SOURCE] if is_demo else list(server.launch.sources)
     source = SourceRequest(
-        folders=list(server.launch.sources) if use_sources else [],
+        folders=folders if use_sources else [],
         codebase_ids=asked.codebase_ids,
         code_aware_mode=asked.code_aware_mode,
     )

@@ -19,7 +19,7 @@ from tracepin.server.guard import is_at_this_desk
 router = APIRouter(prefix="/codebases", tags=["Codebases"])
 
 
-class NewCodebase(Registration, FolderChoice):
+class NewCodebase(Registration, FolderChoice, Body):
     pass
 
 

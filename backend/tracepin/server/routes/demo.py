@@ -1,20 +1,26 @@
 """The bundled demo, for someone who has no trace at hand."""
 
+import hashlib
+from functools import cache
+
 from fastapi import APIRouter
 
-from tracepin.app.request import RunRequest, SourceRequest
+from tracepin.app.uploads import Upload, upload_id
 from tracepin.bundled import bundled
 from tracepin.server.context import TheServer
-from tracepin.server.routes.analyses import Started
 
-router = APIRouter(tags=["Analyses"])
+router = APIRouter(tags=["Traces"])
+
+DEMO_SOURCE = bundled("codebases") / "demo-shop"
+_DEMO_TRACE = bundled("traces") / "demo-startup.pftrace"
+
+
+@cache
+def demo_trace_id() -> str:
+    return upload_id(hashlib.sha256(_DEMO_TRACE.read_bytes()).hexdigest())
 
 
 @router.post("/demo")
-def start_demo(server: TheServer) -> Started:
-    """As `tracepin demo`: a generated trace, and the small app that it describes."""
-    uploads = server.app.uploads
-    trace = uploads.copy(bundled("traces") / "demo-startup.pftrace")
-    source = SourceRequest(folders=[bundled("codebases") / "demo-shop"])
-    request = RunRequest(trace=uploads.path(trace.id), source=source)
-    return Started(id=server.runs.start(request, trace), trace_id=trace.id, parent_id=None)
+def upload_demo(server: TheServer) -> Upload:
+    """Adds the generated trace of `tracepin demo`. For it, `useServerSources` selects its app."""
+    return server.app.uploads.copy(_DEMO_TRACE)

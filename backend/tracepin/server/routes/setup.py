@@ -9,6 +9,7 @@ from tracepin.report.formats import FORMATS
 from tracepin.server.context import TheServer
 from tracepin.server.folders import picker_command
 from tracepin.server.guard import is_at_this_desk
+from tracepin.server.routes.demo import demo_trace_id
 
 router = APIRouter(tags=["Server"])
 
@@ -18,6 +19,7 @@ class Setup(Model):
     # The names of the `--source` folders.
     sources: list[str]
     trace_id: str | None
+    demo_trace_id: str
     has_picker: bool
     has_codebase_roots: bool
     codebase_kinds: list[str]
@@ -32,6 +34,7 @@ def setup(server: TheServer, request: Request) -> Setup:
         model=settings.model,
         sources=[printable(folder.resolve().name) for folder in launch.sources],
         trace_id=launch.trace_id,
+        demo_trace_id=demo_trace_id(),
         has_picker=bool(picker_command()) and is_at_this_desk(request, launch.host),
         has_codebase_roots=bool(settings.codebase_roots),
         codebase_kinds=list(SOURCE_KINDS),
