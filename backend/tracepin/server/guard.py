@@ -54,7 +54,7 @@ class Guard:
                 "This server answers only as localhost or 127.0.0.1. Use the address it printed.",
                 code="HOST_NOT_ALLOWED",
             )
-        if not request.scope["path"].startswith("/api"):
+        if not request.scope["path"].startswith("/api/"):
             return None
         headers = request.headers
         origin = headers.get("origin")
