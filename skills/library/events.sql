@@ -1,10 +1,23 @@
-INCLUDE PERFETTO MODULE android.anrs;
-
 -- The ANRs that the system reported for the app: in its own counters, or else in the event log.
 CREATE OR REPLACE PERFETTO TABLE app_anrs AS
-WITH counted AS MATERIALIZED (
-  SELECT ts, coalesce(subject, 'no reason recorded') AS reason FROM android_anrs
-  WHERE upid = $upid OR upid IS NULL AND process_name = $process
+-- The counters are named `ErrorId:PROCESS PID#ID` and `Subject(for ErrorId ID):REASON`.
+WITH tracks AS MATERIALIZED (
+  SELECT id, name FROM track WHERE name GLOB 'ErrorId:*#*' OR name GLOB 'Subject(for ErrorId *'
+),
+counted AS MATERIALIZED (
+  SELECT
+    (SELECT min(ts) FROM counter WHERE track_id = e.id) AS ts,
+    coalesce(
+      (
+        SELECT substr(name, instr(name, '):') + 2) FROM tracks
+        WHERE instr(name, 'Subject(for ErrorId ' || str_split(e.name, '#', 1) || ')')
+      ),
+      'no reason recorded'
+    ) AS reason
+  FROM tracks e
+  WHERE str_split(e.name, '#', 0) IN (
+    'ErrorId:' || $process, 'ErrorId:' || $process || ' ' || (SELECT pid FROM process WHERE upid = $upid)
+  )
 )
 SELECT *
 FROM (
