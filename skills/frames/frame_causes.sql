@@ -22,21 +22,24 @@ WITH late AS MATERIALIZED (
     FROM app_frames WHERE at_fault = 'app' AND utid IS NOT NULL
   )
 ),
+-- One range of ids for the two tables: first the stretches, then the pieces of sections.
 work AS MATERIALIZED (
-  SELECT row_number() OVER () AS id, *
-  FROM (
-    SELECT s.section, p.utid, p.ts, p.dur
-    FROM (SELECT DISTINCT utid FROM late) CROSS JOIN app_pieces p USING (utid)
-    CROSS JOIN app_sections s ON s.id = p.owner_id
-    WHERE NOT EXISTS (SELECT 1 FROM app_stretches r WHERE r.utid = p.utid AND p.ts BETWEEN r.ts AND r.ts + r.dur - 1)
-    UNION ALL
-    SELECT section, utid, ts, dur FROM app_stretches
-  )
+  SELECT _auto_id AS id, utid, ts, dur FROM app_stretches
+  UNION ALL
+  SELECT p._auto_id + (SELECT count(*) FROM app_stretches), p.utid, p.ts, p.dur
+  FROM (SELECT DISTINCT utid FROM late) CROSS JOIN app_pieces p USING (utid)
+  CROSS JOIN app_sections s ON s.id = p.owner_id
+  -- The rest may lie inside a stretch.
+  WHERE s.role != 'detail' OR s.is_felt OR s.section GLOB 'Choreographer#*'
 ),
 shares AS (
-  SELECT i.id_0 AS id, w.section, sum(i.dur) AS dur
-  FROM _interval_intersect!(((SELECT * FROM late WHERE dur > 0 ORDER BY ts), (SELECT * FROM work ORDER BY ts)), (utid)) i
-  JOIN work w ON w.id = i.id_1
+  SELECT i.id_0 AS id, coalesce(s.section, r.section) AS section, sum(i.dur) AS dur
+  FROM _interval_intersect!(
+    ((SELECT * FROM late WHERE dur > 0 ORDER BY ts), (SELECT * FROM work ORDER BY ts)), (utid)
+  ) i
+  LEFT JOIN app_pieces p ON p._auto_id = i.id_1 - (SELECT count(*) FROM app_stretches)
+  LEFT JOIN app_sections s ON s.id = p.owner_id
+  LEFT JOIN app_stretches r ON r._auto_id = i.id_1
   GROUP BY 1, 2
 ),
 largest AS MATERIALIZED (SELECT id, section, max(dur) FROM shares GROUP BY id)

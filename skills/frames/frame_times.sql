@@ -31,4 +31,6 @@ SELECT
   percentile(dur, 50) / 1e6 AS p50_ms, percentile(dur, 90) / 1e6 AS p90_ms,
   percentile(dur, 99) / 1e6 AS p99_ms, max(dur) / 1e6 AS worst_ms,
   hz AS refresh_hz, period / 1e6 AS budget_ms, count(jank_type) > 0 AS has_timeline
-FROM app_frames, app_display;
+FROM app_frames, app_display
+-- The few frames around a launch say nothing about smoothness.
+HAVING count(*) >= 10 OR NOT EXISTS (SELECT 1 FROM app_startups);

@@ -25,12 +25,13 @@ WITH known (toolkit, pattern) AS (
 ),
 named AS MATERIALIZED (
   SELECT name, toolkit FROM (SELECT DISTINCT name FROM app_slices) JOIN known ON name GLOB pattern
-),
-janky AS MATERIALIZED (SELECT ts - delay AS ts, ts + dur AS end_ts FROM app_frames WHERE is_janky)
+)
 SELECT
   toolkit, name AS step, count(*) AS count, 1.0 * count(*) / (SELECT count(*) FROM app_frames) AS per_frame,
   sum(dur) / 1e6 AS total_ms, max(dur) / 1e6 AS worst_ms,
-  sum(dur * EXISTS (SELECT 1 FROM janky j WHERE s.ts BETWEEN j.ts AND j.end_ts)) / 1e6 AS in_janky_ms
+  total(
+    s.dur * (SELECT is_janky AND s.ts < f.ts + f.dur FROM app_frames f WHERE f.ts <= s.ts ORDER BY f.ts DESC LIMIT 1)
+  ) / 1e6 AS in_janky_ms
 FROM app_slices s CROSS JOIN named USING (name)
 GROUP BY name
 ORDER BY total_ms DESC

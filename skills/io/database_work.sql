@@ -41,7 +41,10 @@ suggestion = "Query on a worker. Join repeated queries into one, and put many wr
 */
 WITH runs AS (
   SELECT
-    coalesce((SELECT section FROM app_stretches r WHERE c.ts BETWEEN r.ts AND r.ts + r.dur), s.section) AS section,
+    coalesce(
+      (SELECT iif(c.ts < ts + dur, section, NULL) FROM app_stretches WHERE ts <= c.ts ORDER BY ts DESC LIMIT 1),
+      s.section
+    ) AS section,
     c.section AS statement, c.dur, s.is_felt OR s.role = 'app' OR $is_narrowed AS counts
   FROM app_tree c CROSS JOIN app_sections s ON s.id = c.owner_id
   WHERE c.name GLOB 'execute*' AND c.role = 'detail' AND s.is_main

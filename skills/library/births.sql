@@ -6,9 +6,15 @@ WITH born AS MATERIALIZED (
   WHERE t.start_ts BETWEEN $start_ts AND $end_ts AND NOT a.is_main AND NOT a.is_platform
     AND a.name NOT GLOB '[Bb]inder:*'
 ),
+-- Few configs record that a thread was freed, but its last state shows that it exited.
+exited AS MATERIALIZED (
+  SELECT utid FROM thread_state WHERE state = 'X' UNION SELECT utid FROM thread_state WHERE state = 'Z'
+),
 -- A thread's first state names the thread that made it.
 made AS (
-  SELECT b.*, (SELECT waker_utid FROM thread_state s WHERE s.ts = b.ts AND +s.utid = b.utid) AS creator_utid
+  SELECT
+    b.utid, b.name, b.ts, b.end_ts IS NOT NULL OR b.utid IN exited AS has_ended,
+    (SELECT waker_utid FROM thread_state s WHERE s.ts = b.ts AND +s.utid = b.utid) AS creator_utid
   FROM born b
 )
 SELECT m.*

@@ -52,7 +52,8 @@ steps AS MATERIALIZED (
     (
       SELECT min(ts) FROM app_marks WHERE +step IN ('hand over', 'draw') AND ts BETWEEN f.ts AND f.ts + f.dur
     ) AS handed_ts,
-    (SELECT max(id) FROM app_marks WHERE step = 'draw' AND ts BETWEEN f.ts AND f.ts + f.dur) AS draw_id
+    -- Two threads write these, so a draw's mark can land a hair after its frame's end.
+    (SELECT max(id) FROM app_marks WHERE step = 'draw' AND ts BETWEEN f.ts AND f.ts + f.dur + 50000) AS draw_id
   FROM frames f
 )
 SELECT

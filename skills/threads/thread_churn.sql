@@ -70,8 +70,8 @@ SELECT
   coalesce(s.section, 'none') AS section, s.is_main AS on_main,
   s.is_main AND s.role != 'app' AND NOT $is_narrowed AND max(s.is_felt) AS felt_only,
   iif(s.id IS NULL, b.creator_utid, NULL) AS utid, min(b.ts) AS ts, max(b.ts) - min(b.ts) + 1 AS dur,
-  count(*) AS threads, count(b.end_ts) AS ended, min(b.name) AS example, sum(b.cpu_ns) / 1e6 AS cpu_ms,
-  count(*) >= $threads * iif(count(b.end_ts) * 2 >= count(*), 1, 3) AS is_finding
+  count(*) AS threads, sum(b.has_ended) AS ended, min(b.name) AS example, sum(b.cpu_ns) / 1e6 AS cpu_ms,
+  count(*) >= $threads * iif(sum(b.has_ended) * 2 >= count(*), 1, 3) AS is_finding
 FROM placed b LEFT JOIN app_sections s ON s.id = b.owner_id
 GROUP BY s.section, s.is_main, iif(s.id IS NULL, b.creator_utid, NULL)
 ORDER BY threads DESC

@@ -184,11 +184,9 @@ parts (part, name, detail, ref, count, total_ns, median_ns, worst_ns) AS (
   )
   UNION ALL
   SELECT 'threads created', NULL, NULL, NULL, count(*), NULL, NULL, NULL
-  FROM thread t
-  WHERE t.upid = $upid AND t.start_ts IS NOT NULL AND EXISTS (
-    SELECT 1 FROM moments m
-    WHERE t.start_ts BETWEEN m.ts AND m.ts + m.dur AND m.activity = 'cpu'
-  )
+  FROM moments m
+  CROSS JOIN app_births b ON b.ts >= m.ts AND b.ts < m.ts + m.dur AND +b.creator_utid = m.utid
+  WHERE EXISTS (SELECT 1 FROM app_births)
   HAVING count(*) > 0
   UNION ALL
   SELECT * FROM (

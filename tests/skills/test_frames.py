@@ -122,6 +122,12 @@ def test_flutters_two_threads_each_have_a_whole_period(scene, analyse):
     assert result.summary == "3 of 13 frames were janky. The findings explain 3 of them."
 
 
+def test_a_launchs_few_frames_give_no_percentiles(scene, analyse):
+    with scene.app().launch("cold") as main:
+        main.run(5)
+    assert "frames.p99_ms" not in figures(analyse(scene))
+
+
 def test_a_pause_ends_a_scroll(scene, tmp_path):
     app = scene.app()
     for count in (10, 3, 6):

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 from scenes.thread import MS, Thread
 
-_CLONE_THREAD = 0x10000
+_CLONE_THREAD, _DEAD = 0x10000, 16
 
 
 def spawn(creator, name, *, run_ms=1, ends=True):
@@ -15,7 +15,7 @@ def spawn(creator, name, *, run_ms=1, ends=True):
     thread.ts += MS // 10
     thread.run(run_ms)
     if ends:
-        thread.event(thread.ts + MS, sched_process_free={"pid": thread.tid, "comm": name})
+        thread.last_state = _DEAD
     creator.run(0.1)
 
 

@@ -18,6 +18,7 @@ class Thread:
         self.tid = next(self.scene.tids)
         self.cpu = len(self.scene.threads) % 128
         self.priority = 120
+        self.last_state = _SLEEPING
         self._is_running = False
         self.scene.threads.append(self)
 
@@ -102,7 +103,7 @@ class Thread:
     def ending(self):
         """The event that takes it off its CPU at the end."""
         if self._is_running and self.scene.has_sched:
-            switch = self._switch_out(_SLEEPING)
+            switch = self._switch_out(self.last_state)
             yield FtraceEvent(timestamp=self.ts + _BLIP_NS, pid=self.tid, sched_switch=switch)
 
     def _transact(self, other, ts, reply):

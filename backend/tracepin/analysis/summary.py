@@ -63,7 +63,7 @@ def _freeze(result: Analysis, claims: Sequence[Claim]) -> str | None:
 
 def _jank(result: Analysis, claims: Sequence[Claim]) -> str | None:
     causes = _rows(result, "frame_causes", "causes")
-    if not any(_is_claimed(row["cause"], claims[:1]) for row in causes):
+    if not (_frames(result) and any(_is_claimed(row["cause"], claims[:1]) for row in causes)):
         return None
     explained = sum(row["frames"] for row in causes if _is_claimed(row["cause"], claims))
     return f"{_frames(result)}. The findings explain {explained:,} of them."
@@ -96,7 +96,8 @@ def _frames(result: Analysis) -> str | None:
 
 def _unclaimed_jank(result: Analysis) -> str | None:
     causes = _rows(result, "frame_causes", "causes")
-    return f"{_frames(result)} (mostly at fault: {causes[0]['at_fault']})." if causes else None
+    frames = causes and _frames(result)
+    return f"{frames} (mostly at fault: {causes[0]['at_fault']})." if frames else None
 
 
 def _anrs(result: Analysis) -> str | None:
