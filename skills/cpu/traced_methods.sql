@@ -27,11 +27,11 @@ place = ["text", "The main thread, or other threads."]
 calls = ["int", "Its calls. In a sampled trace, the runs of samples that hold it."]
 total_ms = ["ms", "From entry to exit. Recursion counts once."]
 self_ms = ["ms", "Of that, time in its own code."]
-owned_ms = ["ms", "Of that, all but the time in other methods of the app."]
-waiting_ms = ["ms", "Of the owned time, that in a sleep, a wait or a poll."]
-kind = ["text", "`wait` if that is most of it, else `slow_method`."]
+owned_ms = ["ms", "Of that, all but the time in other methods of the app, and a background thread's waits."]
+waiting_ms = ["ms", "Its time in a sleep, a wait or a poll."]
+kind = ["text", "`wait` if that is most of what it owns, else `slow_method`."]
 stacks = ["text", "The calls under it with most time of their own."]
-is_finding = ["bool", "Whether it passes a threshold. A background thread's waiting does not count."]
+is_finding = ["bool", "Whether it passes a threshold."]
 
 [anchor]
 type = "stack"
@@ -91,28 +91,27 @@ methods AS (
     method, is_main, max(utid) FILTER (WHERE rank = 1) AS utid, sum(id = owner_id) AS calls,
     total(ns) FILTER (WHERE is_outermost) / 1e6 AS total_ms,
     total(self_ns) FILTER (WHERE id = owner_id) / 1e6 AS self_ms,
-    sum(self_ns) / 1e6 AS owned_ms,
     total(self_ns) FILTER (WHERE is_wait) / 1e6 AS waiting_ms,
     -- A call that outlasts the trace is a thread's own native loop, which may be idle.
-    total(self_ns) FILTER (WHERE is_main OR NOT is_wait AND self_ns < 0.9 * trace_dur()) / 1e6 AS harm_ms,
-    group_concat(id || ':' || (self_ns / 1e6)) FILTER (WHERE rank <= 40 AND self_ns > 0) AS stacks
+    total(self_ns) FILTER (WHERE is_main OR NOT is_wait AND self_ns < 0.9 * trace_dur()) / 1e6 AS owned_ms,
+    group_concat(id || ':' || (self_ns / 1e6)) FILTER (WHERE rank <= 40 AND self_ns > 0 AND (is_main OR NOT is_wait)) AS stacks
   FROM calls
   GROUP BY method, is_main
 ),
 judged AS (
   SELECT
     *,
-    harm_ms >= iif(is_main, 1, 10) * $main_ms
-      OR harm_ms > 0 AND 100 * harm_ms >= $share_percent * sum(harm_ms) OVER () AS is_finding,
+    owned_ms >= iif(is_main, 1, 10) * $main_ms
+      OR owned_ms > 0 AND 100 * owned_ms >= $share_percent * sum(owned_ms) OVER () AS is_finding,
     row_number() OVER (ORDER BY total_ms DESC, method) AS total_rank,
-    row_number() OVER (ORDER BY harm_ms * iif(is_main, 10, 1) DESC, method) AS harm_rank
+    row_number() OVER (ORDER BY owned_ms * iif(is_main, 10, 1) DESC, method) AS harm_rank
   FROM methods
 )
 SELECT
   str_split(method, ': (', 0) AS method, is_main AS on_main, utid,
   iif(is_main, 'the main thread', 'background threads') AS place,
   calls, total_ms, self_ms, owned_ms, waiting_ms,
-  iif(waiting_ms > owned_ms / 2, 'wait', 'slow_method') AS kind, stacks, is_finding
+  iif(is_main AND waiting_ms > owned_ms / 2, 'wait', 'slow_method') AS kind, stacks, is_finding
 FROM judged
 WHERE harm_rank <= 20 OR total_rank <= 20
 ORDER BY harm_rank;

@@ -60,7 +60,7 @@ def draft_claims(investigation: Investigation) -> list[Draft]:
         has_room = len(drafts) < _MAX_CLAIMS and not lead.rule.only_adds
         if not (draft := _draft(investigation, lead) if has_room or lead.rule.adds else None):
             continue
-        twins = [d.claim for d in drafts if _same(draft.claim.anchors[0], d.claim.anchors[0])]
+        twins = [d.claim for d in drafts if _same(draft.claim, d.claim)]
         if twins:
             _add_to(twins[0], lead)
         elif has_room:
@@ -192,8 +192,11 @@ def _with_readable_names(investigation: Investigation, claim: Claim, raw: list[A
     return "`".join(quoted)
 
 
-def _same(one: Anchor, other: Anchor) -> bool:
+def _same(claim: Claim, rival: Claim) -> bool:
     """Two skills may notice one thing. The claim that costs more stands for both."""
+    if (claim.scene == "memory") != (rival.scene == "memory"):
+        return False  # A section's delay is one cost, and what it allocates is another.
+    one, other = claim.anchors[0], rival.anchors[0]
     fields: Sequence[str] = ("type", "label", "on_main_thread", "stack_unit")
     if one.type != "slices":
         fields = (*fields, "ts", "tid", "stacks", "held_by")

@@ -21,15 +21,17 @@ def summarize(result: Analysis, skills_run: Sequence[str]) -> str:
     ran = [skills[each] for each in skills_run if each in skills]
     measured = {skill.scene for skill in ran if skill.needs != ["sched"]}
     process = result.trace.process.name if result.trace.process else "any app"
+    holds = f"The trace holds {', '.join(result.trace.recorded) or 'only names of processes'}."
     if not measured:
-        return f"None of the data of {process} was recorded, so nothing can be said about it."
+        nothing = f"None of the data of {process} was recorded, so nothing can be said about it."
+        return _joined(nothing, holds)
     checked = ", ".join(scenes()[scene].title for scene in result.scenes if scene in measured)
     is_whole = not (result.trace.not_recorded or result.trace.data_loss)
     found = (
         "Nothing found." if is_whole else "Nothing found in what was recorded, but data is missing."
     )
     seen = (_anrs(result), _launches(result), _unclaimed_jank(result))
-    return _joined(*seen, found, f"Checked: {checked}.")
+    return _joined(*seen, found, f"Checked: {checked}.", None if is_whole else holds)
 
 
 def _with_findings(result: Analysis, claims: Sequence[Claim]) -> str:
@@ -42,10 +44,11 @@ def _with_findings(result: Analysis, claims: Sequence[Claim]) -> str:
         if worst.startup_ms > worst.cost_ms / 2:
             return _joined(_anrs(result), launches)
     is_felt = worst.cost_kind in ("delay", "device")
+    costs = f"the worst costs {worst.cost}" if worst.harm else "a dump does not tell for how long"
     story = (
         (is_felt and (_freeze(result, claims) or _jank(result, claims)))
         or _sections(result, claims)
-        or f"{counted(len(claims), 'finding')}; the worst costs {worst.cost}."
+        or f"{counted(len(claims), 'finding')}; {costs}."
     )
     return _joined(_anrs(result), story, launches)
 

@@ -62,5 +62,6 @@ def survey(
         duration_ms=(last - first) / 1e6,
         device=about["device"],
         process=process,
+        recorded=[f"{row['count']:,} {row['what']}" for row in recording.look_up("recorded")[0]],
         data_loss=[*file_losses, *(f"{row['count']} {what}." for what, row in lost.items())],
     )

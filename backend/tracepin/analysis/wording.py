@@ -1,5 +1,7 @@
 """The built-in analyst's sentences, made only of trace values and our own words."""
 
+import re
+
 from tracepin.domain.anchor import Activity, Anchor
 from tracepin.domain.evidence import Evidence
 from tracepin.domain.units import amount, ms
@@ -28,6 +30,7 @@ _ADVICE: dict[Activity, str] = {
     "gc": "Allocate less here: reuse objects and buffers.",
     "unknown": "Record scheduling too (tracepin record --scene threads) to see what it did.",
 }
+_OPTIONAL = re.compile(r"\[([^]]*{[^]]*)]")
 _WORKER_ADVICE = "Do less here, or do it less often. It costs battery, and CPUs that others need."
 
 
@@ -57,7 +60,12 @@ def fill(template: str, evidence: Evidence, index: int) -> str:
     for activity, doing in DOING.items():
         if cells.get("activity") == activity:
             cells["activity"] = doing
-    return template.format_map(cells)
+    row = evidence.records()[index]
+
+    def if_known(part: re.Match[str]) -> str:
+        return "" if any(row[name] is None for name in re.findall(r"{(\w+)}", part[1])) else part[1]
+
+    return _OPTIONAL.sub(if_known, template).format_map(cells)
 
 
 def describe(anchor: Anchor, *, in_startup: bool, awaited: Anchor | None = None) -> str:

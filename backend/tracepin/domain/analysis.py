@@ -36,6 +36,8 @@ class TraceInfo(Model):
     duration_ms: float = 0
     device: str | None = None
     process: Process | None = None
+    # Each kind of data that it holds, with a count: `684 samples with a stack`.
+    recorded: list[str] = Field(default_factory=list)
     # Sentences: what is missing, how that limits the result, and how to record it.
     not_recorded: list[str] = Field(default_factory=list)
     data_loss: list[str] = Field(default_factory=list)

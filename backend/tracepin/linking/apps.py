@@ -24,7 +24,8 @@ class _Module:
 
     def runs_as(self, process: str) -> bool:
         name = process.partition(":")[0]
-        return any(
+        # With a space, it stands in for a name that a dump or a method trace does not give.
+        return " " in process or any(
             f"{name}.".startswith(f"{each}.") or (len(process) == _SHORT_NAME and name in each)
             for each in self.application_ids + self.other_ids
         )

@@ -57,9 +57,10 @@ def read_row(recording: Recording, evidence: Evidence, index: int) -> Reading:
     columns = table.anchor.model_dump(exclude={"type", "unit"}, exclude_none=True)
     cells = {role: row[column] for role, column in columns.items() if row[column] is not None}
 
-    if table.anchor.type in ("slices", "interval"):
+    is_interval = table.anchor.type in ("slices", "interval") and "utid" in cells
+    # A fact is about a section in those rows that name one.
+    if is_interval or cells.keys() & {"group", "slice_id"}:
         roles = ("group", "on_main", "felt_only", "slice_id")
-        is_interval = table.anchor.type == "interval" or "utid" in cells
         wanted = ("utid", "ts", "dur") if is_interval else roles
         reading = read_as(recording, {role: cells.get(role) for role in wanted})
         if is_interval and "name" in cells:
@@ -69,6 +70,7 @@ def read_row(recording: Recording, evidence: Evidence, index: int) -> Reading:
     anchor = _blank(recording, type=table.anchor.type, name=str(cells.get("name", "")))
     anchor.label, anchor.count = anchor.name, cells.get("count", 1)
     anchor.ts, anchor.dur = int(cells.get("ts", 0)), int(cells.get("dur", 0))
+    anchor.is_async, anchor.is_app_label = anchor.type == "slices", bool(cells.get("is_app_label"))
     anchor.held_by = cells.get("held_by", "").splitlines()
     if table.claim and table.columns[table.claim.cost][0] == "bytes":
         anchor.size_bytes = row[table.claim.cost]

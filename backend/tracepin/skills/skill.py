@@ -35,6 +35,8 @@ class AnchorColumns(Declared):
     group: str | None = None
     on_main: str | None = None
     felt_only: str | None = None
+    # Or only a `name`, for slices that are on no thread; this says if the app chose it.
+    is_app_label: str | None = None
     slice_id: str | None = None
     # interval: all three. The other types may have them too; a row of slices with a `utid` is one.
     utid: str | None = None
@@ -56,7 +58,7 @@ class AnchorColumns(Declared):
     @model_validator(mode="after")
     def _is_enough(self) -> Self:
         enough = {
-            "slices": (self.group or self.slice_id, "`group` or `slice_id`"),
+            "slices": (self.group or self.slice_id or self.name, "`group` or `slice_id`"),
             "interval": (self.utid and self.ts and self.dur, "`utid`, `ts` and `dur`"),
             "stack": (
                 self.dumped or (self.name and (self.stacks or self.calls)),
@@ -70,7 +72,8 @@ class AnchorColumns(Declared):
 
 
 class ClaimRule(Declared):
-    """How a table's rows become claims. In `kind`, `text` and `suggestion`, {column} is a cell.
+    """How a table's rows become claims. In `kind`, `text` and `suggestion`, {column} is a cell,
+    and a [part in brackets] is left out if one of its cells is empty.
 
     Where those are left out, they come from what the anchor's thread did. If another claim has the
     same anchor, `adds` is appended to it, and `kind` and `suggestion` replace its own. With `adds`

@@ -1,0 +1,50 @@
+"""Adds what costs power to a scene: wakelocks, jobs, packets and rails."""
+
+from contextlib import contextmanager
+
+from scenes.wire import message
+
+_EGRESS = 2
+
+
+@contextmanager
+def _on_track(writer, clock, track, name, *, ends=True):
+    pid, cookie = writer.process.pid, next(writer.scene.ids)
+    writer.mark(f"G|{pid}|{track}|{name}|{cookie}", clock.ts)
+    yield
+    if ends:
+        writer.mark(f"H|{pid}|{track}|{cookie}", clock.ts)
+
+
+def wakelock(process, tag, *, released=True):
+    """As PowerManager writes it in the app's own process."""
+    return _on_track(process.main, process.main, "WakeLocks", tag, ends=released)
+
+
+def reported_wakelock(process, tag, *, acquired):
+    """As the `android.app_wakelocks` data source writes it."""
+    info = message((1, 1), (2, tag), (3, 1), (4, process.pid), (5, process.uid))
+    sequence = {"trusted_packet_sequence_id": 100 + next(process.scene.ids), "sequence_flags": 1}
+    packet = process.scene.packet(timestamp=process.main.ts, **sequence)
+    packet.interned_data.MergeFromString(message((42, info)))
+    packet.MergeFromString(message((116, message((1, [1]), (2, [int(acquired)])))))
+
+
+def job(process, service):
+    name = f"*job*<{process.uid}>{process.name}/{service}#1"
+    return _on_track(process.scene.system.main, process.main, "JobScheduler", name)
+
+
+def send(process, size, interface):
+    event = message((1, _EGRESS), (2, interface), (3, size), (4, process.uid))
+    process.scene.packet(timestamp=process.main.ts).MergeFromString(message((88, event)))
+
+
+def read_rail(process, name, microjoules):
+    """The energy since boot."""
+    ts = process.main.ts
+    rails = {
+        "rail_descriptor": [{"index": 0, "rail_name": name}],
+        "energy_data": [{"index": 0, "timestamp_ms": ts // 1_000_000, "energy": microjoules}],
+    }
+    process.scene.packet(timestamp=ts, power_rails=rails)
