@@ -28,6 +28,7 @@ samples = ["int", "Samples in it, and in the libraries and platform code that it
 all_samples = ["int", "All of the app's samples."]
 share_percent = ["percent", "The first over the second."]
 cpu_ms = ["ms", "The samples times the sampling interval."]
+startup_ms = ["ms", "Of that, time in a launch."]
 stacks = ["text", "The heaviest stacks."]
 is_finding = ["bool", "Whether it passes a threshold."]
 
@@ -61,7 +62,9 @@ in_sections AS MATERIALIZED (
   CROSS JOIN app_samples s ON s.ts >= m.ts AND s.ts < m.ts + m.dur AND +s.utid = m.utid
 ),
 by_stack AS (
-  SELECT callsite_id, is_main, utid, count(*) AS samples FROM app_samples
+  SELECT callsite_id, is_main, utid, count(*) AS samples,
+    sum(is_main AND EXISTS (SELECT 1 FROM app_startups l WHERE s.ts BETWEEN l.ts AND l.ts + l.dur)) AS in_launch
+  FROM app_samples s
   WHERE +id NOT IN in_sections AND $section IS NULL
   GROUP BY callsite_id, is_main
 ),
@@ -73,6 +76,7 @@ functions AS (
   SELECT
     blamed, is_main, max(origin) AS origin, max(utid) FILTER (WHERE rank = 1) AS utid,
     sum(samples) AS samples, sum(samples) * (SELECT interval_ms FROM app_sampling) AS cpu_ms,
+    sum(in_launch) * (SELECT interval_ms FROM app_sampling) AS startup_ms,
     (SELECT count(*) FROM app_samples) AS all_samples,
     group_concat(callsite_id || ':' || samples) FILTER (WHERE rank <= 40) AS stacks
   FROM ranked
@@ -81,7 +85,7 @@ functions AS (
 SELECT
   blamed AS function, is_main AS on_main, utid,
   iif(is_main, 'the main thread', 'background threads') AS place,
-  samples, all_samples, 100.0 * samples / all_samples AS share_percent, cpu_ms, stacks,
+  samples, all_samples, 100.0 * samples / all_samples AS share_percent, cpu_ms, startup_ms, stacks,
   CASE
     WHEN origin < 3 AND (samples < max(10, 0.1 * all_samples) OR origin = 0) THEN FALSE
     WHEN samples >= 3 AND cpu_ms >= iif(is_main, 1, 10) * $main_ms AND samples >= 0.01 * all_samples THEN TRUE

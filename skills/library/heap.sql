@@ -41,11 +41,11 @@ ORDER BY owner_id;
 CREATE OR REPLACE PERFETTO VIEW app_heap_edges AS
 SELECT owner_id AS source_node_id, owned_id AS dest_node_id FROM app_heap_references
 UNION ALL
-SELECT (SELECT max(id) + 1 FROM heap_graph_object), id FROM app_heap_objects WHERE root_type IS NOT NULL;
+SELECT (SELECT coalesce(max(id), 0) + 1 FROM heap_graph_object), id FROM app_heap_objects WHERE root_type IS NOT NULL;
 
 CREATE OR REPLACE PERFETTO TABLE app_heap_paths AS
 SELECT node_id, parent_node_id
-FROM graph_reachable_bfs!(app_heap_edges, (SELECT max(id) + 1 AS node_id FROM heap_graph_object))
+FROM graph_reachable_bfs!(app_heap_edges, (SELECT coalesce(max(id), 0) + 1 AS node_id FROM heap_graph_object))
 ORDER BY node_id;
 
 --   parent_id  the object before it on a shortest path from a root
@@ -56,7 +56,7 @@ SELECT
   -- The framework holds a living activity too.
   coalesce(t.is_app AND own.base IS NULL, FALSE) AS in_app_field,
   i.id AS idom_id
-FROM graph_dominator_tree!(app_heap_edges, (SELECT max(id) + 1 FROM heap_graph_object)) d
+FROM graph_dominator_tree!(app_heap_edges, (SELECT coalesce(max(id), 0) + 1 FROM heap_graph_object)) d
 CROSS JOIN app_heap_objects o ON o.id = d.node_id
 CROSS JOIN app_heap_paths b ON b.node_id = o.id
 CROSS JOIN app_heap_types own ON own.id = o.type_id

@@ -56,7 +56,8 @@ fields AS (
     field, sum(size) AS retained_bytes, 100.0 * sum(size) / (SELECT sum(size) FROM app_heap) AS share_percent,
     sum(objects) AS all_objects, max(size) AS class_bytes, objects AS instances, type_id, keeper_id
   FROM classes
-  WHERE field IS NOT NULL
+  -- A class's own object also leads to its loader, which is not the app's doing.
+  WHERE field NOT GLOB 'java.lang.Class.*' AND field NOT GLOB '*.$class*' AND field NOT GLOB '*.shadow$*'
   GROUP BY field
   ORDER BY retained_bytes DESC, field
   LIMIT 15

@@ -53,7 +53,7 @@ def test_a_workers_time_is_no_delay_and_a_bystanders_is_nothing(scene, analyse):
 def test_samples_of_a_tracepoint_are_not_cpu_time(scene, analyse):
     CpuProfile(scene, "sched:sched_switch").run(scene.app().main, 300, PARSE)
     result = analyse(scene, question="what uses the CPU?")
-    assert result.claims == []
+    assert [claim.scene for claim in result.claims] == ["main_thread"]
     assert any("tracepin record --scene cpu" in note for note in result.trace.not_recorded)
 
 

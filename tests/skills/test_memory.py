@@ -145,7 +145,7 @@ def test_a_few_collections_are_no_finding(scene, analyse):
 def test_collections_with_no_section_still_count(scene, analyse):
     app = scene.app()
     for _ in range(6):
-        collect(app.main.run(100).process, 30)
+        collect(app.main.sleep(100).process, 30)
     assert kinds(analyse(scene)) == ["gc"]
 
 

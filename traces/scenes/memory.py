@@ -40,11 +40,11 @@ class JavaHeap:
         self._objects, self._roots = [], []
         self._types, self._fields = {}, {}
 
-    def new(self, class_name, size=16, *, extends=None, fields=None):
+    def new(self, class_name, size=16, *, fields=None):
         number, fields = len(self._objects) + 1, fields or {}
         names = [self._fields.setdefault(name, len(self._fields) + 1) for name in fields]
         references = (4, names), (5, list(fields.values()))
-        kind = self._type(class_name, extends)
+        kind = self._type(class_name)
         self._objects.append(message((1, number), (2, kind), (3, size), *references))
         return number
 
@@ -57,7 +57,11 @@ class JavaHeap:
         self._roots.append(owner)
 
     def activity(self, class_name, size, *, is_destroyed):
-        made = self.new(class_name, size, extends="android.app.Activity")
+        made = self.new(class_name, size)
+        # The trace processor learns a superclass from the classes' own objects.
+        self._type("android.app.Activity")
+        base = self.new("java.lang.Class<android.app.Activity>")
+        self.new(f"java.lang.Class<{class_name}>", fields={"java.lang.Class.superClass": base})
         if not is_destroyed:
             record = "android.app.ActivityThread$ActivityClientRecord"
             kept = self.new(record, fields={f"{record}.activity": made})
@@ -70,15 +74,11 @@ class JavaHeap:
             (1, self._process.pid),
             *((2, each) for each in self._objects),
             (7, message((1, self._roots), (2, _STICKY_CLASS))),
-            *(
-                (9, message((1, n), (3, name), (5, base)))
-                for name, (n, base) in self._types.items()
-            ),
+            *((9, message((1, n), (3, name))) for name, n in self._types.items()),
             *((4, message((1, n), (2, name))) for name, n in self._fields.items()),
         )
         packet = scene.packet(timestamp=ts, trusted_packet_sequence_id=100 + next(scene.ids))
         packet.MergeFromString(message((56, graph)))
 
-    def _type(self, name, extends=None):
-        base = self._type(extends) if extends else None
-        return self._types.setdefault(name, (len(self._types) + 1, base))[0]
+    def _type(self, name):
+        return self._types.setdefault(name, len(self._types) + 1)

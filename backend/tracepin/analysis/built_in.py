@@ -65,7 +65,18 @@ def draft_claims(investigation: Investigation) -> list[Draft]:
             _add_to(twins[0], lead)
         elif has_room:
             drafts.append(draft)
+    drafts = [each for each in drafts if not _is_named_by_samples(each.claim.anchors[0], drafts)]
     return sorted(drafts, key=lambda draft: investigation.order(draft.claim))
+
+
+def _is_named_by_samples(anchor: Anchor, drafts: Sequence[Draft]) -> bool:
+    """Running outside any section gives way to the claims on the functions that ran."""
+    if anchor.type != "interval" or anchor.activity != "cpu":
+        return False
+    others = (draft.claim.anchors[0] for draft in drafts)
+    hot = {each.name for each in others if each.type == "stack" and each.tid == anchor.tid}
+    named = [s for s in anchor.stacks if any(frame.function in hot for frame in s.frames)]
+    return 2 * sum(s.weight for s in named) > sum(s.weight for s in anchor.stacks)
 
 
 def _keep_timeline(investigation: Investigation) -> None:
