@@ -1,5 +1,6 @@
 """OpenAI's chat completions, which most other servers speak too."""
 
+import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -67,8 +68,10 @@ class OpenAI(Provider):
         for number, call in enumerate(calls):
             call["id"] = call["id"] or f"call_{len(self.body['messages'])}_{number}"
             function = call["function"]
-            function["arguments"] = well_formed(function["arguments"]) or "{}"
-            reply.calls.append(Call(call["id"], function["name"], function["arguments"]))
+            arguments = well_formed(function["arguments"]) or "{}"
+            reply.calls.append(Call(call["id"], function["name"], arguments))
+            # Some servers refuse a conversation that holds arguments which they cannot parse.
+            function["arguments"] = arguments if _is_an_object(arguments) else "{}"
         self.body["messages"].append(message | ({"tool_calls": calls} if calls else {}))
 
         if said["refusal"] or ending == "content_filter":
@@ -94,6 +97,13 @@ def _join(piece: Json, calls: list[Json], by_index: dict[int | None, Json]) -> N
     call["function"]["arguments"] += function.get("arguments") or ""
     if piece.get("extra_content"):  # Gemini wants its `thought_signature` back
         call["extra_content"] = piece["extra_content"]
+
+
+def _is_an_object(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text), dict)
+    except ValueError:
+        return False
 
 
 def _usage(reported: Json) -> Usage:
