@@ -105,9 +105,10 @@ class SourceAccess:
         if self.mode != "provider_send":
             return None
         with suppress(BadInput):
-            source = self.scope(ref.codebase_id).load(ref.file_path)
+            scope = self.scope(ref.codebase_id)
+            source = scope.load(ref.file_path)
             if source.content_hash == ref.content_hash and self.delivers_text(ref):
-                return _text_of(source, snippet_range(ref))
+                return scope.without_root(_text_of(source, snippet_range(ref)))
         return None
 
     def search(

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import stat
 import time
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -163,6 +164,11 @@ class Scope:
         if why := self.consent().rules.why_out(file_path):
             raise refusal(file_path, why)
         return self._root.read(file_path, self.limits.max_source_file_mib)
+
+    def without_root(self, text: str) -> str:
+        """A build file may spell out the folder that it lies in, with either kind of slash."""
+        root = r"[/\\]+".join(map(re.escape, self._root.path.as_posix().split("/")))
+        return re.sub(rf"(?<![\w.-]){root}(?![\w-])", "[ROOT]", text)
 
     def project_file(self) -> str | None:
         """The text of `tracepin.toml` at the root. It is not source, and is never sent."""
