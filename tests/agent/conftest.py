@@ -27,9 +27,17 @@ def model(request):
     return request.param
 
 
+@pytest.fixture(scope="session")
+def cached_queries(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
 @pytest.fixture
-def trace():
-    return bundled("traces") / "demo-startup.pftrace"
+def trace(home, cached_queries):
+    """The demo's. Its cached queries pass from test to test, so most need not load it."""
+    shutil.copytree(cached_queries, home / "cache", dirs_exist_ok=True)
+    yield bundled("traces") / "demo-startup.pftrace"
+    shutil.copytree(home / "cache", cached_queries, dirs_exist_ok=True)
 
 
 @pytest.fixture

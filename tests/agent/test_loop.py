@@ -19,8 +19,11 @@ def test_a_plain_answer_takes_one_call_and_is_stored_whole(app, consult, provide
     assert app.analyses.get(result.id).answer.text == answer
     assert "".join(each.data["text"] for each in events if each.type == "text") == answer
     assert result.usage.as_json() == {
-        "calls": 1, "inputTokens": 100, "outputTokens": 7,
-        "cachedTokens": 40, "sourceBytesSent": 0,
+        "calls": 1,
+        "inputTokens": 100,
+        "outputTokens": 7,
+        "cachedTokens": 40,
+        "sourceBytesSent": 0,
     }
     # Anthropic demands a cap, and gets the model's own.
     assert provider.requests[0].get("max_tokens") == (64000 if "claude" in model else None)
@@ -53,7 +56,7 @@ def test_the_trace_tools(consult, provider):
             call("execute_sql", sql=many),
             call("list_skills"),
             call("run_skill", skillId="anchor_reading", parameters=["group=Session.save"]),
-            call("lookup_schema", name="app_"),
+            call("lookup_schema", name="app_thread"),
             call("lookup_schema", name="thread_state"),
             call("locate_anchor", anchor={"name": "Banners.prefetch", "ts": "", "utid": 0}),
         ),

@@ -13,11 +13,20 @@ from tracepin.report import formats
 
 def claim(text="`Payments.connect` took 601 ms.", **changes):
     true = {"anchor": {"name": "Payments.connect"}, "referenceIds": ["r1", "r2", "r3"]}
-    return {"text": text, "evidenceIds": ["e1"], **true, **changes}
+    return {"text": text, **true, **changes}
 
 
 def submit(*claims, answer="See the findings."):
-    return call("submit_claims", claims=claims, answer=answer)
+    """A claim that names no evidence cites all there is, which gives a lie its best chance."""
+
+    def reply(provider):
+        last = max(
+            int(e[1:]) for each in provider.briefing["findings"] for e in each["evidenceIds"]
+        )
+        everything = {"evidenceIds": [f"e{number + 1}" for number in range(last)]}
+        return call("submit_claims", claims=[everything | each for each in claims], answer=answer)
+
+    return reply
 
 
 def verdicts(result):
@@ -35,7 +44,7 @@ def test_true_claims_are_corroborated_in_one_call(consult, granted):
     result = consult(
         submit(
             claim(),
-            claim("Of the 779 ms start, `Payments.connect` took 0.6 s.", evidenceIds=["e1", "e4"]),
+            claim("Of the 779 ms start, `Payments.connect` took 0.6 s."),
             claim("`Payments.connect` dauerte 600,6 ms, in PaymentsSdk.kt:14."),
             claim("`Payments.connect` 耗时601毫秒。", referenceIds=["r6:14"]),
         ),
@@ -80,8 +89,7 @@ def test_references_that_prove_nothing(consult, granted):
     ],
 )
 def test_figures_that_are_not_the_anchors(consult, granted, figures):
-    cited = ["e1", "e2", "e3", "e4", "e5"]
-    lies = [claim(f"`Payments.connect` took {each}.", evidenceIds=cited) for each in figures]
+    lies = [claim(f"`Payments.connect` took {each}.") for each in figures]
     result = consult(submit(*lies), Reply("So be it."), source=granted)
     assert_all_refused(result, ["figure"] * len(lies))
 
@@ -96,7 +104,7 @@ def test_its_own_sql_vouches_for_nothing(consult, provider, granted):
             claim("`Forged` took 950 ms.", evidenceIds=[forged], anchor={"name": "Forged"}),
             claim("It took 950 ms.", evidenceIds=[forged], anchor={"evidenceId": forged}),
             claim(evidenceIds=["e999"]),
-        )
+        )(provider)
 
     result = consult(
         together(
@@ -115,7 +123,7 @@ def test_a_stretch_of_time_of_its_own_choosing_is_not_corroborated(consult, prov
     def lie(provider):
         [[utid, ts, dur]] = provider.results[0]["rows"]
         anchor = {"utid": utid, "ts": str(ts), "dur": dur}
-        return submit(claim("The thread slept.", anchor=anchor))
+        return submit(claim("The thread slept.", anchor=anchor))(provider)
 
     sql = "SELECT utid, ts, dur FROM app_sections WHERE name = 'Banners.prefetch'"
     result = consult(call("execute_sql", sql=sql), lie, Reply("So be it."), source=granted)
@@ -141,7 +149,9 @@ def test_two_sites_with_one_label_stay_ambiguous(consult, provider, shop, grante
 
     def pick(provider):
         places = provider.briefing["references"]
-        return submit(claim(referenceIds=[id for id, at in places.items() if "Twin" in at]))
+        return submit(claim(referenceIds=[id for id, at in places.items() if "Twin" in at]))(
+            provider
+        )
 
     assert verdicts(consult(pick, source=granted))[0][0] == "ambiguous"
 
@@ -167,7 +177,7 @@ def test_a_true_path_that_the_linker_missed_is_corroborated(consult, provider, s
 
     def follow(provider):
         site = provider.briefing["findings"][0]["code"]["site"]
-        return submit(claim(referenceIds=[*site, provider.results[0]["referenceId"]]))
+        return submit(claim(referenceIds=[*site, provider.results[0]["referenceId"]]))(provider)
 
     read = call("read_codebase_file", filePath=file.relative_to(shop).as_posix())
     result = consult(read, follow, source=granted)
@@ -191,6 +201,11 @@ def test_prose_that_nothing_backs_is_marked_in_every_format(consult, granted):
     assert theirs.suggestion == "Edit Ghost.kt:7 [unchecked] to save 550 ms [unchecked]."
     for name in ("text", "markdown", "html"):
         assert "Ghost.java [unchecked]" in formats.render(result, name)
+
+
+def test_half_a_character_loses_nothing(app, consult):
+    result = consult(submit(answer="Slow \ud83d"))
+    assert app.analyses.get(result.id).answer.text == "Slow \ufffd"
 
 
 def test_an_answer_stays_text(consult):

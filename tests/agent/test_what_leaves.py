@@ -18,6 +18,7 @@ SECRET = "sk_live_" + "4eC39HqLyjWDarjtT1zdp7dc"
 def prying(shop):
     """Calls that try every road to text."""
     (shop / CODE / "Keys.kt").write_text(f'val apiKey = "{SECRET}" // rotated by Dana\n')
+    (shop / "build.gradle").write_text(f"def keys = '{shop}/keys'\n")
     (shop / "local.properties").write_text("storePassword=hunter2hunter2\n")
     (shop.parent / "Outside.kt").write_text("val neighbour = 1\n")
     return together(
@@ -29,6 +30,7 @@ def prying(shop):
         call("search_codebase", query="apiKey"),
         call("search_codebase", query="rotated by"),
         call("locate_anchor", anchor={"name": "Banners.prefetch"}),
+        call("read_codebase_file", filePath="build.gradle"),
     )
 
 
@@ -75,7 +77,7 @@ def test_with_both_consents_redacted_text_leaves_and_is_audited(
     assert_nothing_private(provider, shop)
     sent = [each for each in app.codebases.audit(run_id=result.id).events if each.action == "sent"]
     files = {each.file_path.rpartition("/")[2] for each in sent}
-    assert files == {"Keys.kt", "PaymentsSdk.kt", "Session.kt", "ShopApp.kt"}
+    assert files == {"build.gradle", "Keys.kt", "PaymentsSdk.kt", "Session.kt", "ShopApp.kt"}
     assert {each.provider for each in sent} == {"anthropic" if "claude" in model else "openai"}
 
 

@@ -101,8 +101,12 @@ def numbered(lines: Lines) -> str:
 
 def as_text(data: Json) -> str:
     """JSON keeps a name or a line of source from passing for our own words."""
-    text = json.dumps(filled(data), ensure_ascii=False, separators=(",", ":"))
-    return text.encode(errors="replace").decode()
+    return well_formed(json.dumps(filled(data), ensure_ascii=False, separators=(",", ":")))
+
+
+def well_formed(text: str) -> str:
+    """A stream may split a character's two halves, or send only one."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def filled(data: Json) -> Json:

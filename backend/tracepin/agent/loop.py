@@ -9,8 +9,8 @@ from contextlib import closing
 
 from tracepin.agent.briefing import briefing, prompt
 from tracepin.agent.claim_tools import give_answer
-from tracepin.agent.desk import Desk, as_text
-from tracepin.agent.providers.provider import Call, Provider, Reply, well_formed
+from tracepin.agent.desk import Desk, as_text, well_formed
+from tracepin.agent.providers.provider import Call, Provider, Reply
 from tracepin.agent.tool import Tool
 from tracepin.agent.tools import offered
 from tracepin.domain.analysis import Budget, Usage

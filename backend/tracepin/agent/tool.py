@@ -8,7 +8,7 @@ from typing import Any, Concatenate, Generic, TypeVar
 
 from pydantic import ConfigDict, ValidationError, create_model
 
-from tracepin.agent.desk import Json
+from tracepin.agent.desk import Json, well_formed
 from tracepin.domain.errors import BadInput
 from tracepin.domain.model import Model, problems_of
 
@@ -42,7 +42,7 @@ class Tool(Generic[Context]):
 
     def call(self, context: Context, arguments: object) -> Json:
         try:
-            given = self._arguments.model_validate(_without_blanks(arguments))
+            given = self._arguments.model_validate(_tidied(arguments))
         except ValidationError as error:
             takes = ", ".join(self.schema["properties"]) or "no arguments"
             raise BadInput(
@@ -75,8 +75,10 @@ def _plain(schema: Json, definitions: Json) -> Json:
     return kept
 
 
-def _without_blanks(value: Any) -> Any:
+def _tidied(value: Any) -> Any:
     """Strict models fill the arguments that they mean to leave out with "" or "null"."""
+    if isinstance(value, str):
+        return well_formed(value)
     if isinstance(value, dict):
-        return {k: _without_blanks(v) for k, v in value.items() if v not in (None, "", "null")}
-    return [_without_blanks(each) for each in value] if isinstance(value, list) else value
+        return {k: _tidied(v) for k, v in value.items() if v not in (None, "", "null")}
+    return [_tidied(each) for each in value] if isinstance(value, list) else value

@@ -4,14 +4,13 @@ import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tracepin.agent.desk import Json
+from tracepin.agent.desk import Json, well_formed
 from tracepin.agent.providers.provider import (
     Call,
     Outcome,
     Provider,
     Reply,
     output_cap,
-    well_formed,
 )
 from tracepin.agent.tool import Tool
 from tracepin.domain.analysis import Usage

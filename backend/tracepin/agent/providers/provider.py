@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from tracepin.agent.desk import Json
+from tracepin.agent.desk import Json, well_formed
 from tracepin.agent.tool import Tool
 from tracepin.domain.analysis import Usage
 from tracepin.domain.errors import BadInput, Failed, TracepinError
@@ -132,8 +132,3 @@ def output_cap() -> int | None:
     if text and not (text.isdecimal() and int(text)):
         raise BadInput("Set OPENAI_MAX_OUTPUT_TOKENS to a number above 0.", code="BAD_SETTING")
     return int(text) if text else None
-
-
-def well_formed(text: str) -> str:
-    """A stream may split a character's two halves, or send only one."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
