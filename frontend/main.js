@@ -12,10 +12,13 @@ import { codebasesView } from "./views/codebases.js";
 import { conversationView } from "./views/conversation.js";
 import { historyView } from "./views/history.js";
 import { begin, traceBar, traceView } from "./views/trace.js";
+import { knowledgeView } from "./views/knowledge.js";
+import { traceBar, traceView } from "./views/trace.js";
 
 const VIEWS = {
   findings: { title: "Findings", build: conversationView },
   codebases: { title: "Codebases", build: codebasesView },
+  knowledge: { title: "Knowledge", build: knowledgeView },
   history: { title: "History", build: historyView },
 };
 

@@ -4,6 +4,7 @@ import * as api from "../api.js";
 import { field, fill, h, icon, iconButton } from "../dom.js";
 import * as shared from "../state.js";
 import { clearSelection } from "../timeline.js";
+import { chosenDocuments } from "./knowledge.js";
 
 const { choose, chosenModel, state, update, watch } = shared;
 const DRAFT = "tracepin.draft";
@@ -13,6 +14,7 @@ const BUDGETS = { fast: "Fast: likeliest scene", auto: "Auto", full: "Full: ever
 const OPTIONS = [
   { control: modelControl, request: () => ({ model: chosenModel() || null }) },
   { control: sourceControl, request: shared.sourceRequest },
+  { request: () => ({ knowledgeSourceIds: chosenDocuments() }) },
   { control: budgetControl, request: () => ({ mode: state.choices.mode }) },
   { control: processControl, request: () => ({ process: state.process || null }) },
 ];

@@ -2,6 +2,7 @@
 
 import { badge, counted, fill, fold, h, icon, ms, prose, table } from "../dom.js";
 import { reveal } from "../timeline.js";
+import { remarks } from "./knowledge.js";
 
 const STATUSES = {
   corroborated: ["good", "The trace and the source agree on one line."],
@@ -23,7 +24,7 @@ const ACTIVITIES = {
 const ROWS_SHOWN = 50;
 
 // The card's body, from top to bottom. Each is given {card, claim, analysis}.
-const PARTS = [statement, threadStates, path, stack, verdict, evidence];
+const PARTS = [statement, threadStates, path, stack, verdict, remarks, evidence];
 
 export function findingCard(card, analysis, number) {
   const claim = analysis.claims.find((each) => each.id === card.claimId);
@@ -38,6 +39,7 @@ export function findingCard(card, analysis, number) {
     await reveal(anchor);
   }
 
+  const body = () => PARTS.map((part) => part({ card, claim, analysis }));
   const title = "Show in the timeline";
   const about = { title, "aria-label": title, "data-key": `${claim.id} reveal` };
   const element = h(
@@ -50,7 +52,7 @@ export function findingCard(card, analysis, number) {
       card.status && h("span", { title: meaning }, badge(card.status, tone)),
       anchor && h("button.quiet.icon.reveal", about, icon("pin")),
     ),
-    PARTS.map((part) => part({ card, claim, analysis })),
+    card.isAccepted ? fold(`${claim.id} accepted`, "Accepted by a note", body) : body(),
   );
   return element;
 }

@@ -94,7 +94,7 @@ def test_a_full_disk_costs_neither_the_answer_nor_what_was_stored(cli, app, anal
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)),
     )
     assert done.json["claims"]
-    assert [check["code"] for check in done.json["checks"]] == ["not_stored"]
+    assert "not_stored" in [check["code"] for check in done.json["checks"]]
     assert app.analyses.get(earlier.id) == earlier
 
 

@@ -10,6 +10,7 @@ from contextlib import suppress
 from importlib.resources import files
 
 from tracepin.agent.desk import Desk, Json, Lines, filled, numbered
+from tracepin.agent.knowledge_tools import recalled
 from tracepin.analysis.summary import summarize
 from tracepin.domain.analysis import Analysis
 from tracepin.domain.errors import BadInput
@@ -146,6 +147,7 @@ SECTIONS: dict[str, Callable[[Desk], object]] = {
     "findings": _findings,
     "references": lambda desk: places_of(desk, desk.investigation.result.source_claim_bindings),
     "source": _source,
+    "teamKnowledge": recalled,
     "earlierTurns": _earlier_turns,
 }
 

@@ -12,6 +12,7 @@ from tracepin.domain.errors import Conflict
 from tracepin.domain.limits import Limits
 from tracepin.domain.source import CodeRef, Location
 from tracepin.index.lookups import Lookups
+from tracepin.knowledge.library import Library
 from tracepin.store.database import Store
 
 Json = dict[str, Any]
@@ -28,6 +29,8 @@ class Desk:
     model: str
     provider: str
     lookups: Lookups
+    library: Library
+    knowledge_source_ids: list[str]
     # None for an MCP host that has not opened a trace yet.
     opened: Investigation | None = None
     # The analyses that this one follows up, oldest first.
@@ -36,7 +39,7 @@ class Desk:
 
     def __post_init__(self) -> None:
         # The consent under which all that is on this desk was gathered.
-        self.fingerprint = self.access.fingerprint
+        self.fingerprint = self.consent_now()
         # The model's claims that failed, while it still has its one chance to repair them.
         self.to_repair: list[str] = []
         self._delivered: dict[tuple[str, str, str], set[int]] = defaultdict(set)
@@ -48,6 +51,11 @@ class Desk:
         if not self.opened:
             raise Conflict("No trace is open. Call analyze_trace or open_trace first.")
         return self.opened
+
+    def consent_now(self) -> str:
+        """It changes with the grant of any selected codebase or folder of documents."""
+        granted = self.library.documents.granted(self.knowledge_source_ids)
+        return " ".join([self.access.fingerprint, *sorted(granted)])
 
     def sendable(self, place: Location) -> Lines:
         """Read now, under this run's mode and the current grant. Empty if it may not be sent."""

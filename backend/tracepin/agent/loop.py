@@ -47,7 +47,7 @@ def consult(desk: Desk, provider: Provider) -> None:
         for number in range(1, calls + 1):
             stop_if_due()
             # Every request repeats the text that earlier ones held.
-            if desk.access.fingerprint != desk.fingerprint:
+            if desk.consent_now() != desk.fingerprint:
                 raise Failed(
                     "A selection or grant changed during the run, so nothing more was sent. "
                     "Run it again.",

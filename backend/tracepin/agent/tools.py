@@ -20,7 +20,7 @@ What the first request holds is a row of `briefing.SECTIONS`. A tool that only a
 a row of `mcp.host.HOST_TOOLS`.
 """
 
-from tracepin.agent import claim_tools, index_tools, source_tools, trace_tools
+from tracepin.agent import claim_tools, index_tools, knowledge_tools, source_tools, trace_tools
 from tracepin.agent.desk import Desk
 from tracepin.agent.tool import Tool
 
@@ -42,6 +42,9 @@ TOOLS: list[Tool[Desk]] = [
     Tool(index_tools.query_code_graph, "Querying the code graph", has_source),
     Tool(index_tools.inspect_code_symbol, "Inspecting a symbol", has_source),
     Tool(index_tools.propose_patch, "Checking a patch", has_source),
+    Tool(knowledge_tools.lookup_knowledge, "Looking up what the team knows"),
+    Tool(knowledge_tools.suggest_note, "Suggesting a note", has_source),
+    Tool(knowledge_tools.suggest_lesson, "Suggesting a lesson"),
     Tool(claim_tools.submit_claims, "Checking the claims"),
 ]
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tracepin.codebases.records import Deleted
     from tracepin.codebases.registry import Registry
     from tracepin.index.indexes import Indexes
+    from tracepin.knowledge.library import Library
 
 
 class App:
@@ -52,3 +53,9 @@ class App:
         from tracepin.app.uploads import Uploads
 
         return Uploads(self.store, self.settings, self.run_log.hashes_in_use)
+
+    @cached_property
+    def library(self) -> "Library":
+        from tracepin.knowledge.library import Library
+
+        return Library(self.store, self.codebases)

@@ -25,6 +25,7 @@ class RunRequest(Model):
     trace_name: str | None = None
     question: str | None = None
     source: SourceRequest = Field(default_factory=SourceRequest)
+    knowledge_source_ids: list[str] = Field(default_factory=list)
     process: str | None = None
     mapping: Path | None = None
     mode: Budget = "auto"

@@ -44,6 +44,7 @@ class Run:
         from tracepin.codebases.selection import open_access
 
         source = self.request.source
+        self._app.library.documents.require_indexed(self.request.knowledge_source_ids)
         self._access = self._access or open_access(
             self._app.codebases,
             run_id=self.id,
@@ -95,6 +96,8 @@ class Run:
             model=self.request.model or provider,
             provider=provider,
             lookups=Lookups(self._app.indexes, self.select_source()),
+            library=self._app.library,
+            knowledge_source_ids=self.request.knowledge_source_ids,
             opened=investigation,
             earlier=self._earlier,
             with_context_pack=self.request.with_context_pack,
@@ -123,6 +126,10 @@ class Run:
     def store(self, investigation: "Investigation") -> Analysis:
         """A result that cannot be stored is still returned, and says so."""
         result = investigation.conclude()
+        try:
+            result.knowledge = self._app.library.recall(result, self.request.knowledge_source_ids)
+        except TracepinError as error:
+            investigation.fail_check("knowledge_unavailable", error.message)
         try:
             self._app.analyses.save(result, self.request.trace)
         except Failed as error:

@@ -13,6 +13,7 @@ from tracepin.cli.run import carry_out, mode_option, preview_option
 @click.argument("parent_id", metavar="ID")
 @click.argument("question")
 @options.source_options
+@options.knowledge_option
 @options.mapping_option
 @options.model_option
 @preview_option

@@ -9,6 +9,7 @@ from tracepin.cli import options
 
 @click.command()
 @options.source_options
+@options.knowledge_option
 @options.mapping_option
 @options.skills_option
 def mcp(**fixed: Any) -> None:

@@ -22,6 +22,13 @@ skills_option = click.option(
 model_option = click.option(
     "--model", metavar="NAME", help="Have this model dig further. `none` overrides the setting."
 )
+knowledge_option = click.option(
+    "--knowledge-source-id",
+    "knowledge_source_ids",
+    multiple=True,
+    metavar="ID",
+    help="A folder of documents, from `tracepin knowledge add`.",
+)
 mapping_option = click.option(
     "--mapping",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),

@@ -26,6 +26,7 @@ preview_option = click.option(
 @options.trace_argument
 @click.argument("question", required=False)
 @options.source_options
+@options.knowledge_option
 @options.process_option
 @options.mapping_option
 @options.model_option

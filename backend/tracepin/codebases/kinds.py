@@ -14,6 +14,13 @@ class Kind:
     language_of: Callable[[str], str | None] = source.language_of
 
 
+_PROSE = {"markdown": (".md", ".markdown"), "text": (".txt", ".rst")}
+
+
+def _prose_of(file_path: str) -> str | None:
+    return next((name for name, ends in _PROSE.items() if file_path.endswith(ends)), None)
+
+
 SOURCE_KINDS = {
     "app_source": Kind(),
     "aosp": Kind(needs=("license_tag",)),
@@ -21,4 +28,5 @@ SOURCE_KINDS = {
     "oem_sdk": Kind(needs=("vendor", "license_tag")),
 }
 # Only source kinds are listed as codebases, or can be selected as a run's source.
-KINDS = {**SOURCE_KINDS}
+DOCUMENTS = "documents"
+KINDS = {**SOURCE_KINDS, DOCUMENTS: Kind(languages=_PROSE, language_of=_prose_of)}

@@ -8,6 +8,7 @@ from pydantic import Field
 from tracepin.domain.claim import Claim
 from tracepin.domain.comparison import Comparison
 from tracepin.domain.evidence import Cell, Evidence
+from tracepin.domain.knowledge import Knowledge
 from tracepin.domain.model import Model, Nanos, is_none, new_id, now
 from tracepin.domain.patch import Patch
 from tracepin.domain.source import Binding, CodeRef, SourceUseDecision
@@ -129,6 +130,7 @@ class Analysis(Model):
     source_claim_bindings: list[Binding] = Field(default_factory=list)
     source_use_decision: SourceUseDecision = Field(default_factory=SourceUseDecision)
     patches: list[Patch] = Field(default_factory=list, exclude_if=lambda patches: not patches)
+    knowledge: Knowledge = Field(default_factory=Knowledge)
     checks: list[Check] = Field(default_factory=list)
     usage: Usage = Field(default_factory=Usage)
     # With one, `trace` is the most typical candidate run, and the claims are what got worse.
@@ -142,8 +144,16 @@ class Analysis(Model):
         patches = [each.model_copy(update={"diff": None, "idea": ""}) for each in self.patches]
         changes = {"source_references": references, "patches": patches}
         result = self.model_copy(update=changes, deep=True)
-        # A model that saw source may have quoted it, in its words or in its SQL.
-        if self.source_use_decision.code_aware_mode == "provider_send":
+        for recalled in result.knowledge.recalled:
+            recalled.notes = [
+                note.model_copy(update={"text": "Left out."}) for note in recalled.notes
+            ]
+            recalled.passages = [
+                each.model_copy(update={"text": None}) for each in recalled.passages
+            ]
+        # A model that saw source or documents may have quoted them, in its words or in its SQL.
+        was_sent = self.source_use_decision.code_aware_mode == "provider_send"
+        if was_sent or self.knowledge.knowledge_source_ids:
             result.answer, result.evidence = None, [each for each in result.evidence if each.skill]
             kept = {each.id for each in result.evidence}
             for claim in (each for each in result.claims if each.author == "model"):

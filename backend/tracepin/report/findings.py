@@ -1,10 +1,11 @@
 """A claim together with its code, in the shape that every format shows it."""
 
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tracepin.domain.analysis import Analysis
 from tracepin.domain.claim import Claim
+from tracepin.domain.knowledge import Recalled
 from tracepin.domain.source import Binding, CodeRef
 from tracepin.domain.units import amount, counted
 from tracepin.report.comparison import about_the_change
@@ -25,6 +26,11 @@ class Finding:
     places: list[tuple[str, CodeRef]]
     # In a comparison: how much worse it got, and the commit of its line.
     change: str | None = None
+    recalled: Recalled = field(default_factory=Recalled)
+
+    @property
+    def remarks(self) -> list[tuple[str, str]]:
+        return _remarks(self.recalled)
 
     @property
     def status(self) -> str | None:
@@ -79,7 +85,26 @@ def findings_of(analysis: Analysis) -> list[Finding]:
         places = [(r, p) for r, p in places if r in ("site", "cause") or str(p) not in chief]
         change = about_the_change(analysis.comparison, claim.id)
         findings.append(Finding(claim, binding, places, change))
+        findings[-1].recalled = analysis.knowledge.about(claim.id)
     return findings
+
+
+def _remarks(recalled: Recalled) -> list[tuple[str, str]]:
+    """What the team knows, each with its heading."""
+    notes = [
+        ("Note", note.text if note.state == "current" else f"({note.state}) {note.text}")
+        for note in recalled.notes
+    ]
+    passages = [
+        ("See", ": ".join(filter(None, [each.citation, _gist(each.text or "")])))
+        for each in recalled.passages
+    ]
+    return [*notes, *(("Lesson", str(lesson)) for lesson in recalled.lessons), *passages]
+
+
+def _gist(markdown: str) -> str:
+    body = " ".join(line for line in markdown.split("\n") if not line.startswith("#")).strip()
+    return body[:200] + "…" * (len(body) > 200)
 
 
 def code_lines(reference: CodeRef, around: int = 2, at_most: int = 7) -> list[CodeLine]:
@@ -121,6 +146,9 @@ def caveats(analysis: Analysis) -> list[tuple[str, str]]:
         notes += [("Warning", warning) for warning in analysis.comparison.warnings]
     notes += [("Data lost", loss) for loss in trace.data_loss]
     notes += [("Not recorded", missing) for missing in trace.not_recorded]
+    notes += _remarks(analysis.knowledge.about(None))
+    if populations := analysis.knowledge.populations:
+        notes.append(("Knowledge", " ".join(populations)))
     if not decision.coverage_complete:
         notes.append(
             ("Search incomplete", ", ".join(decision.incomplete_reasons).replace("_", " "))

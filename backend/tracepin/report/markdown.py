@@ -99,4 +99,7 @@ def _finding(number: int, finding: Finding) -> str:
         finding.reason and f"**Why:** {prose(finding.reason)}",
         claim.suggestion and f"**Fix:** {prose(claim.suggestion)}",
     ]
+    if finding.recalled.is_accepted:
+        blocks = [f"{blocks[0]} · accepted", blocks[1]]
+    blocks += [f"**{heading}:** {prose(remark)}" for heading, remark in finding.remarks]
     return "\n\n".join(filter(None, blocks))

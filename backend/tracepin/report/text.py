@@ -2,6 +2,7 @@
 
 import shutil
 import textwrap
+from collections.abc import Iterable
 
 import click
 
@@ -40,7 +41,10 @@ def render(analysis: Analysis, *, in_full: bool = False, colour: bool = False) -
         ],
         _answer(analysis),
         *map(_compared, parts_of(analysis.comparison)),
-        *(_in_full(n, finding) for n, finding in enumerate(findings[:shown], 1)),
+        *(
+            (_folded if finding.recalled.is_accepted and not in_full else _in_full)(n, finding)
+            for n, finding in enumerate(findings[:shown], 1)
+        ),
         [_in_brief(n, finding) for n, finding in enumerate(findings[shown:], shown + 1)],
         [_wrapped(f"{heading}: {note}", rest=_INDENT) for heading, note in patch_notes(analysis)],
         [_wrapped(f"{heading}: {note}", rest=_INDENT) for heading, note in caveats(analysis)],
@@ -89,10 +93,20 @@ def _in_full(number: int, finding: Finding) -> list[str]:
         lines.append(click.style(code, bold=line.is_marked, dim=not line.is_marked))
     lines += [click.style(_cut(f"{_INDENT}at {frame}"), dim=True) for frame in finding.stack]
     notes = {"change": finding.change, "why": finding.reason, "fix": claim.suggestion}
-    for label, sentence in notes.items():
-        if sentence:
-            lines.append(_wrapped(sentence, f"{_INDENT}{label:<8}", _INDENT + " " * 8))
-    return lines
+    return [*lines, *_labelled([*notes.items(), *finding.remarks])]
+
+
+def _labelled(sentences: Iterable[tuple[str, str | None]]) -> list[str]:
+    return [
+        _wrapped(sentence, f"{_INDENT}{label.lower():<8}", _INDENT + " " * 8)
+        for label, sentence in sentences
+        if sentence
+    ]
+
+
+def _folded(number: int, finding: Finding) -> list[str]:
+    notes = _labelled(remark for remark in finding.remarks if remark[0] == "Note")
+    return [f"{_in_brief(number, finding)} · accepted", *notes]
 
 
 def _in_brief(number: int, finding: Finding) -> str:

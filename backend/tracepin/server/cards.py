@@ -60,6 +60,8 @@ class Card(Model):
     reason: str | None
     places: list[Place]
     stack: list[str]
+    remarks: list[tuple[str, str]]
+    is_accepted: bool
 
 
 class Cards(Model):
@@ -100,6 +102,8 @@ def _card(finding: findings.Finding) -> Card:
         reason=finding.reason,
         places=places,
         stack=finding.stack,
+        remarks=finding.remarks,
+        is_accepted=finding.recalled.is_accepted,
     )
 
 

@@ -17,6 +17,7 @@ GROUPS = [
     "demo",
     "codebases",
     "indexes",
+    "knowledge",
     "skills",
     "setup",
 ]
