@@ -9,6 +9,7 @@ import * as api from "./api.js";
 import { button, empty, fill, h, iconButton, prose, reporting } from "./dom.js";
 import { loadCodebases, placeInAddress, state, update, watch } from "./state.js";
 import { codebasesView } from "./views/codebases.js";
+import { compareView } from "./views/compare.js";
 import { conversationView } from "./views/conversation.js";
 import { historyView } from "./views/history.js";
 import { begin, traceBar, traceView } from "./views/trace.js";
@@ -17,6 +18,7 @@ import { traceBar, traceView } from "./views/trace.js";
 
 const VIEWS = {
   findings: { title: "Findings", build: conversationView },
+  compare: { title: "Compare", build: compareView },
   codebases: { title: "Codebases", build: codebasesView },
   knowledge: { title: "Knowledge", build: knowledgeView },
   history: { title: "History", build: historyView },

@@ -3,6 +3,7 @@
 import * as api from "../api.js";
 import { badge, button, counted, dialog, empty, facts, fill, fold, h, ms, prose } from "../dom.js";
 import { state, update, watch } from "../state.js";
+import { comparedTest } from "./compare.js";
 import { ask, composer } from "./composer.js";
 import { findingCard } from "./finding.js";
 import { patchCard } from "./index.js";
@@ -101,6 +102,7 @@ class Turn {
       state.restartedId === analysis.id && h("p.notice.info", restarted),
       asked(analysis),
       hasEnded && overview(shown),
+      shown.compared.map(comparedTest),
       answer.length > 0 && h(".answer", h("small", `${analysis.answer.model} writes`), answer.map(markdown)),
     );
     fill(this.parts.cards, cards.map((card, n) => findingCard(card, analysis, n + 1)));

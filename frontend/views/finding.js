@@ -24,7 +24,7 @@ const ACTIVITIES = {
 const ROWS_SHOWN = 50;
 
 // The card's body, from top to bottom. Each is given {card, claim, analysis}.
-const PARTS = [statement, threadStates, path, stack, verdict, remarks, evidence];
+const PARTS = [statement, change, threadStates, path, stack, verdict, remarks, evidence];
 
 export function findingCard(card, analysis, number) {
   const claim = analysis.claims.find((each) => each.id === card.claimId);
@@ -64,6 +64,10 @@ function whose({ costKind, onMainThread, author }) {
 
 function statement({ claim }) {
   return h("p", prose(claim.text));
+}
+
+function change({ card }) {
+  return card.change && h("p.notice.info", prose(card.change));
 }
 
 function threadStates({ claim }) {

@@ -59,10 +59,11 @@ def test_the_threshold_can_be_lowered():
 
 
 def test_the_interval_is_welchs_on_logarithms():
-    # Each side's logarithms deviate by 0.00791, and t(0.99, 8) is 2.896: 1.2 × e^±0.01448.
+    # Each side's logarithms deviate by 0.00791, so the error is 0.005. With 8 degrees of
+    # freedom, 1.5% of t lies below -2.634 and 0.5% above 3.355.
     [metric] = compared(runs(STEADY), runs(times(1.2))).tests[0].metrics
     assert metric.effect_percent == 20
-    assert metric.interval_percent == pytest.approx((18.275, 21.751), abs=0.01)
+    assert metric.interval_percent == pytest.approx((18.43, 22.03), abs=0.01)
 
 
 def test_noisier_runs_need_more_of_them():

@@ -15,9 +15,11 @@ from tracepin.domain.comparison import Metric, Verdict
 
 # The chance of any false verdict in one comparison, shared among all the figures that it tests.
 FALSE_ALARM_RATE = 0.02
+# A missed regression costs more than a missed improvement, so it gets this much of that chance.
+_FOR_REGRESSIONS = 0.75
 # With fewer, the spread cannot be told.
 MIN_RUNS = 3
-# `no_change` is said only if the interval rules out a change of this size.
+# `no_change` is said only if the usual 95% interval rules out a change of this size.
 _MUST_SEE = 0.2
 # For advice on the number of runs: a quiet device's spread, the fewest worth recording, and the
 # chance to see a change.
@@ -75,12 +77,15 @@ def judge(metric: Metric, tolerance: Tolerance, figures_tested: int) -> None:
         # SciPy warns of runs that are all equal, and rightly gives them an interval of no width.
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             welch = ttest_ind(after, before, equal_var=False)
-            low, high = welch.confidence_interval(1 - level)
+            low = welch.confidence_interval(1 - 2 * level * _FOR_REGRESSIONS).low
+            high = welch.confidence_interval(1 - 2 * level * (1 - _FOR_REGRESSIONS)).high
+            # Every figure must pass for `no_change`, so this one needs no correction.
+            usual = welch.confidence_interval(0.95)
         metric.interval_percent = (_percent(low), _percent(high))
-        is_suspect = matters and welch.pvalue < 0.05
+        is_suspect = matters and usual.low > 0
         if matters and (low > 0 or high < 0):
             verdict = "regression" if effect > 0 else "improvement"
-        elif max(-low, high) < must_see and not is_suspect:
+        elif max(-usual.low, usual.high) < must_see and not is_suspect:
             verdict = "no_change"
     metric.verdict = verdict
     if verdict == "inconclusive":
@@ -99,7 +104,7 @@ def _runs_to_see(effect: float, spread: float, level: float, at_least: int) -> i
     from scipy.stats import t
 
     runs = np.arange(at_least, max(at_least, _MAX_RUNS) + 1)
-    errors = t.isf(level / 2, 2 * runs - 2) + t.ppf(_POWER, 2 * runs - 2)
+    errors = t.isf(level * _FOR_REGRESSIONS, 2 * runs - 2) + t.ppf(_POWER, 2 * runs - 2)
     enough = runs[errors * spread * np.sqrt(2 / runs) <= effect]
     return int(enough[0] if enough.size else runs[-1])
 

@@ -16,7 +16,7 @@ MAX_METRICS = 3
 _START, _MEMORY = "startup.duration_ms", "memory.peak_rss_bytes"
 _FRAMES = ["frames.p90_ms", "frames.p50_ms", "frames.p99_ms"]
 _MAIN_THREAD = "main_thread.main_thread_ms"
-_FRAME_COUNT = "frames.count"
+_FRAME_COUNT = "frames.frame_count"
 # The few frames of a launch have no percentiles worth testing.
 _ENOUGH_FRAMES = 50
 _WARMER_C = 5

@@ -13,6 +13,7 @@ from tracepin.domain.analysis import Analysis
 from tracepin.domain.model import Model
 from tracepin.domain.source import CodeRef
 from tracepin.report import findings
+from tracepin.report.comparison import Part, parts_of
 
 # The first that fits gives a piece of code its class.
 _TOKEN_CLASSES: dict[Any, str] = {
@@ -58,6 +59,7 @@ class Card(Model):
     cost: str
     status: str | None
     reason: str | None
+    change: str | None
     places: list[Place]
     stack: list[str]
     remarks: list[tuple[str, str]]
@@ -67,6 +69,7 @@ class Card(Model):
 class Cards(Model):
     cards: list[Card]
     figures: list[str]
+    compared: list[Part]
     caveats: list[tuple[str, str]]
     about_the_process: str | None
     answer: list[Element | str]
@@ -77,6 +80,7 @@ def cards_of(analysis: Analysis) -> Cards:
     return Cards(
         cards=list(map(_card, findings.findings_of(analysis))),
         figures=findings.headline_figures(analysis),
+        compared=parts_of(analysis.comparison),
         caveats=findings.caveats(analysis),
         about_the_process=findings.about_the_process(analysis),
         answer=list(_elements(SyntaxTreeNode(_MARKDOWN.parse(answer)))),
@@ -100,6 +104,7 @@ def _card(finding: findings.Finding) -> Card:
         cost=finding.claim.cost,
         status=finding.status,
         reason=finding.reason,
+        change=finding.change,
         places=places,
         stack=finding.stack,
         remarks=finding.remarks,

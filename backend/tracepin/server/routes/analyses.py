@@ -36,19 +36,31 @@ class Part(Selection, Body):
     """Nanoseconds of trace time, and a section's name."""
 
 
-class Question(Body):
-    question: str | None = Field(None, max_length=20_000)
-    mode: Budget = "auto"
-    model: str | None = Field(
-        None,
-        description="Null is the built-in analyst alone. Left out, it is the server's setting.",
-    )
+class SourceChoice(Body):
     code_aware_mode: SourceMode | None = None
     codebase_ids: list[str] = Field(default_factory=list)
     use_server_sources: bool | None = Field(
         None,
         description="Select the folders of `serve --source`. "
         "Default: yes, unless codebaseIds are given or the mode is `off`.",
+    )
+
+    def source_on(self, server: Server) -> SourceRequest:
+        is_default = not self.codebase_ids and self.code_aware_mode != "off"
+        use_sources = is_default if self.use_server_sources is None else self.use_server_sources
+        return SourceRequest(
+            folders=list(server.launch.sources) if use_sources else [],
+            codebase_ids=self.codebase_ids,
+            code_aware_mode=self.code_aware_mode,
+        )
+
+
+class Question(SourceChoice):
+    question: str | None = Field(None, max_length=20_000)
+    mode: Budget = "auto"
+    model: str | None = Field(
+        None,
+        description="Null is the built-in analyst alone. Left out, it is the server's setting.",
     )
     knowledge_source_ids: list[str] = Field(default_factory=list)
     process: str | None = None
@@ -214,15 +226,9 @@ def delete_analysis(server: TheServer, analysis_id: str) -> Deleted:
 
 def _request(server: Server, trace_id: str, asked: Question) -> RunRequest:
     settings = server.app.settings
-    is_default = not asked.codebase_ids and asked.code_aware_mode != "off"
-    use_sources = is_default if asked.use_server_sources is None else asked.use_server_sources
-    is_demo = asked.use_server_sources and trace_id == demo_trace_id()
-    folders = [DEMO_SOURCE] if is_demo else list(server.launch.sources)
-    source = SourceRequest(
-        folders=folders if use_sources else [],
-        codebase_ids=asked.codebase_ids,
-        code_aware_mode=asked.code_aware_mode,
-    )
+    source = asked.source_on(server)
+    if asked.use_server_sources and trace_id == demo_trace_id():
+        source.folders = [DEMO_SOURCE]
     # Fields that the two have in common carry over by name.
     return RunRequest.model_validate(
         {
