@@ -83,6 +83,7 @@ def test_a_slowdown_of_a_fifth_is_caught_and_noise_is_not():
     ("present", "tested"),
     [
         ([MAIN_THREAD], {MAIN_THREAD}),
+        (["memory.unfreed_bytes"], {"memory.unfreed_bytes"}),
         ([MAIN_THREAD, START, FRAMES, MEMORY], {START, MEMORY}),
         (
             [MAIN_THREAD, "frames.p50_ms", FRAMES, "frames.p99_ms", MEMORY],

@@ -39,7 +39,7 @@ def investigate(investigation: Investigation) -> None:
     if drafts and investigation.access.scopes:
         investigation.emit(progress("Finding the lines"))
     investigation.admit(drafts)
-    _keep_timeline(investigation)
+    keep_timeline(investigation)
 
 
 def draft_claims(investigation: Investigation) -> list[Draft]:
@@ -79,7 +79,7 @@ def _is_named_by_samples(anchor: Anchor, drafts: Sequence[Draft]) -> bool:
     return 2 * sum(s.weight for s in named) > sum(s.weight for s in anchor.stacks)
 
 
-def _keep_timeline(investigation: Investigation) -> None:
+def keep_timeline(investigation: Investigation) -> None:
     """What a report needs to draw the slow interval: the launch, or the worst finding's time."""
     result = investigation.result
     for claim in result.claims:

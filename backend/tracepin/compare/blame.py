@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from tracepin.analysis import wording
+from tracepin.analysis.built_in import keep_timeline
 from tracepin.analysis.investigation import Draft, Investigation
 from tracepin.analysis.scenes import ALWAYS
 from tracepin.codebases.git import last_change
@@ -39,6 +40,7 @@ def blame(
                 draft = drafts[cost.index]
             blamed.append((change.difference, draft))
     investigation.admit([draft for _, draft in blamed])
+    keep_timeline(investigation)
     for difference, draft in blamed:
         _locate(investigation, difference, draft.claim, since)
 

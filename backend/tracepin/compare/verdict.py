@@ -126,7 +126,10 @@ def _usual(figures: dict[str, Metric]) -> list[str]:
     frame_count = figures[_FRAME_COUNT].baseline_mean if _FRAME_COUNT in figures else 0
     frames = [] if _START in figures and frame_count < _ENOUGH_FRAMES else _FRAMES
     times = [name for name in (_START, *frames) if name in figures] or [_MAIN_THREAD]
-    return [name for name in (*times[:2], _MEMORY, *times[2:]) if name in figures][:MAX_METRICS]
+    usual = [name for name in (*times[:2], _MEMORY, *times[2:]) if name in figures]
+    # A heap or CPU profile has none of those, but figures of its own.
+    others = [name for name, metric in figures.items() if metric.unit in ("ms", "bytes")]
+    return (usual or others)[:MAX_METRICS]
 
 
 def _outcome(
