@@ -43,7 +43,8 @@ SELECT CASE
     OR $name GLOB '_Zn[wa]*' OR $name GLOB 'operator new*' OR $name GLOB '*scudo*'
     OR $name IN ('__libc_init', '__start_thread', '_ZL15__pthread_startPv', '__pthread_start', 'syscall')
     THEN 0
-  WHEN $name = '' THEN 0
+  -- Perfetto's profiler ends a stack that it could not unwind with `ERROR INVALID_ELF` or the like.
+  WHEN $name = '' OR $name GLOB 'ERROR *' OR $name IN ('unknown', '[unknown]', '???') THEN 0
   -- Java is told by its name, since compiled code has no module of its own.
   WHEN $name GLOB '*?.?*' AND $name NOT GLOB '_Z*' AND $name NOT GLOB '*::*'
     AND $module NOT GLOB '*.so' AND $module NOT GLOB '*/bin/*'

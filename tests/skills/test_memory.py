@@ -1,3 +1,5 @@
+import pytest
+
 from scenes.memory import MIB, JavaHeap, collect, count, kill, poll
 from scenes.profiles import HeapProfile
 
@@ -102,6 +104,23 @@ def test_classes_that_multiply_or_should_be_shared(scene, analyse):
     result = analyse(scene)
     assert kinds(result) == ["growth", "duplicates"]
     assert "The first dump had 10." in result.claims[0].text
+
+
+@pytest.mark.parametrize(
+    ("field", "bitmaps", "found"),
+    [
+        ("com.example.shop.Covers.all", 5, ["retained"]),
+        ("android.view.WindowManagerGlobal.mViews", 5, ["native_backed"]),
+        ("android.view.WindowManagerGlobal.mViews", 2, []),
+    ],
+)
+def test_the_pixels_of_bitmaps_count_once(scene, analyse, field, bitmaps, found):
+    heap = JavaHeap(scene.app())
+    heap.static(field, heap.list_of([heap.bitmap(8 * MIB) for _ in range(bitmaps)]))
+    heap.dump()
+    result = analyse(scene)
+    assert kinds(result) == found
+    assert all(round(claim.cost_bytes / MIB) == 40 for claim in result.claims)
 
 
 def churn(app, collections, section):

@@ -44,6 +44,16 @@ def test_a_bystanders_wakelock_is_not_the_apps(scene, analyse):
     assert "still held" not in result.claims[0].text
 
 
+def test_a_wakelock_that_only_the_battery_statistics_saw(scene, analyse):
+    app, system = scene.app(), scene.system
+    for sign in "+-":
+        mark = f'N|{system.pid}|battery_stats.longwake|{sign}longwake={app.uid}:"shop:upload"'
+        system.main.mark(mark, app.main.sleep(90_000).ts)
+    result = analyse(scene)
+    assert found(result) == [("wakelock", "shop:upload")]
+    assert round(result.claims[0].cost_ms) == 90_000
+
+
 def test_a_long_job_leads_to_its_service(scene, analyse, tree):
     app = scene.app()
     with job(app, ".Sync"):

@@ -40,17 +40,30 @@ class JavaHeap:
         self._objects, self._roots = [], []
         self._types, self._fields = {}, {}
 
-    def new(self, class_name, size=16, *, fields=None):
+    def new(self, class_name, size=16, *, fields=None, native_size=None):
         number, fields = len(self._objects) + 1, fields or {}
         names = [self._fields.setdefault(name, len(self._fields) + 1) for name in fields]
         references = (4, names), (5, list(fields.values()))
         kind = self._type(class_name)
-        self._objects.append(message((1, number), (2, kind), (3, size), *references))
+        self._objects.append(
+            message((1, number), (2, kind), (3, size), *references, (8, native_size))
+        )
         return number
 
     def list_of(self, objects):
         array = self.new("java.lang.Object[]", fields={f"[{i}]": o for i, o in enumerate(objects)})
         return self.new("java.util.ArrayList", fields={"java.util.ArrayList.elementData": array})
+
+    def bitmap(self, size):
+        """Its pixels are native memory, which a registry tells of through a Cleaner."""
+        registry = "libcore.util.NativeAllocationRegistry"
+        made, sized = self.new("android.graphics.Bitmap"), self.new(registry, native_size=size)
+        thunk = self.new(
+            f"{registry}$CleanerThunk", fields={f"{registry}$CleanerThunk.this$0": sized}
+        )
+        fields = {"java.lang.ref.Reference.referent": made, "sun.misc.Cleaner.thunk": thunk}
+        self.static("sun.misc.Cleaner.first", self.new("sun.misc.Cleaner", fields=fields))
+        return made
 
     def static(self, field, target):
         owner = self.new(f"java.lang.Class<{field.rpartition('.')[0]}>", fields={field: target})
