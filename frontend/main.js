@@ -14,7 +14,6 @@ import { conversationView } from "./views/conversation.js";
 import { historyView } from "./views/history.js";
 import { begin, traceBar, traceView } from "./views/trace.js";
 import { knowledgeView } from "./views/knowledge.js";
-import { traceBar, traceView } from "./views/trace.js";
 
 const VIEWS = {
   findings: { title: "Findings", build: conversationView },
