@@ -23,7 +23,7 @@ class Evidence(Model):
     skill: str | None = None
     table: str | None = None
     parameters: dict[str, Cell] = Field(default_factory=dict)
-    # A whole script: it runs as it stands in `tracepin query` or the Perfetto UI.
+    # It runs as it stands in `tracepin query`, which builds the `app_*` tables that it names.
     sql: str
     columns: list[Column]
     rows: list[list[Cell]]
