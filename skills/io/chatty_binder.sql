@@ -15,30 +15,21 @@ source = "Our choice: no phase of the launches that we measured made more than a
 /* table sections
 [columns]
 section = ["text", "The main thread's section, or its stretches outside any."]
-felt_only = ["bool", "Whether only instances in a launch or a long message count."]
-utid = ["int", "For a stretch: the main thread."]
-ts = ["ns", "The start of the worst instance."]
-dur = ["ns", "Its duration."]
 calls = ["int", "Its binder calls."]
 binder_ms = ["ms", "Its time waiting for their replies."]
 server = ["text", "The process that answered most of them."]
 
 [anchor]
 type = "slices"
-group = "section"
-name = "section"
-felt_only = "felt_only"
-utid = "utid"
-ts = "ts"
-dur = "dur"
+main_section = "section"
 
 [claim]
 cost = "binder_ms"
-adds = "It is chatty: {calls} short binder calls, mostly to `{server}`."
+adds = "It is chatty: {calls} short binder calls[, mostly to `{server}`]."
 suggestion = "Ask once and keep the answer, or use a call that answers for many items at a time."
 */
 SELECT
-  t.section, t.felt_only, t.utid, t.ts, t.dur, t.binder_count AS calls, t.binder_ns / 1e6 AS binder_ms,
+  t.section, t.binder_count AS calls, t.binder_ns / 1e6 AS binder_ms,
   (
     SELECT p.name FROM app_main_moments m CROSS JOIN thread w ON w.utid = m.waker_utid CROSS JOIN process p USING (upid)
     WHERE m.section = t.section AND m.activity = 'binder'

@@ -14,10 +14,6 @@ source = "Our choice: a smaller part does not explain the section."
 /* table sections
 [columns]
 section = ["text", "The main thread's section, or its stretches outside any."]
-felt_only = ["bool", "Whether only instances in a launch or a long message count."]
-utid = ["int", "For a stretch: the main thread."]
-ts = ["ns", "The start of the worst instance."]
-dur = ["ns", "Its duration."]
 statements = ["int", "The statements that it ran."]
 database_ms = ["ms", "Their time."]
 statement = ["text", "The one that took longest in all."]
@@ -26,12 +22,7 @@ is_finding = ["bool", "Whether it passes the threshold."]
 
 [anchor]
 type = "slices"
-group = "section"
-name = "section"
-felt_only = "felt_only"
-utid = "utid"
-ts = "ts"
-dur = "dur"
+main_section = "section"
 
 [claim]
 when = "is_finding"
@@ -59,7 +50,7 @@ summed AS (
   FROM statements GROUP BY section
 )
 SELECT
-  t.section, t.felt_only, t.utid, t.ts, t.dur, s.count AS statements, s.dur / 1e6 AS database_ms,
+  t.section, s.count AS statements, s.dur / 1e6 AS database_ms,
   statement, repeats, s.dur >= t.total_ns * $percent / 100 AND t.section != statement AS is_finding
 FROM summed s JOIN app_main_totals t USING (section)
 ORDER BY database_ms DESC

@@ -38,7 +38,9 @@ WITH due AS MATERIALIZED (
   SELECT ts, ts + dur AS end_ts, ts AS not_before FROM app_startups
   UNION ALL SELECT ts - delay, ts, 0 FROM app_frames WHERE delay > 0
   UNION ALL SELECT ts - delay, ts, 0 FROM app_inputs WHERE delay > 50e6
-  UNION ALL SELECT ts - 5000000000, ts, 0 FROM app_anrs WHERE reason NOT GLOB '*focus*window*' AND reason NOT GLOB '*window*focus*'
+  UNION ALL SELECT ts - 4000000000, ts, 0 FROM app_anrs
+  -- The shortest timeout is five seconds. With no window to take the input, the thread may be idle.
+  WHERE reason NOT GLOB '*focus*window*' AND reason NOT GLOB '*window*focus*'
 ),
 own AS MATERIALIZED (SELECT utid FROM app_threads WHERE NOT is_platform AND name NOT GLOB '[Bb]inder:*'),
 moments AS MATERIALIZED (

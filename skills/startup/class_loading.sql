@@ -14,10 +14,6 @@ source = "Our choice: a smaller part does not explain the section."
 /* table sections
 [columns]
 section = ["text", "The main thread's section, or its stretches outside any."]
-felt_only = ["bool", "Whether only instances in a launch or a long message count."]
-utid = ["int", "For a stretch: the main thread."]
-ts = ["ns", "The start of the worst instance."]
-dur = ["ns", "Its duration."]
 classes = ["int", "The classes that it loaded or verified."]
 loading_ms = ["ms", "The time that this took, with the opening of dex files."]
 verifying_ms = ["ms", "Of that, time verifying."]
@@ -25,12 +21,7 @@ is_finding = ["bool", "Whether it passes the threshold."]
 
 [anchor]
 type = "slices"
-group = "section"
-name = "section"
-felt_only = "felt_only"
-utid = "utid"
-ts = "ts"
-dur = "dur"
+main_section = "section"
 
 [claim]
 when = "is_finding"
@@ -50,7 +41,7 @@ loads AS (
   WHERE EXISTS (SELECT 1 FROM names) AND +c.name IN names AND s.is_main AND s.startup_dur IS NOT NULL
 )
 SELECT
-  t.section, t.felt_only, t.utid, t.ts, t.dur, sum(l.name NOT GLOB 'OpenDex*') AS classes,
+  t.section, sum(l.name NOT GLOB 'OpenDex*') AS classes,
   sum(l.dur * is_outer) / 1e6 AS loading_ms, sum(l.dur * is_outer * (l.name GLOB 'Verify*')) / 1e6 AS verifying_ms,
   sum(l.dur * is_outer) >= t.total_ns * $percent / 100 AS is_finding
 FROM loads l JOIN app_main_totals t USING (section)

@@ -14,10 +14,6 @@ source = "Our choice: a smaller part does not explain the section."
 /* table waits
 [columns]
 section = ["text", "The main thread's section, or its stretches outside any."]
-felt_only = ["bool", "Whether only instances in a launch or a long message count."]
-utid = ["int", "For a stretch: the main thread."]
-ts = ["ns", "The start of the worst instance."]
-dur = ["ns", "Its duration."]
 thread = ["text", "The thread that ended the section's longest wait."]
 priority = ["int", "Its kernel priority. A larger number is a lower priority."]
 main_priority = ["int", "The main thread's."]
@@ -25,12 +21,7 @@ runnable_ms = ["ms", "Its time without a CPU during that wait."]
 
 [anchor]
 type = "slices"
-group = "section"
-name = "section"
-felt_only = "felt_only"
-utid = "utid"
-ts = "ts"
-dur = "dur"
+main_section = "section"
 
 [claim]
 cost = "runnable_ms"
@@ -64,7 +55,7 @@ starved AS MATERIALIZED (
   WHERE runnable_ns >= dur * $percent / 100
 )
 SELECT
-  t.section, t.felt_only, t.utid, t.ts, t.dur, o.name AS thread, priority, main_priority,
+  t.section, o.name AS thread, priority, main_priority,
   s.runnable_ns / 1e6 AS runnable_ms
 FROM starved s JOIN app_main_totals t USING (section) CROSS JOIN thread o ON o.utid = s.waker_utid
 -- The main thread of the app in front outranks all of its workers, so only those below normal count.

@@ -14,10 +14,6 @@ source = "Our choice: it would then run at least twice as fast."
 /* table sections
 [columns]
 section = ["text", "The main thread's section, or its stretches outside any."]
-felt_only = ["bool", "Whether only instances in a launch or a long message count."]
-utid = ["int", "For a stretch: the main thread."]
-ts = ["ns", "The start of the worst instance."]
-dur = ["ns", "Its duration."]
 cpu_ms = ["ms", "Its time running."]
 little_percent = ["percent", "The share of its longest runs that was on little cores."]
 mean_mhz = ["int", "Their mean clock."]
@@ -26,12 +22,7 @@ is_finding = ["bool", "Whether it passes the threshold."]
 
 [anchor]
 type = "slices"
-group = "section"
-name = "section"
-felt_only = "felt_only"
-utid = "utid"
-ts = "ts"
-dur = "dur"
+main_section = "section"
 
 [claim]
 when = "is_finding"
@@ -64,7 +55,7 @@ means AS (
   FROM clocked WHERE khz IS NOT NULL GROUP BY section
 )
 SELECT
-  t.section, t.felt_only, t.utid, t.ts, t.dur, t.cpu_ns / 1e6 AS cpu_ms, little_percent,
+  t.section, t.cpu_ns / 1e6 AS cpu_ms, little_percent,
   round(khz / 1e3) AS mean_mhz, round(top_khz / 1e3) AS top_mhz, khz < top_khz * $percent / 100 AS is_finding
 FROM busy t JOIN means USING (section), (SELECT max(top_khz) AS top_khz FROM app_cpus)
 ORDER BY cpu_ms DESC;

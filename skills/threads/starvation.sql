@@ -14,10 +14,6 @@ source = "Our choice: a smaller part does not explain the section."
 /* table sections
 [columns]
 section = ["text", "The main thread's section, or its stretches outside any."]
-felt_only = ["bool", "Whether only instances in a launch or a long message count."]
-utid = ["int", "For a stretch: the main thread."]
-ts = ["ns", "The start of the worst instance."]
-dur = ["ns", "Its duration."]
 runnable_ms = ["ms", "Its time waiting for a CPU."]
 rival = ["text", "The threads that ran most in its longest such waits, by the start of their name."]
 process = ["text", "Their process."]
@@ -28,17 +24,12 @@ is_finding = ["bool", "Whether they took a third or more, and so stand out."]
 
 [anchor]
 type = "slices"
-group = "section"
-name = "section"
-felt_only = "felt_only"
-utid = "utid"
-ts = "ts"
-dur = "dur"
+main_section = "section"
 
 [claim]
 when = "is_finding"
 cost = "runnable_ms"
-adds = "While it waited longest, `{rival}` of `{process}` took {percent} of the CPU time (threads: {threads})."
+adds = "While it waited longest, `{rival}`[ of `{process}`] took {percent} of the CPU time (threads: {threads})."
 suggestion = "{advice}"
 */
 WITH starved AS MATERIALIZED (
@@ -66,7 +57,7 @@ rivals AS (
 ),
 largest AS (SELECT *, max(dur), 100.0 * max(dur) / sum(dur) AS percent FROM rivals GROUP BY section)
 SELECT
-  t.section, t.felt_only, t.utid, t.ts, t.dur, t.runnable_ns / 1e6 AS runnable_ms,
+  t.section, t.runnable_ns / 1e6 AS runnable_ms,
   r.name AS rival, p.name AS process, r.threads, r.percent,
   iif(
     r.upid IS $upid, 'Run fewer of these threads, or give them THREAD_PRIORITY_BACKGROUND.',

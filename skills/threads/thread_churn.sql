@@ -14,7 +14,7 @@ source = "Our choice: more than a pool for an eight-core device needs."
 
 /* table creators
 [columns]
-section = ["text", "The section."]
+section = ["text", "The section, if there is one."]
 on_main = ["bool", "Whether it ran on the main thread."]
 felt_only = ["bool", "Whether only instances in a launch or a long message count."]
 utid = ["int", "With no section: the thread that started them."]
@@ -40,7 +40,7 @@ when = "is_finding"
 cost = "cpu_ms"
 cost_kind = "thread_time"
 kind = "thread_churn"
-text = """The app started {threads} threads such as `{example}` (section: `{section}`). They ran \
+text = """The app started {threads} threads such as `{example}`[, for `{section}`]. They ran \
 for {cpu_ms} in all, and {ended} of them ended again."""
 adds = "That work started {threads} threads such as `{example}`, and {ended} of them ended again."
 suggestion = "Give the tasks to a shared pool, such as an Executor, instead of starting a thread for each."
@@ -67,7 +67,7 @@ placed AS (
   FROM cpu JOIN app_births b USING (utid) LEFT JOIN theirs USING (utid)
 )
 SELECT
-  coalesce(s.section, 'none') AS section, s.is_main AS on_main,
+  s.section, s.is_main AS on_main,
   s.is_main AND s.role != 'app' AND NOT $is_narrowed AND max(s.is_felt) AS felt_only,
   iif(s.id IS NULL, b.creator_utid, NULL) AS utid, min(b.ts) AS ts, max(b.ts) - min(b.ts) + 1 AS dur,
   count(*) AS threads, sum(b.has_ended) AS ended, min(b.name) AS example, sum(b.cpu_ns) / 1e6 AS cpu_ms,

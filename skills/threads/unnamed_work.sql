@@ -24,7 +24,7 @@ section = ["text", "A name for the stretches with this activity."]
 activity = ["text", "What the thread mostly did in them."]
 count = ["int", "How many there were."]
 total_ms = ["ms", "Their sum."]
-median_ms = ["ms", "Their median."]
+median_ms = ["ms", "Their median, if there were several."]
 worst_ms = ["ms", "The longest."]
 startup_ms = ["ms", "Of the total, time in a launch."]
 utid = ["int", "The main thread."]
@@ -42,13 +42,14 @@ dur = "dur"
 [claim]
 when = "is_finding"
 cost = "total_ms"
-text = """The main thread spent {total_ms} outside any section, mostly {activity} \
-(stretches: {count}, median {median_ms}, worst {worst_ms})."""
+text = """The main thread spent {total_ms} outside any section, mostly {activity}\
+[, in {count} stretches (median {median_ms}, worst {worst_ms})]."""
 suggestion = """Wrap the suspects in Trace.beginSection(), or record a CPU profile \
 (tracepin record --scene cpu), so that the next trace names the code."""
 */
 SELECT
-  section, activity, count(*) AS count, sum(dur) / 1e6 AS total_ms, percentile(dur, 50) / 1e6 AS median_ms,
+  section, activity, count(*) AS count, sum(dur) / 1e6 AS total_ms,
+  iif(count(*) > 1, percentile(dur, 50) / 1e6, NULL) AS median_ms,
   max(dur) / 1e6 AS worst_ms, total(dur) FILTER (WHERE in_launch) / 1e6 AS startup_ms, utid, ts, dur,
   max(dur) >= $long_ms * 1e6 OR sum(dur) >= $repeats_ms * 1e6 AS is_finding
 FROM app_stretches

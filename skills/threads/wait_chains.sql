@@ -15,10 +15,6 @@ source = "One frame at 60 Hz."
 /* table chains
 [columns]
 section = ["text", "The main thread's section, or its stretches outside any."]
-felt_only = ["bool", "Whether only instances in a launch or a long message count."]
-utid = ["int", "For a stretch: the main thread."]
-ts = ["ns", "The start of the worst instance."]
-dur = ["ns", "Its duration."]
 wait_ms = ["ms", "The section's longest wait."]
 chain = ["text", "Who waited for whom; at the end, the innermost slice that covers most of the wait."]
 hops = ["int", "The length of that chain."]
@@ -29,17 +25,12 @@ is_finding = ["bool", "Whether it leads further than the section's own claim see
 
 [anchor]
 type = "slices"
-group = "section"
-name = "section"
-felt_only = "felt_only"
-utid = "utid"
-ts = "ts"
-dur = "dur"
+main_section = "section"
 
 [claim]
 when = "is_finding"
 cost = "wait_ms"
-adds = """Its longest wait ({wait_ms}) leads through `{chain}`. That last thread, of `{process}`, was \
+adds = """Its longest wait ({wait_ms}) leads through `{chain}`. That last thread[, of `{process}`,] was \
 {activity}."""
 */
 WITH RECURSIVE waits AS MATERIALIZED (
@@ -74,7 +65,7 @@ doing AS (
   GROUP BY 1, 2
 )
 SELECT
-  t.section, t.felt_only, t.utid, t.ts, t.dur, w.dur / 1e6 AS wait_ms,
+  t.section, w.dur / 1e6 AS wait_ms,
   e.path || ' → ' || coalesce(last.name, last.tid) || coalesce((
     SELECT ' in ' || s.name FROM thread_track k CROSS JOIN slice s ON s.track_id = k.id AND s.ts < e.end_ts
     WHERE k.utid = e.utid AND iif(s.dur < 0, e.end_ts, min(e.end_ts, s.ts + s.dur)) - max(e.ts, s.ts) > (e.end_ts - e.ts) / 2

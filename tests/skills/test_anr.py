@@ -56,3 +56,21 @@ def test_a_deadlock_needs_a_cycle(scene, analyse, is_cycle, kind):
     worst = claims(analyse(scene))[0]
     assert (worst.kind, worst.anchors[0].name) == (kind, "Cart.add")
     assert ("`main → sync → main`" in worst.text) == is_cycle
+
+
+def test_the_event_log_and_the_monotonic_clock_are_read(scene, analyse):
+    app = scene.app()
+    ts, suspended_ns = app.main.run(1).ts, 10_000 * MS
+    realtime, monotonic, boot = 1, 3, 6
+    clocks = {realtime: ts, monotonic: ts - suspended_ns, boot: ts}
+    scene.packet(
+        clock_snapshot={"clocks": [{"clock_id": n, "timestamp": at} for n, at in clocks.items()]}
+    )
+    about = [{"name": "Package Name", "string_value": app.name}]
+    scene.packet(android_log={"events": [{"timestamp": ts, "tag": "am_anr", "args": about}]})
+    app.main.run(300)
+    with touch(app, ts - suspended_ns) as main:
+        main.run(1)
+    result = analyse(scene)
+    assert result.summary.startswith("The system reported an ANR")
+    assert rows(result, "input_latency", "slowest")[0]["waiting_ms"] == approx(300, abs=1)

@@ -99,3 +99,12 @@ def test_thread_load_is_the_apps_alone(scene, tmp_path):
 def test_every_scene_together_adds_no_claim_to_a_real_recording(corpus, analyse, name, count):
     result = analyse(corpus / f"tut-main-thread-io-{name}.pftrace", mode="full")
     assert len(claims(result)) == count
+
+
+def test_churn_outside_any_section_is_anchored_on_its_time(scene, analyse):
+    dispatcher = scene.app().thread("dispatcher")
+    for number in range(30):
+        spawn(dispatcher, f"Thread-{number}")
+    [claim] = claims(analyse(scene))
+    assert (claim.anchors[0].type, claim.anchors[0].thread) == ("interval", "dispatcher")
+    assert claim.text.startswith("The app started 30 threads such as `Thread-0`. They ran")

@@ -158,6 +158,8 @@ class Linker:
                     names, around, [replace(s, is_named=False, reason=reason) for s in sites]
                 )
         nothing = f"No code that was searched writes or implements {anchor.name}."
+        if anchor.type == "interval":
+            nothing = "No section or stack names the app's code behind this time."
         below = self._find_own(anchor, LAST_FINDERS)
         return anchor, below or Link(reason=f"{nothing} {advice_for(anchor)}".strip())
 

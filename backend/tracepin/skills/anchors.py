@@ -57,6 +57,8 @@ def read_row(recording: Recording, evidence: Evidence, index: int) -> Reading:
     columns = table.anchor.model_dump(exclude={"type", "unit"}, exclude_none=True)
     cells = {role: row[column] for role, column in columns.items() if row[column] is not None}
 
+    if "main_section" in cells:
+        cells = _main_section(recording, cells["main_section"])
     is_interval = table.anchor.type in ("slices", "interval") and "utid" in cells
     # A fact is about a section in those rows that name one.
     if is_interval or cells.keys() & {"group", "slice_id"}:
@@ -93,6 +95,18 @@ def read_row(recording: Recording, evidence: Evidence, index: int) -> Reading:
     ]
     anchor.stack_unit = table.anchor.unit
     return Reading(anchor)
+
+
+def _main_section(recording: Recording, name: str) -> Record:
+    found = recording.rows(
+        """SELECT section AS "group", section AS name, felt_only, utid, ts, dur
+           FROM app_main_totals WHERE section = $name""",
+        {"name": name},
+    )
+    if not found.rows:
+        raise NotFound(f"The main thread of {recording.focus.process} has no section `{name}`.")
+    cells = zip(found.columns, found.rows[0], strict=True)
+    return {role: cell for role, cell in cells if cell is not None}
 
 
 def read_slices(recording: Recording, name: str, ts: int | None = None) -> Reading:

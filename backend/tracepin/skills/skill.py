@@ -38,6 +38,8 @@ class AnchorColumns(Declared):
     # Or only a `name`, for slices that are on no thread; this says if the app chose it.
     is_app_label: str | None = None
     slice_id: str | None = None
+    # Or a `section` of `app_main_totals`: the very anchor that the main thread's claim has.
+    main_section: str | None = None
     # interval: all three. The other types may have them too; a row of slices with a `utid` is one.
     utid: str | None = None
     ts: str | None = None
@@ -58,7 +60,10 @@ class AnchorColumns(Declared):
     @model_validator(mode="after")
     def _is_enough(self) -> Self:
         enough = {
-            "slices": (self.group or self.slice_id or self.name, "`group` or `slice_id`"),
+            "slices": (
+                self.group or self.slice_id or self.main_section or self.name,
+                "`group` or `slice_id`",
+            ),
             "interval": (self.utid and self.ts and self.dur, "`utid`, `ts` and `dur`"),
             "stack": (
                 self.dumped or (self.name and (self.stacks or self.calls)),
