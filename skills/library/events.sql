@@ -40,5 +40,10 @@ WITH events AS (
       - CAST(str_split(name, 'eventTimeNano=', 1) AS INT) AS delay
   FROM app_marks
   WHERE step = 'input' AND ts BETWEEN $start_ts AND $end_ts
+  UNION ALL
+  -- Chromium traces each event itself, from the touch to the frame that shows its effect.
+  SELECT s.ts, s.dur, NULL
+  FROM process_track k CROSS JOIN slice s ON s.track_id = k.id AND s.name = 'EventLatency'
+  WHERE k.upid = $upid AND s.dur > 0 AND s.ts BETWEEN $start_ts AND $end_ts
 )
 SELECT ts, dur, iif(delay BETWEEN 0 AND ts - trace_start(), delay, NULL) AS delay FROM events ORDER BY ts;

@@ -74,3 +74,10 @@ def test_the_event_log_and_the_monotonic_clock_are_read(scene, analyse):
     result = analyse(scene)
     assert result.summary.startswith("The system reported an ANR")
     assert rows(result, "input_latency", "slowest")[0]["waiting_ms"] == approx(300, abs=1)
+
+
+def test_chromes_own_input_events_are_measured(corpus, analyse):
+    result = analyse(corpus / "chrome-android-scroll.pftrace")
+    [latency] = rows(result, "input_latency", "latency")
+    assert latency["worst_input_ms"] == approx(54.08, abs=0.01)
+    assert not claims(result)

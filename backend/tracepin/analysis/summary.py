@@ -1,5 +1,6 @@
 """The sentences at the top of a result: what was slow, and how much of it the claims explain."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from tracepin.analysis.wording import quoted
@@ -98,9 +99,11 @@ def _frames(result: Analysis) -> str | None:
 
 
 def _unclaimed_jank(result: Analysis) -> str | None:
-    causes = _rows(result, "frame_causes", "causes")
-    frames = causes and _frames(result)
-    return f"{frames} (mostly at fault: {causes[0]['at_fault']})." if frames else None
+    faults: Counter[str] = Counter()
+    for row in _rows(result, "frame_causes", "causes"):
+        faults[row["at_fault"]] += row["frames"]
+    frames = faults and _frames(result)
+    return f"{frames} (mostly at fault: {faults.most_common()[0][0]})." if frames else None
 
 
 def _anrs(result: Analysis) -> str | None:
