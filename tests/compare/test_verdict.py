@@ -66,6 +66,10 @@ def test_the_interval_is_welchs_on_logarithms():
     assert metric.interval_percent == pytest.approx((18.43, 22.03), abs=0.01)
 
 
+def test_a_rise_from_nothing_is_given_in_its_unit():
+    assert compared(runs([0]), runs([40])).tests[0].metrics[0].effect == ["+40.0 ms"]
+
+
 def test_noisier_runs_need_more_of_them():
     def needed(values):
         return compared(runs(values), runs(values)).tests[0].metrics[0].runs_needed

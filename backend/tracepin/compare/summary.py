@@ -25,10 +25,9 @@ def summarize(comparison: Comparison) -> str:
 
 def _effect(metric: Metric, confidence_percent: float) -> str:
     before, after = (amount(v, metric.unit) for v in (metric.baseline_mean, metric.candidate_mean))
-    effect = signed(metric.effect_percent, "percent")
-    if metric.interval_percent:
-        low, high = (signed(end, "percent") for end in metric.interval_percent)
-        effect += f"; {low} to {high} with {confidence_percent:g}% confidence"
+    effect, *ends = metric.effect
+    if ends:
+        effect += f"; {' to '.join(ends)} with {confidence_percent:g}% confidence"
     return f"{metric.title} went from {before} to {after} ({effect})."
 
 

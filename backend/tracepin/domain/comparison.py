@@ -7,6 +7,7 @@ from pydantic import Field
 from tracepin.domain.anchor import Activity
 from tracepin.domain.model import Model
 from tracepin.domain.source import LastChange, Location, MechanismStatus
+from tracepin.domain.units import signed
 
 Verdict = Literal["regression", "improvement", "inconclusive", "no_change"]
 # Of several verdicts, the earliest here stands for all.
@@ -32,6 +33,13 @@ class Metric(Model):
     verdict: Verdict | None = None
     # If inconclusive: the runs a side that would probably decide it.
     runs_needed: int | None = None
+
+    @property
+    def effect(self) -> list[str]:
+        """As people read it, followed by the interval's ends. A rise from 0 has no percentage."""
+        if not self.baseline_mean:
+            return [signed(self.candidate_mean, self.unit)]
+        return [signed(p, "percent") for p in (self.effect_percent, *(self.interval_percent or ()))]
 
 
 class Difference(Model):

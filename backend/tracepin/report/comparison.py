@@ -67,8 +67,8 @@ def _metric(metric: Metric) -> list[str]:
         metric.title,
         amount(metric.baseline_mean, metric.unit),
         amount(metric.candidate_mean, metric.unit),
-        signed(metric.effect_percent, "percent"),
-        " to ".join(signed(end, "percent") for end in metric.interval_percent or ()),
+        metric.effect[0],
+        " to ".join(metric.effect[1:]),
         (metric.verdict or "not tested").replace("_", " "),
     ]
 
