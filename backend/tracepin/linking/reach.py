@@ -4,6 +4,7 @@ import sys
 from collections import Counter, deque
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import product
 
 from tracepin.domain.source import Location
 from tracepin.linking.fit import matches
@@ -83,6 +84,10 @@ class Reach:
         while self._waiting:
             self._walk(*self._waiting.popleft())
 
+    @property
+    def names(self) -> Names:
+        return self._names
+
     def _walk(self, extent: Extent, route: Route) -> None:
         place, declaration = extent.place, extent.place.declaration
         if declaration.has_error and declaration.kind != "class":
@@ -100,9 +105,8 @@ class Reach:
                 return None
             if declaration.kind == "class" and _is_static(declaration, blocks) != route.is_static:
                 return None
-            if any(
-                b.kind == "branch" and truth(self._names, b.subject, place) is False for b in blocks
-            ):
+            tests = (b.subject for b in blocks if b.kind in ("branch", "loop"))
+            if any(truth(self._names, each, place) is False for each in tests):
                 return None
             inside = [block for block in blocks if extent.covers(block.start)]
             doubt = route.doubt
@@ -172,6 +176,9 @@ class Reach:
             step.cost = row_for(costly_calls("commit"), ["edit"]) if is_sync else None
         if step.cost:
             step.durations_ms = _durations_ms(names, call, place, step.cost)
+            for owner, method in product(receiver.classes, step.cost.calls_back):
+                for callback in names.classes.members(owner, method):
+                    self._enter(callback, place, call.line, step.route)
         elif words & {"native", "external"} or receiver.is_library:
             step.is_opaque = not any(is_listed(word, "harmless") for word in words)
         elif callees.is_lost:

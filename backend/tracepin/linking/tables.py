@@ -32,6 +32,10 @@ class CostlyCall(_Row):
     unit: str | None = None
     syncs: bool = False
     weak: bool = False
+    usual_ms: float = 10
+    spins: bool = False
+    spawns: bool = False
+    calls_back: Sequence[str] = ()
 
 
 Row = TypeVar("Row", bound=_Row)

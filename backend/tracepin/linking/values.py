@@ -8,6 +8,8 @@ import math
 import re
 from collections.abc import Callable
 from itertools import islice, product
+from operator import eq, ge, gt, le, lt, ne
+from typing import Any
 
 from tracepin.linking.names import Names
 from tracepin.linking.program import NATIVE, Place
@@ -31,6 +33,7 @@ _RECASED: dict[str, Callable[[str], str]] = {
     **dict.fromkeys(("lowercase", "toLowerCase"), str.lower),
     **dict.fromkeys(("uppercase", "toUpperCase"), str.upper),
 }
+_BOUNDED = re.compile("next(Int|Long)|random|min(Of)?|coerceAtMost")
 _FUNCTION_NAMES = {"__func__", "__FUNCTION__"}
 
 MS_PER_UNIT = {
@@ -46,6 +49,9 @@ _ARITHMETIC: dict[str, Callable[[list[float]], float | None]] = {
     "-": lambda n: n[0] - sum(n[1:]) if n[1:] else -n[0],
     "/": lambda n: n[0] / math.prod(n[1:]) if all(n[1:]) else None,
 }
+_COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+    "==": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge
+}  # fmt: skip
 
 
 def templates(names: Names, expression: Expression, place: Place, depth: int = 0) -> list[str]:
@@ -250,6 +256,13 @@ def truth(names: Names, condition: Expression, place: Place, depth: int = 0) -> 
             return None if value is None else not value
         case Operation(operator="&&", operands=operands):
             return False if any(truth(names, e, place, depth) is False for e in operands) else None
+        case Operation(operator="||", operands=operands):
+            values = {truth(names, each, place, depth) for each in operands}
+            return True if True in values else None if None in values else False
+        case Operation(operator=operator, operands=[left, right]) if operator in _COMPARISONS:
+            a = _constant(names, left, place)
+            b = None if a is None else _constant(names, right, place)
+            return _COMPARISONS[operator](a, b) if b is not None and type(a) is type(b) else None
         case Name() if depth < _MAX_DEPTH and (found := names.variable(condition, place)):
             variable, holder = found
             if variable in holder.bindings and not variable.values[1:]:
@@ -258,3 +271,26 @@ def truth(names: Names, condition: Expression, place: Place, depth: int = 0) -> 
             if is_constant and variable not in holder.declaration.parameters:
                 return truth(names, variable.values[0], holder, depth + 1)
     return None
+
+
+def _constant(names: Names, expression: Expression, place: Place) -> str | float | bool | None:
+    """An argument is none: a function that calls itself is walked only with its first ones."""
+    if isinstance(expression, Name) and (found := names.variable(expression, place)):
+        variable, holder = found
+        is_fixed = "final" in variable.modifiers and variable not in holder.declaration.parameters
+        expression = variable.values[0] if is_fixed and len(variable.values) == 1 else None
+    return expression if isinstance(expression, str | float | bool) else None
+
+
+def ceiling(names: Names, expression: Expression, place: Place) -> float | None:
+    """The most that a random or capped number can be."""
+    most = []
+    for origin, home in names.origins(expression, place):
+        if not isinstance(origin, Call) or not _BOUNDED.fullmatch(origin.name):
+            return None
+        given = origin.arguments or getattr(origin.receiver, "operands", [])
+        known = [max(found) for each in given if (found := numbers(names, each, home))]
+        if not known or (len(known) < len(given) and "min" not in origin.name):
+            return None
+        most.append(min(known) if "min" in origin.name else max(known))
+    return max(most)

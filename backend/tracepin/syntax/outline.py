@@ -28,7 +28,7 @@ class Block:
     start: int
     end: int
     blocks: tuple["Block", ...]  # those around it, outermost first
-    # A lock's monitor; what a loop runs over; the condition under which a branch runs.
+    # A lock's monitor; what a loop runs over; the condition under which a branch or loop runs.
     subject: Expression = None
     # Branches of one `if` or `switch` share this, and exclude each other.
     choice: int = -1

@@ -22,7 +22,6 @@ class Java(Reader):
         "number": "decimal_integer_literal hex_integer_literal decimal_floating_point_literal",
         "parenthesized_expression": "cast_expression array_creation_expression",
         "if_statement": "ternary_expression",
-        "case": "switch_block_statement_group switch_rule",
         "while_statement": "for_statement do_statement",
         "scope": "try_with_resources_statement",
         "class_declaration": "interface_declaration enum_declaration record_declaration "
@@ -109,6 +108,20 @@ class Java(Reader):
                 self.current.variables.append(each := self.variable(name, field(node, "type")))
                 each.values.append(Operation("[]", [loop.subject]))
             self.read(field(node, "body"))
+
+    def on_switch_expression(self, node: Node) -> None:
+        subject, tests = self.read(field(node, "condition")), list[Expression]()
+        for case in parts(field(node, "body")):
+            for label in parts(case, "switch_label"):
+                tests += [Operation("==", [subject, each]) for each in self.read_all(parts(label))]
+                tests += [] if parts(label) else [None]
+            body = [each for each in parts(case) if each.type != "switch_label"]
+            with self.block("branch", case, Operation("||", tests)) as block:
+                block.choice = node.start_byte
+                self.read_all(body)
+            # Otherwise it may fall through, and the next case runs for these values too.
+            has_left = any(each.type in ("break_statement", "return_statement") for each in body)
+            tests = [] if has_left or case.type == "switch_rule" else [*tests]
 
     def on_synchronized_statement(self, node: Node) -> None:
         with self.block("lock", node, self.read(part(node))):

@@ -79,7 +79,7 @@ class Kotlin(Reader):
         "spread_expression property_delegate",
         "assignment_expression": "assignment",
         "if_statement": "if_expression",
-        "case": "when_entry",
+        "binary_expression": "range_expression",
         "while_statement": "do_while_statement",
         "catch_clause": "catch_block finally_block",
         "return_statement": "return_expression",
@@ -223,8 +223,14 @@ class Kotlin(Reader):
             self.read_all(rest[1:])
 
     def on_when_expression(self, node: Node) -> Expression:
-        self.read(part(node, "when_subject"))
-        return Operation("|", self.read_all(parts(node, "when_entry")))
+        given = part(node, "when_subject")
+        subject = self.on_parenthesized_expression(given) if given else True
+        values = []
+        for entry in parts(node, "when_entry"):
+            *conditions, body = parts(entry) or [entry.children[0]]
+            tests = [Operation("==", [subject, each]) for each in self.read_all(conditions)]
+            values.append(self.branch(node, body, Operation("||", [*tests]) if tests else None))
+        return Operation("|", values)
 
     def _arguments(self, node: Node) -> Iterator[tuple[str, Expression]]:
         for each in parts(part(node, "value_arguments")):

@@ -254,7 +254,13 @@ class Reader:
     def on_binary_expression(self, node: Node) -> Expression:
         operator = next((child.type for child in node.children if not child.is_named), "")
         operator = "|" if operator in ("?:", "??") else "or" if operator == "|" else operator
-        first, *rest = self.read_all(parts(node)) or [None]
+        left, *others = parts(node) or [node.children[0]]
+        first = self.read(left)
+        if operator in ("&&", "||") and isinstance(first, Name):
+            only_if = first if operator == "&&" else Operation("!", [first])
+            rest = [self.branch(each, each, only_if) for each in others]
+        else:
+            rest = self.read_all(others)
         if isinstance(first, Operation) and first.operator == operator:
             return Operation(operator, first.operands + rest)
         return Operation(operator, [first, *rest])
@@ -286,8 +292,11 @@ class Reader:
             return self.on_parenthesized_expression(node)
 
     def on_while_statement(self, node: Node) -> Expression:
-        with self.block("loop", node):
-            self.read_all(parts(node))
+        with self.block("loop", node) as loop:
+            for each in parts(node):
+                value = self.read(each)
+                if each == field(node, "condition") and not node.type.startswith("do"):
+                    loop.subject = value
         return None
 
     def on_catch_clause(self, node: Node) -> Expression:
