@@ -21,11 +21,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "traces"))
 
+import tracepin
 from scenes import Scene
 from scenes.frames import frame, frames
 from scenes.system import spawn
-
-import tracepin
 
 MARK = " // cause"
 CASES = {

@@ -1,14 +1,19 @@
 """From a site to its cause: holds each reachable statement against what the thread did."""
 
+import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from tracepin.domain.anchor import Anchor
 from tracepin.domain.source import Link
 from tracepin.linking.names import Names
-from tracepin.linking.naming import long_children, named_steps
+from tracepin.linking.naming import long_children, named_steps, waits_for_syncs
+from tracepin.linking.paths import always_runs, around, call_of, obstacles, times
+from tracepin.linking.ranking import ranked
 from tracepin.linking.reach import Bounds, Reach, Step
 from tracepin.linking.site import Site
+from tracepin.linking.values import ceiling, unit_ms
 
 _MAX_CAUSES = 3
 _MAX_GAPS_SHOWN = 3
@@ -30,7 +35,9 @@ _RAN = {
 }
 # Where every statement fits, one that is far away is no better a guess than any other.
 _NEARBY = Bounds(depth=5, functions=25, is_thorough=False)
-_START_THREADS = ("start", "thread", "pthread_create")
+_MANY_WAITS = 20
+_TRANSACTION = re.compile(r"beginTransaction\w*|(runIn|with)Transaction|transaction")
+_RECURSION_FIX = "Keep the results of this recursion, or turn it into a loop off the main thread."
 _LOOP_FIX = "Do less in this loop, keep its result, or move it to a background thread."
 
 
@@ -69,36 +76,43 @@ def link_of(sites: Sequence[Site], verdict: Verdict) -> Link:
         cause_is_singled_out=verdict.is_singled_out,
         doubts=list(dict.fromkeys([*site.doubts, *verdict.doubts])),
         reason=f"{reason} {verdict.reason}",
-        fix=first
-        and (first.cost.fix if first.cost else _LOOP_FIX if first.name == "loop" else None),
+        fix=first and _fix(first),
     )
+
+
+def _fix(step: Step) -> str | None:
+    if step.cost:
+        return step.cost.fix
+    return _RECURSION_FIX if step.is_recursive else _LOOP_FIX if step.name == "loop" else None
 
 
 def judge(anchor: Anchor, reached: Reach) -> Verdict:
     naming = named_steps(anchor, reached.steps)
     verdict = (_waiting if anchor.activity in _WAITED else _running)(anchor, reached)
     if naming.steps:
+        naming.steps.sort(key=lambda step: (step.route.doubt is not None, -step.loops))
         is_one = len({step.statement for step in naming.steps}) == 1
         reason = f"{naming.by} names {'the statement' if is_one else 'several statements'}."
         # A frame says where the thread was. A slice or a method says only what kind of call it
         # was in, and code that was not followed could make the same.
         has_frame = anchor.activity == "lock" or "samples" in naming.by
-        doubts = [] if has_frame else _doubts(naming.steps[0], reached)
+        doubts = [] if has_frame else _doubts(anchor, naming.steps[0], reached)
         others = [] if is_one and not naming.doubt else verdict.steps
         verdict = Verdict(naming.steps + others, reason, is_one, doubts)
     verdict.doubts += [naming.doubt] if naming.doubt else []
     return verdict
 
 
-def _doubts(step: Step, reached: Reach) -> list[str]:
+def _doubts(anchor: Anchor, step: Step, reached: Reach) -> list[str]:
     """What speaks against this being the only such statement that ran."""
     routes = [
-        each.route.doubt
+        each.route.doubt or next(obstacles(reached.names, each), None)
         for each in reached.steps
         if (each.statement, each.name) == (step.statement, step.name)
     ]
     gaps = list(dict.fromkeys(reached.gaps))[:_MAX_GAPS_SHOWN]
-    return [*([str(step.route.doubt)] if all(routes) else []), *gaps]
+    blocked = [str(routes[0])] if all(routes) else []
+    return [*blocked, *_against_counts(anchor, step, reached), *gaps]
 
 
 def _waiting(anchor: Anchor, reached: Reach) -> Verdict:
@@ -130,15 +144,15 @@ def _waiting(anchor: Anchor, reached: Reach) -> Verdict:
     rivals = [step for step in strong or fitting if step.statement != first.statement]
     rivals += [s for s in fitting if s not in strong and not _belongs(s, first)]
     rivals += [] if is_timed else [s for s in perhaps + opaque if not _belongs(s, first)]
-    doubts = _doubts(first, reached) + _against(
-        anchor, [s for s in fitting if s.statement == first.statement]
+    doubts = _doubts(anchor, first, reached) + _against(
+        reached.names, anchor, [s for s in fitting if s.statement == first.statement]
     )
     if anchor.activity == "wait" and first.name == "synchronized":
         doubts.append(
             "A contended monitor leaves a slice, if `dalvik` is recorded, and there is none."
         )
     if _only_suspends(first, reached):
-        doubts.append(f"{first.name} suspends a coroutine, and does not hold its thread.")
+        doubts.append(f"{first.name} only puts work off, and does not hold its thread.")
     if rivals or not strong:
         count = len({step.statement for step in [first, *rivals]})
         reason = f"The thread {did}, and {count} statements can do that. " if rivals else ""
@@ -155,10 +169,12 @@ def _waiting(anchor: Anchor, reached: Reach) -> Verdict:
 
 
 def _only_suspends(step: Step, reached: Reach) -> bool:
+    if step.name == "delay" and (call := call_of(step)) and call.receiver is not None:
+        return True  # a stream's operator
     if step.name != "delay" and not {"async", "Deferred", "Job", "launch"} & set(step.words):
         return False
-    around = [each.passed_to for each in step.place.declaration.outward() if each.passed_to]
-    is_blocking = "runBlocking" in [c.name for c in around] + [s.name for s in reached.steps]
+    takers = [each.passed_to for each in step.place.declaration.outward() if each.passed_to]
+    is_blocking = "runBlocking" in [c.name for c in takers] + [s.name for s in reached.steps]
     return step.place.file.outline.language == "kotlin" and not is_blocking
 
 
@@ -181,8 +197,8 @@ def _without_idle_monitors(steps: list[Step]) -> list[Step]:
 def _belongs(step: Step, first: Step) -> bool:
     """Whether a lesser step is only the setting of the first: in its function, or around it."""
     is_setting = step.name == "runBlocking" or bool(step.cost and step.cost.weak)
-    around = {first.place.at(each) for each in first.place.declaration.outward()}
-    is_around = step.place in around or (
+    holders = {first.place.at(each) for each in first.place.declaration.outward()}
+    is_around = step.place in holders or (
         step.name == "runBlocking" and step.place in dict(first.route.hops)
     )
     return step.statement == first.statement or (is_setting and is_around)
@@ -223,9 +239,15 @@ def _lasts(anchor: Anchor, step: Step, *, longest_only: bool = False) -> bool:
     )
 
 
-def _against(anchor: Anchor, visits: list[Step]) -> list[str]:
+def _against(names: Names, anchor: Anchor, visits: list[Step]) -> list[str]:
     """Holds the durations written at one statement, on every way to it, against the trace."""
-    seen_ms = _waits_ms(anchor)
+    seen_ms, call = _waits_ms(anchor), call_of(visits[0])
+    if seen_ms and call and anchor.activity == "sleep" and call.name == "sleep":
+        if not call.arguments:
+            return ["This sleep takes no duration, so it is not the platform's."]
+        bounds_ms = [ceiling(names, call.arguments[0], step.place) or math.inf for step in visits]
+        if not unit_ms(call.receiver) and seen_ms[0] > max(bounds_ms) * 1.05 + 3:
+            return [f"The thread slept {seen_ms[0]:.0f} ms at a time, longer than this one can."]
     if not seen_ms or not all(step.durations_ms for step in visits):
         return []
     if anchor.activity != "sleep":
@@ -233,39 +255,51 @@ def _against(anchor: Anchor, visits: list[Step]) -> list[str]:
         return [f"A wait took {seen_ms[0]:.0f} ms, longer than its timeout here."] * is_late
     if not any(_lasts(anchor, step) for step in visits):
         return [f"The thread slept {seen_ms[0]:.0f} ms at a time, not as long as this source says."]
-    most_ms = sum(max(step.durations_ms) * 1.05 + 3 for step in visits)
-    if seen_ms[-1] > 1.25 * most_ms and not any(step.loops for step in visits):
+    counts = {step: times(names, step) for step in visits}
+    if None in counts.values():
+        return []
+    most_ms = sum((max(s.durations_ms) * 1.05 + 3) * (n or 0) for s, n in counts.items())
+    if seen_ms[-1] > 1.25 * most_ms:
         return [f"The thread slept {seen_ms[-1]:.0f} ms in all, more than this statement can."]
+    sure = {step: n or 0 for step, n in counts.items() if always_runs(step)}
+    least_ms = sum(min(step.durations_ms) * n for step, n in sure.items())
+    if seen_ms[-1] < 0.6 * least_ms and not anchor.is_open:
+        return [f"The thread slept {seen_ms[-1]:.0f} ms in all, less than this source would."]
+    return []
+
+
+def _against_counts(anchor: Anchor, step: Step, reached: Reach) -> list[str]:
+    """Batching is a usual fix, and leaves a statement of the same kind behind."""
+    each = anchor.wait_count / max(anchor.count, 1)
+    if each <= _MANY_WAITS or not step.cost:
+        return []
+    is_repeated = any(
+        s.loops or s is not step
+        for s in reached.steps
+        if s.statement == step.statement and s.name == step.name
+    )
+    if anchor.activity == "binder" and not is_repeated:
+        return [f"The trace shows {each:.0f} binder calls at a time, and this is made once."]
+    holders = [step.place, *(place for _, place in around(step)), *dict(step.route.hops)]
+    calls = [call.name for place in holders for call in place.declaration.calls]
+    if step.cost.syncs and waits_for_syncs(anchor) and any(map(_TRANSACTION.fullmatch, calls)):
+        return [f"The trace shows {each:.0f} syncs at a time, and a transaction needs only one."]
     return []
 
 
 def _running(anchor: Anchor, reached: Reach) -> Verdict:
     """Nothing names the code, so this is only the order in which to look."""
-    steps = reached.steps
-    waits = {"sleep", "wait", "lock"}
-    costly = [s for s in steps if s.cost and (not s.cost.fits or s.cost.fits[0] not in waits)]
-    blocking = [step for step in steps if step.cost and step not in costly]
-    loops = [step for step in steps if step.name == "loop" or step.is_recursive]
-
-    def nesting(loop: Step) -> int:
-        end_line = loop.block.end_line if loop.block else loop.line
-        inner = [s for s in loops if s.place == loop.place and loop.line <= s.line <= end_line]
-        return max(step.loops for step in inner)
-
-    ranked = [
-        *(s for s in costly if anchor.threads_created > anchor.count and s.name in _START_THREADS),
-        *sorted((s for s in costly if s.cost and not s.cost.weak), key=lambda s: -s.loops),
-        *(step for step in costly if step.loops),
-        *sorted(loops, key=lambda step: (-nesting(step), step.loops)),
-        *costly,
-        *(step for step in steps if step.is_opaque),
-    ]
+    suspects = ranked(reached.names, anchor, reached.steps)
+    blocking = _fitting(reached, {"sleep", "wait", "lock"})
+    blocking = [step for step in blocking if step not in suspects]
     if anchor.activity == "unknown":
-        ranked = [*(step for step in blocking if _lasts(anchor, step)), *ranked, *blocking]
-    ranked.sort(key=lambda step: (step.route.doubt is not None, step.route.is_once))
+        suspects = [*(step for step in blocking if _lasts(anchor, step)), *suspects, *blocking]
+        suspects.sort(key=lambda step: (step.route.doubt is not None, step.route.is_once))
     record = "scheduling data" if anchor.activity == "unknown" else "CPU samples"
     advice = f"Record {record}, or put sections around the calls in this one, to single one out."
     doubts = []
-    if blocking and not ranked:
+    if blocking and not suspects:
         doubts.append(f"The only costly statement, {blocking[0].name}, waits; the thread did not.")
-    return Verdict(ranked, f"{_RAN[anchor.activity]}. {advice}", False, doubts)
+    if suspects and (cost := suspects[0].cost):
+        advice = f"The likeliest one {cost.what}{' in a loop' * bool(suspects[0].loops)}. {advice}"
+    return Verdict(suspects, f"{_RAN[anchor.activity]}. {advice}", False, doubts)

@@ -15,7 +15,7 @@ _DISK_SYNC = re.compile(
 )
 _PAGE_FAULT = re.compile(r"fault|swap")
 _RUNTIME_LOCK = re.compile(r"Lock contention on (?!a monitor lock)")
-_FILLER_WORDS = {"get", "set", "is", "i", "manager", "service", "as", "user", "for", "with"}
+_FILLER_WORDS = {"get", "set", "is", "i", "manager", "service", "as", "user", "for", "with", "info"}
 
 
 @dataclass
@@ -82,19 +82,25 @@ def _by_binder_method(anchor: Anchor, steps: list[Step]) -> Naming:
     if same:
         return Naming(same, "The binder transaction")
     known = [step for step in steps if step.cost and "binder" in step.cost.fits]
-    if any(_words(" ".join([s.name, *s.words])) & _words(worst.method or "") for s in known):
+    # A manager may call its service by another name, but then by a related one.
+    if any(_words(step.name) & _words(method) for step in known):
         return Naming()
     return Naming(doubt=f"The trace shows a call of {worst.method}, which no statement here makes.")
 
 
-def _by_blocked_function(anchor: Anchor, steps: list[Step]) -> Naming:
-    def is_mostly(pattern: re.Pattern[str]) -> bool:
-        ours = sum(each.wait_ms for each in anchor.blocked_calls if pattern.search(each.function))
-        return ours > _MOST * anchor.states.get("io", anchor.total_ms) > 0
+def _is_mostly_in(anchor: Anchor, functions: re.Pattern[str]) -> bool:
+    ours = sum(each.wait_ms for each in anchor.blocked_calls if functions.search(each.function))
+    return ours > _MOST * anchor.states.get("io", anchor.total_ms) > 0
 
-    if is_mostly(_PAGE_FAULT):
+
+def waits_for_syncs(anchor: Anchor) -> bool:
+    return _is_mostly_in(anchor, _DISK_SYNC)
+
+
+def _by_blocked_function(anchor: Anchor, steps: list[Step]) -> Naming:
+    if _is_mostly_in(anchor, _PAGE_FAULT):
         return Naming(doubt="The thread waited for mapped pages, which any code can touch.")
-    if not is_mostly(_DISK_SYNC):
+    if not waits_for_syncs(anchor):
         return Naming()
     found = [step for step in steps if step.cost and step.cost.syncs]
     doubt = None if found else "The thread waited for a sync, which no statement here asks for."

@@ -14,10 +14,12 @@ from tracepin.linking.program import JVM, Place
 from tracepin.linking.tables import is_listed, tracing_calls
 from tracepin.syntax.outline import Call, Declaration, Expression, Name, parts_of
 
-Thread = Literal["main", "background"] | None
+Thread = Literal["main", "background", "posted"] | None
 
 _MAX_CALLERS_UP = 8
 _MAX_FILES = 12
+# The framework calls these directly: nothing that is posted runs inside them.
+_LIFECYCLE = re.compile(r"bindApplication|activity(Start|Resume)|perform(Create|Start|Resume):.*")
 _TASKS = ("Runnable", "Callable")
 
 
@@ -27,6 +29,9 @@ def thread_doubt(names: Names, anchor: Anchor, place: Place) -> str | None:
     written = _thread_of(names, Place(place.file, place.declaration), ())
     if written == "background" and anchor.on_main_thread:
         return "The trace shows it on the main thread, but this source runs it in the background."
+    phase = next(filter(_LIFECYCLE.fullmatch, anchor.parents), None)
+    if written == "posted" and phase:
+        return f"The trace shows it inside {phase}, but this source puts it off until later."
     if written == "main" and not anchor.on_main_thread:
         return f"The trace shows it on {anchor.thread}, but this source runs it on the main thread."
     return None
@@ -99,11 +104,14 @@ def _given_to(names: Names, call: Call, place: Place, below: tuple[Place, ...]) 
         return found.pop() if len(found) == 1 else None
     given = [each for each in (call.receiver, *call.arguments) if not isinstance(each, Declaration)]
     words = {word for each in given for word in _made_of(names, each, place)}
+    is_posted = is_listed(call.name, "posting")
     if any(re.search(r"(?i:main)|[uU]i(?![a-z])|[dD]irect", word) for word in words):
-        return None
+        return "posted" if is_posted else None
     is_worker = any(is_listed(word, "background") for word in (call.name, *words))
     if is_worker and is_listed(call.name, "deferred"):
         return "background"
+    if is_posted:
+        return "posted"
     is_inline = is_listed(call.name, "inline") or is_listed(call.name, "repeating")
     return _thread_of(names, place, below) if is_inline or tracing_calls(call.name) else None
 

@@ -4,10 +4,10 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
+from mcp import types
 from tracepin import __version__
 from tracepin.agent.briefing import prompt
 from tracepin.agent.desk import as_text
