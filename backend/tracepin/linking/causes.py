@@ -36,6 +36,7 @@ _RAN = {
 # Where every statement fits, one that is far away is no better a guess than any other.
 _NEARBY = Bounds(depth=5, functions=25, is_thorough=False)
 _MANY_WAITS = 20
+_BLOCKING_AWAIT = re.compile("(?i)latch|barrier|condition|tasks|executor")
 _TRANSACTION = re.compile(r"beginTransaction\w*|(runIn|with)Transaction|transaction")
 _RECURSION_FIX = "Keep the results of this recursion, or turn it into a loop off the main thread."
 _LOOP_FIX = "Do less in this loop, keep its result, or move it to a background thread."
@@ -171,7 +172,11 @@ def _waiting(anchor: Anchor, reached: Reach) -> Verdict:
 def _only_suspends(step: Step, reached: Reach) -> bool:
     if step.name == "delay" and (call := call_of(step)) and call.receiver is not None:
         return True  # a stream's operator
-    if step.name != "delay" and not {"async", "Deferred", "Job", "launch"} & set(step.words):
+    may_suspend = any("suspend" in each.modifiers for each in step.place.declaration.outward())
+    is_latch = any(map(_BLOCKING_AWAIT.search, step.words))
+    awaits = step.name.startswith("await") and may_suspend and not is_latch
+    is_job = bool({"async", "Deferred", "Job", "launch"} & set(step.words))
+    if step.name != "delay" and not awaits and not is_job:
         return False
     takers = [each.passed_to for each in step.place.declaration.outward() if each.passed_to]
     is_blocking = "runBlocking" in [c.name for c in takers] + [s.name for s in reached.steps]

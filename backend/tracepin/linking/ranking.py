@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from tracepin.domain.anchor import Activity, Anchor
 from tracepin.linking.names import Names
-from tracepin.linking.paths import rounds, rounds_of
+from tracepin.linking.paths import call_of, rounds, rounds_of
 from tracepin.linking.reach import Step
 from tracepin.linking.tables import costly_calls
 from tracepin.syntax.outline import Name, Operation
@@ -20,6 +20,7 @@ _ROUND_MS = 0.01  # of a loop with no known call in it
 _OPAQUE_MS = 0.001
 # An activity with this share of the time points at the statements that fit it.
 _TELLING_SHARE = 0.15
+_MANY_THREADS = 4
 _WAITS = ("sleep", "wait", "lock")
 
 
@@ -61,8 +62,11 @@ def _guess_ms(names: Names, anchor: Anchor, step: Step) -> float:
     slices = [c for c in anchor.children if cost.slices and re.fullmatch(cost.slices, c.name)]
     slices_ms = sum(child.total_ms for child in slices)
     is_measured = slices_ms > _TELLING_SHARE * anchor.total_ms
-    if cost.spins or (cost.spawns and anchor.threads_created > 2 * anchor.count) or is_measured:
+    has_spawned = anchor.threads_created >= max(anchor.count / 2, _MANY_THREADS)
+    if cost.spins or (cost.spawns and has_spawned) or is_measured:
         return _above_guesses(guess_ms)
+    if step.name.startswith("JSON") and (call := call_of(step)) and not call.arguments:
+        return 0  # an empty one parses nothing
     if "binder" in cost.fits[:1]:
         is_absent = anchor.activity == "cpu" and _share(anchor, "cpu") > 0.98
         is_telling = _share(anchor, "binder") + _share(anchor, "wait") > _TELLING_SHARE

@@ -211,7 +211,7 @@ class Reach:
             receiver = self._names.type_of(read.receiver, place)
             getter = f"get{read.name[0].upper()}{read.name[1:]}"
             is_java = any(each.file.outline.language == "java" for each in receiver.classes)
-            if is_java or (not receiver.classes and row_for(costly_calls(getter), receiver.words)):
+            if is_java or row_for(costly_calls(getter), receiver.words):
                 call = Call(getter, read.receiver, [], read.line, read.line, read.end, read.end)
                 self._call(call, place, route)
 

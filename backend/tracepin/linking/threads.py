@@ -12,14 +12,16 @@ from tracepin.domain.anchor import Anchor
 from tracepin.linking.names import Names
 from tracepin.linking.program import JVM, Place
 from tracepin.linking.tables import is_listed, tracing_calls
+from tracepin.linking.values import truth
 from tracepin.syntax.outline import Call, Declaration, Expression, Name, parts_of
 
-Thread = Literal["main", "background", "posted"] | None
+Thread = Literal["main", "background", "posted", "never"] | None
 
 _MAX_CALLERS_UP = 8
 _MAX_FILES = 12
 # The framework calls these directly: nothing that is posted runs inside them.
 _LIFECYCLE = re.compile(r"bindApplication|activity(Start|Resume)|perform(Create|Start|Resume):.*")
+_SCHEDULING = ("subscribeOn", "flowOn")
 _TASKS = ("Runnable", "Callable")
 
 
@@ -32,6 +34,8 @@ def thread_doubt(names: Names, anchor: Anchor, place: Place) -> str | None:
     phase = next(filter(_LIFECYCLE.fullmatch, anchor.parents), None)
     if written == "posted" and phase:
         return f"The trace shows it inside {phase}, but this source puts it off until later."
+    if written == "never":
+        return "In this source a constant switches off every call of it."
     if written == "main" and not anchor.on_main_thread:
         return f"The trace shows it on {anchor.thread}, but this source runs it on the main thread."
     return None
@@ -49,6 +53,7 @@ def _thread_of(names: Names, place: Place, below: tuple[Place, ...]) -> Thread:
     if declaration.name == "run" and "Thread" in names.classes.type_names(place.outside):
         return "background"
     found = set(_of_uses(names, place, (*below, place)))
+    found = found - {"never"} or found
     return found.pop() if len(found) == 1 else None
 
 
@@ -86,7 +91,8 @@ def _of_uses(names: Names, body: Place, below: tuple[Place, ...]) -> Iterator[Th
     for place in [p for file in dict.fromkeys(files) for p in file.places] if name else holders:
         for call in place.declaration.calls:
             if is_it(call, place):
-                yield _thread_of(names, place, below)
+                is_off = any(truth(names, b.subject, place) is False for b in call.blocks)
+                yield "never" if is_off else _thread_of(names, place, below)
             elif call.name not in _TASKS and any(means_it(each, place) for each in call.arguments):
                 yield _given_to(names, call, place, below)
 
@@ -103,6 +109,9 @@ def _given_to(names: Names, call: Call, place: Place, below: tuple[Place, ...]) 
         }
         return found.pop() if len(found) == 1 else None
     given = [each for each in (call.receiver, *call.arguments) if not isinstance(each, Declaration)]
+    # A stream is told its thread further down its chain.
+    chain = [c for c in place.declaration.calls if c.name in _SCHEDULING]
+    given += [each for c in chain if call in parts_of(c.receiver) for each in c.arguments]
     words = {word for each in given for word in _made_of(names, each, place)}
     is_posted = is_listed(call.name, "posting")
     if any(re.search(r"(?i:main)|[uU]i(?![a-z])|[dD]irect", word) for word in words):
