@@ -223,6 +223,7 @@ def _likelihood(anchor: Anchor) -> Callable[[Step], tuple[object, ...]]:
             step.cost.fits[0] != anchor.activity,
             -step.loops,
             "disk" not in step.cost.what,
+            -step.cost.usual_ms,
         )
 
     return key

@@ -27,7 +27,7 @@ def around(step: Step) -> list[tuple[Block | Call, Place]]:
         found += [(block, place) for block in reversed(call.blocks)] if call else []
         while place.declaration.kind == "lambda" and (taker := place.declaration.passed_to):
             place = place.outside
-            found += [(each, place) for each in (taker, *reversed(taker.blocks))]
+            found += [(taker, place), *((block, place) for block in reversed(taker.blocks))]
     return list(dict.fromkeys(found))
 
 

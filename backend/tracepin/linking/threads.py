@@ -108,10 +108,10 @@ def _given_to(names: Names, call: Call, place: Place, below: tuple[Place, ...]) 
             if is_listed(inner.name, "deferred")
         }
         return found.pop() if len(found) == 1 else None
-    given = [each for each in (call.receiver, *call.arguments) if not isinstance(each, Declaration)]
     # A stream is told its thread further down its chain.
     chain = [c for c in place.declaration.calls if c.name in _SCHEDULING]
-    given += [each for c in chain if call in parts_of(c.receiver) for each in c.arguments]
+    told = [each for c in chain if call in parts_of(c.receiver) for each in c.arguments]
+    given = [e for e in (call.receiver, *call.arguments, *told) if not isinstance(e, Declaration)]
     words = {word for each in given for word in _made_of(names, each, place)}
     is_posted = is_listed(call.name, "posting")
     if any(re.search(r"(?i:main)|[uU]i(?![a-z])|[dD]irect", word) for word in words):
