@@ -26,6 +26,7 @@ SLICES = "SELECT name, dur FROM slice"
 SAVED_AS = {
     "no header": EVENTS,
     "CRLF": TEXT.replace("\n", "\r\n"),
+    "CR": TEXT.replace("\n", "\r"),
     "CRCRLF": TEXT.replace("\n", "\r\r\n"),
     "trailing spaces and blank lines": TEXT.replace("\n", "  \n \n"),
     "BOM": "\ufeff" + EVENTS,

@@ -142,6 +142,8 @@ def test_a_console_s_export_keeps_the_chain_of_locks(loaded, text):
 def test_a_dump_is_the_same_however_it_was_saved(unwrapped):
     assert unwrapped("\ufeff" + ANR.replace("\n", " \r\n").rstrip()) == unwrapped(ANR)
     assert unwrapped(ANR.replace("at com", "at\xa0com")) == unwrapped(ANR)
+    assert unwrapped(ANR.replace("\n", "\r")) == unwrapped(ANR)
+    assert unwrapped(ANR.replace("at com", "\x1b[1;31mat\x1b[0m\x1b[K com")) == unwrapped(ANR)
 
 
 def test_a_bugreport_gives_its_last_anr(unwrapped):

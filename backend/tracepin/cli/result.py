@@ -80,7 +80,7 @@ class Report:
         else:
             rendered = formats.render(analysis, self.output_format)
         if self.output:
-            self.output.write_text(f"{rendered}\n", encoding="utf-8")
+            self.output.write_text(f"{rendered}\n", encoding="utf-8", newline="\n")
         else:
             echo(rendered)
         return 0 if analysis.status == "completed" else Failed.exit_status

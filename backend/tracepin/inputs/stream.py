@@ -1,5 +1,6 @@
 """A file's bytes as a stream of chunks, and the steps that every format's reader shares."""
 
+import re
 import zlib
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ from tracepin.domain.limits import MIB
 CHUNK_BYTES = 2 * MIB
 HEAD_BYTES = 64 << 10
 _MAX_LINE_CHARS = 8192  # bounds the time that a pattern can take
+_COLOUR = re.compile(rb"\x1b\[[\d;]*[mK]")  # as in text that was saved from a terminal
 CUT_SHORT = "The file is cut short, so the end of the recording is missing."
 
 Chunks = Iterator[bytes]
@@ -91,7 +93,8 @@ def whole_lines(chunks: Chunks, reading: Reading) -> Chunks:
     """Text in blocks of whole lines, with no BOM, blank lines or white space at a line's end."""
     rest = b""
     for index, chunk in enumerate(chain(gathered(chunks, HEAD_BYTES), [b"\n"])):
-        *lines, rest = (rest + (chunk if index else chunk.removeprefix(BOM_UTF8))).split(b"\n")
+        text = rest + (chunk if index else chunk.removeprefix(BOM_UTF8))
+        *lines, rest = text.replace(b"\r", b"\n").split(b"\n")
         if len(rest) > 16 * MIB:
             raise reading.damaged("has a line of more than 16 MiB")
         yield b"\n".join([*filter(None, map(bytes.rstrip, lines)), b""])
@@ -99,7 +102,7 @@ def whole_lines(chunks: Chunks, reading: Reading) -> Chunks:
 
 def text_lines(chunks: Chunks, reading: Reading) -> Iterator[str]:
     for block in whole_lines(chunks, reading):
-        for line in block.decode("utf-8", "replace").split("\n")[:-1]:
+        for line in _COLOUR.sub(b"", block).decode("utf-8", "replace").split("\n")[:-1]:
             yield line[:_MAX_LINE_CHARS]
 
 
