@@ -161,6 +161,7 @@ def test_there_is_one_chance_to_repair(consult, provider, granted):
     repaired = consult(submit(wrong), submit(claim()), source=granted)
     assert "one chance" in provider.results[0]["next"]
     assert [status for status, _ in verdicts(repaired)] == ["corroborated"]
+    assert provider.results[0]["claims"][0]["id"] not in [each.id for each in repaired.claims]
 
     stubborn = consult(submit(wrong), submit(wrong), submit(claim()), source=granted)
     assert_all_refused(stubborn, ["950 ms"])
@@ -201,6 +202,7 @@ def test_prose_that_nothing_backs_is_marked_in_every_format(consult, granted):
     assert theirs.suggestion == "Edit Ghost.kt:7 [unchecked] to save 550 ms [unchecked]."
     for name in ("text", "markdown", "html"):
         assert "Ghost.java [unchecked]" in formats.render(result, name)
+        assert formats.render(result, name).count("proposed by the model") == 1
 
 
 def test_half_a_character_loses_nothing(app, consult):

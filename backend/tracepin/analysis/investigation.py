@@ -44,6 +44,8 @@ class Investigation:
     asked: list[str] = field(default_factory=list)
     # Those of its skills that ran. A scene with none could not be measured.
     skills_run: list[str] = field(default_factory=list)
+    # Withdrawn claims count too: a listener has already been told of them by id.
+    _claims_admitted: int = field(default=0, init=False)
 
     @property
     def source_mismatch(self) -> str | None:
@@ -71,9 +73,9 @@ class Investigation:
 
     def admit(self, drafts: Sequence[Draft]) -> None:
         """Has the verifier judge each draft, and adds it to the result whatever its status."""
-        numbered = [int(claim.id[1:]) for claim in self.result.claims]
-        for number, draft in enumerate(drafts, max(numbered, default=0) + 1):
-            draft.claim.id = f"c{number}"
+        for draft in drafts:
+            self._claims_admitted += 1
+            draft.claim.id = f"c{self._claims_admitted}"
             evidence, figures = self.recording.evidence, self.result.figures
             verifier.verify_trace(draft.claim, evidence, draft.reread, figures)
             if draft.reference_ids and not self.access.scopes:
@@ -105,6 +107,8 @@ class Investigation:
         result.source_claim_bindings = [
             b for b in result.source_claim_bindings if b.claim_id in kept
         ]
+        for patch in result.patches:
+            patch.claim_id = patch.claim_id if patch.claim_id in kept else None
 
     def conclude(self) -> Analysis:
         """The result so far. Source may have changed since it was bound, so it is checked again."""
