@@ -1,5 +1,8 @@
+import shutil
+
 import pytest
 
+from tracepin.codebases.birth import born_ns
 from tracepin.codebases.records import Registration
 from tracepin.domain.errors import BadInput
 from tracepin.domain.languages import LANGUAGES
@@ -105,6 +108,17 @@ def test_a_root_that_is_gone_is_unavailable_until_restored(
         root.rename(root.with_name("aside"))
     moved.rename(root)
     assert run.search("confidential").hits
+
+
+def test_a_folder_made_again_with_the_same_inode_has_no_grant(app, register):
+    codebase_id, root = register(FILES, send_to_provider=True)
+    (root / "New.kt").write_text("class New")
+    assert app.codebases.get(codebase_id).root_available
+    shutil.rmtree(root)
+    root.mkdir()
+    with app.store.write() as db:  # Whether the inode is used again is up to the file system.
+        db.execute("UPDATE codebases SET root_inode = ?", (str(root.stat().st_ino),))
+    assert app.codebases.get(codebase_id).root_available == (born_ns(root) is None)
 
 
 def test_an_interrupted_delete_has_revoked_and_can_be_retried(app, register, access):

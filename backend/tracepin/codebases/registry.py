@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tracepin.codebases import audit
 from tracepin.codebases.audit import Action, Audit, AuditEvent
+from tracepin.codebases.birth import born_ns
 from tracepin.codebases.consent import Consent, Grant, Selection
 from tracepin.codebases.git import provenance
 from tracepin.codebases.kinds import KINDS, SOURCE_KINDS
@@ -61,7 +62,8 @@ class Registry:
             events.append(_event("granted", record))
         with self._store.write() as db:
             values = (os.fsencode(root.path), str(root.inode), record.model_dump_json())
-            db.execute("INSERT INTO codebases VALUES (?, ?, ?, ?)", (record.codebase_id, *values))
+            row = (record.codebase_id, *values, born_ns(root.path))
+            db.execute("INSERT INTO codebases VALUES (?, ?, ?, ?, ?)", row)
             audit.append(db, events)
         return _shown(root, record)
 
@@ -219,7 +221,7 @@ def require_fields(asked: Registration) -> None:
 
 
 def _parsed(row: sqlite3.Row) -> tuple[Root, Record]:
-    root = Root(Path(os.fsdecode(row["root"])), int(row["root_inode"]))
+    root = Root(Path(os.fsdecode(row["root"])), int(row["root_inode"]), row["root_born_ns"])
     return root, Record.model_validate_json(row["record"])
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, Self
 
+from tracepin.codebases.birth import born_ns
 from tracepin.codebases.paths import SENSITIVE_FOLDERS, checked_globs, refusal
 from tracepin.domain.errors import BadInput, Conflict, NotFound
 from tracepin.domain.limits import MIB
@@ -20,6 +21,9 @@ class Root:
     path: Path = field(repr=False)
     # Tells the folder from another put in its place. The device's number changes with each mount.
     inode: int
+    # Of a registered folder only. A container's first write to a folder can change it, and that
+    # must not end a run whose grant lasts no longer than the run.
+    born_ns: int | None = None
 
     @classmethod
     def at(cls, folder: Path | str) -> Self:
@@ -54,7 +58,8 @@ class Root:
             found = self.path.lstat()
         except OSError:
             return False
-        return stat.S_ISDIR(found.st_mode) and found.st_ino == self.inode
+        is_as_old = self.born_ns is None or born_ns(self.path) in (None, self.born_ns)
+        return stat.S_ISDIR(found.st_mode) and found.st_ino == self.inode and is_as_old
 
     def require(self) -> None:
         if not self.is_available():
