@@ -1,14 +1,18 @@
 """Which bytes reach a provider, through the real SDKs."""
 
 import json
+from contextlib import closing
 
 import pytest
 
 from agent.scripted import Reply, call, together
+from scenes import Scene
+from tracepin.app.comparisons import CompareRequest, compare
 from tracepin.app.request import RunRequest, SourceRequest
 from tracepin.app.runs import Run
 from tracepin.codebases.records import Registration
 from tracepin.domain.errors import BadInput
+from tracepin.mcp.host import Host
 
 CODE = "app/src/main/java/com/example/shop"
 SECRET = "sk_live_" + "4eC39HqLyjWDarjtT1zdp7dc"
@@ -143,9 +147,10 @@ def test_a_follow_up_refuses_another_trace(consult, trace):
 def test_a_result_for_sharing_drops_words_that_may_quote_source(consult, granted):
     claim = {"text": "`Session.save`: quoted", "evidenceIds": ["e1"]}
     claim["anchor"] = {"name": "Session.save"}
+    refused = {**claim, "text": "It is slow.", "anchor": {"name": "quoted"}}
     result = consult(
         call("execute_sql", sql="SELECT 'quoted'"),
-        call("submit_claims", claims=[claim], answer="quoted"),
+        call("submit_claims", claims=[claim, refused], answer="quoted"),
         source=granted,
     )
     assert "quoted" not in result.without_source().model_dump_json()
@@ -187,3 +192,66 @@ def test_reading_again_gives_a_pointer_once_unless_the_file_changed(
     assert "alreadyDelivered" in first and "text" not in first
     assert "editor.commit()" in second["text"]
     assert changed["text"] == "1|class Session"
+
+
+def test_a_symbol_carries_no_string_or_comment(consult, provider, shop):
+    files = {
+        "a.ts": 'class Plans {\n  "buy Acme in May"() {\n    sign()\n  }\n}',
+        "b.cc": 'template<> struct Table<"Acme"> {\n  void get() {\n    sign();\n  }\n};',
+        "c.rs": "impl Deal for [u8; 4 /* Acme */] {\n  fn close() {\n    sign();\n  }\n}",
+    }
+    for name, text in files.items():
+        (shop / name).write_text(text)
+    search = call("search_codebase", query="sign")
+    result = consult(search, Reply("Done."), source=SourceRequest(folders=[shop]))
+    assert [hit["at"] for hit in provider.results[0]["hits"]] == [
+        "a.ts:3 Plans.…",
+        "b.cc:3 Table<….get",
+        "c.rs:3 [u8; 4 ….close",
+    ]
+    assert "Acme" not in provider.sent + result.model_dump_json()
+
+
+def test_no_root_leaves_in_a_document_or_a_trace(app, consult, provider, shop, tree):
+    wiki = tree({}, "wiki")
+    (wiki / "a.md").write_text(f"Build in {shop}/app, and read {wiki}/b.md.")
+    ids = [app.library.documents.add(wiki, send_to_provider=True).knowledge_source_id]
+    # As the file of a symbolized native frame would be.
+    path = " || ".join(f"char({ord(each)})" for each in f"{shop}/jni/a.cc")
+    asking = together(
+        call("lookup_knowledge", query="build"), call("execute_sql", sql=f"SELECT {path}")
+    )
+    consult(asking, Reply("Done."), source=SourceRequest(folders=[shop]), knowledge_source_ids=ids)
+    known, rows = provider.results
+    assert known["documents"][0]["text"] == "Build in [ROOT]/app, and read [ROOT]/b.md."
+    assert rows["rows"] == [["[ROOT]/jni/a.cc"]]
+
+
+def test_the_words_of_a_host_go_to_no_model_and_into_no_shared_report(
+    app, consult, provider, shop, trace
+):
+    """It may have read the source with tools of its own."""
+    source = SourceRequest(folders=[shop])
+    with closing(Host(app, source=source)) as host:
+        host.call("open_trace", {"path": str(trace)})
+        host.call("submit_claims", {"claims": [], "answer": "It says: usually up by then"})
+    consult(parent_id=host.run.id, source=source)
+    assert "usually up" not in provider.sent
+    assert "usually up" not in app.analyses.get(host.run.id).without_source().model_dump_json()
+
+
+def test_a_follow_up_without_source_names_no_file_of_a_comparison(app, consult, provider, tree):
+    root = tree({"Plans.kt": 'fun warm() = trace("Cache.warm") { Thread.sleep(300) }'})
+
+    def launch(sleep_ms):
+        scene = Scene()
+        with scene.app("com.example.shop").launch("cold") as main, main.section("Cache.warm"):
+            main.run(5).sleep(sleep_ms)
+        return scene.write(root.parent / f"{sleep_ms}.pftrace")
+
+    sides = {"baseline": [launch(1)], "candidate": [launch(300)]}
+    parent = compare(app, CompareRequest(**sides, source=SourceRequest(folders=[root])))
+    assert "Plans.kt" in parent.summary
+    consult(parent_id=parent.id, trace=sides["candidate"][0])
+    assert "Cache.warm" in provider.briefing["earlierTurns"][0]["summary"]
+    assert "Plans.kt" not in provider.sent

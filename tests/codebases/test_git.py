@@ -64,8 +64,9 @@ def test_the_last_change_of_a_line_follows_a_dirty_work_tree(commit, tree):
     assert last_change(scope, "A.kt", 4, since="HEAD").changed_since is False
     assert last_change(scope, "A.kt", 4).changed_since is None
     assert last_change(scope, "B.kt", 1).state == "uncommitted"
-    with pytest.raises(BadInput, match="no revision"):
-        last_change(scope, "A.kt", 1, since="nowhere")
+    for revision in ("nowhere", ":/Sleep", "HEAD^{/Sleep}"):
+        with pytest.raises(BadInput, match="no revision"):
+            last_change(scope, "A.kt", 1, since=revision)
 
 
 def test_no_commit_is_blamed_for_history_that_is_missing(commit, tree):

@@ -90,3 +90,11 @@ def test_a_folder_that_is_not_indexed_or_holds_no_document_is_refused(app, wiki,
         analyse(DEMO, knowledge_source_ids=[source_id])
     with pytest.raises(BadInput, match=r"no \.md or \.txt"):
         app.library.documents.add(tree({"A.kt": "class A"}))
+
+
+def test_deleted_documents_leave_no_word_in_the_data_folder(app, home, tree):
+    documents = app.library.documents
+    source_id = documents.add(tree({"a.md": "zanzibar"})).knowledge_source_id
+    assert b"zanzibar" in (home / "tracepin.db").read_bytes()
+    documents.delete(source_id)
+    assert b"zanzibar" not in (home / "tracepin.db").read_bytes()

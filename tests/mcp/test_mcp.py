@@ -7,6 +7,8 @@ import sys
 
 from mcp import Client, StdioServerParameters
 from tracepin.bundled import bundled
+from tracepin.mcp.host import Host
+from tracepin.mcp.server import server_for
 
 TRACE = str(bundled("traces") / "demo-startup.pftrace")
 SHOP = bundled("codebases") / "demo-shop"
@@ -80,3 +82,17 @@ def test_without_source_there_are_no_source_tools():
 def test_local_is_refused(cli):
     done = cli("mcp", "--source", SHOP, "--code-aware", "local")
     assert (done.status, done.out, "cannot be used with a model" in done.err) == (2, "", True)
+
+
+def test_an_unforeseen_failure_tells_the_host_only_its_kind(app):
+    class Failing(Host):
+        def call(self, name, arguments):
+            raise PermissionError(13, "Permission denied", "/private/checkout")
+
+    async def talk():
+        async with Client(server_for(Failing(app))) as client:
+            return await client.call_tool("list_skills", {})
+
+    reply = asyncio.run(talk())
+    assert reply.is_error and "PermissionError" in reply.content[0].text
+    assert "private" not in reply.content[0].text

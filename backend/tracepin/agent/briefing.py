@@ -12,6 +12,7 @@ from importlib.resources import files
 from tracepin.agent.desk import Desk, Json, Lines, filled, numbered
 from tracepin.agent.knowledge_tools import recalled
 from tracepin.analysis.summary import summarize
+from tracepin.compare.summary import summarize as summarize_comparison
 from tracepin.domain.analysis import Analysis
 from tracepin.domain.errors import BadInput
 from tracepin.domain.source import Binding, CodeRef, LineRange
@@ -123,16 +124,27 @@ def _earlier_turns(desk: Desk) -> list[Json]:
     def turn(analysis: Analysis) -> Json:
         # Prose may quote source, so it is dropped unless it was written under this very consent.
         answer = analysis.answer
-        is_kept = answer and answer.authorization_fingerprint == desk.fingerprint
+        is_same_consent = answer and answer.authorization_fingerprint == desk.fingerprint
+        is_kept = answer and is_same_consent and not answer.is_by_host
         return filled(
             {
                 "question": analysis.question,
-                "summary": analysis.summary,
+                "summary": _without_places(analysis),
                 "answer": answer.marked_text if answer and is_kept else None,
             }
         )
 
     return [turn(analysis) for analysis in desk.earlier]
+
+
+def _without_places(analysis: Analysis) -> str:
+    """Its summary. A comparison's names a file, of a codebase that this run may not select."""
+    if not analysis.comparison:
+        return analysis.summary
+    comparison = analysis.comparison.model_copy(deep=True)
+    for difference in comparison.tests[0].differences:
+        difference.place = None
+    return summarize_comparison(comparison)
 
 
 def _source(desk: Desk) -> Json | None:

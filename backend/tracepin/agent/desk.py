@@ -79,6 +79,18 @@ class Desk:
         self._pointed_at.add(ref.id)
         return True
 
+    def told(self, data: Json) -> str:
+        """As the model reads it. A document, a note or the trace may spell out a root, too."""
+
+        def without_roots(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {key: without_roots(each) for key, each in value.items()}
+            if isinstance(value, list | tuple):
+                return list(map(without_roots, value))
+            return self.access.without_roots(value) if isinstance(value, str) else value
+
+        return as_text(without_roots(data))
+
     def dispatch(self) -> None:
         """Call it just before what was delivered leaves: it writes the audit and the count."""
         outgoing, self._outgoing = self._outgoing, []

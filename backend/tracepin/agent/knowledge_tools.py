@@ -37,12 +37,14 @@ def lookup_knowledge(desk: Desk, query: str | None = None) -> Json:
     # Even a count of matches would tell something of documents that have no grant.
     granted = library.documents.granted(desk.knowledge_source_ids)
     found = library.documents.search(granted, query or "", limit=3)
+    documents = _passages(desk, found.passages)
     return {
         "notes": shown,
         "lessons": lessons[-_MAX_LISTED:],
-        "documents": _passages(desk, found.passages),
+        "documents": documents,
         "population": f"{len(shown)} of {len(notes)} notes and {len(lessons[-_MAX_LISTED:])} of "
-        f"{len(lessons)} lessons are shown. {found.population} "
+        f"{len(lessons)} lessons are shown. {len(documents)} of {found.passages_searched} "
+        "passages match, are unchanged and may be sent. "
         f"{len(granted)} of {len(desk.knowledge_source_ids)} document folders may be sent.",
     }
 

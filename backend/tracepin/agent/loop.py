@@ -9,7 +9,7 @@ from contextlib import closing
 
 from tracepin.agent.briefing import briefing, prompt
 from tracepin.agent.claim_tools import give_answer
-from tracepin.agent.desk import Desk, as_text, well_formed
+from tracepin.agent.desk import Desk, well_formed
 from tracepin.agent.providers.provider import Call, Provider, Reply
 from tracepin.agent.tool import Tool
 from tracepin.agent.tools import offered
@@ -26,7 +26,7 @@ def begin(desk: Desk, provider: Provider) -> dict[str, Tool[Desk]]:
     tools = offered(desk)
     question = desk.investigation.result.question or prompt("question")
     provider.begin(prompt("system"), list(tools.values()))
-    provider.add_text(well_formed(f"{as_text(briefing(desk))}\n\nQuestion: {question}"))
+    provider.add_text(well_formed(f"{desk.told(briefing(desk))}\n\nQuestion: {question}"))
     return tools
 
 
@@ -124,11 +124,11 @@ def _run(desk: Desk, tools: dict[str, Tool[Desk]], call: Call) -> tuple[str, boo
             arguments = json.loads(call.arguments or "{}")
         except (ValueError, RecursionError) as error:
             raise BadInput("The arguments are not valid JSON.", code="BAD_ARGUMENTS") from error
-        return as_text(tool.call(desk, arguments)), True
+        return desk.told(tool.call(desk, arguments)), True
     except Cancelled:
         raise
     except TracepinError as error:
-        return as_text(error.as_json()), False
+        return desk.told(error.as_json()), False
 
 
 def _count(total: Usage, more: Usage) -> None:

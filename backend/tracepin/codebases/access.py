@@ -108,8 +108,13 @@ class SourceAccess:
             scope = self.scope(ref.codebase_id)
             source = scope.load(ref.file_path)
             if source.content_hash == ref.content_hash and self.delivers_text(ref):
-                return scope.without_root(_text_of(source, snippet_range(ref)))
+                return self.without_roots(_text_of(source, snippet_range(ref)))
         return None
+
+    def without_roots(self, text: str) -> str:
+        for scope in self.scopes:
+            text = scope.without_root(text)
+        return text
 
     def search(
         self,

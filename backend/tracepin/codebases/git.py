@@ -126,6 +126,9 @@ def _commit_named(repository: "pygit2.Repository", revision: str) -> "pygit2.Com
     import pygit2
 
     try:
+        # These search commit messages, which a model could then spell out.
+        if revision.startswith(":") or "{/" in revision:
+            raise ValueError
         return repository.revparse_single(revision).peel(pygit2.Commit)
     except (KeyError, ValueError, pygit2.GitError):
         raise BadInput(

@@ -92,6 +92,11 @@ class Usage(Model):
     source_bytes_sent: int | None = Field(None, exclude_if=is_none)
 
 
+# What stands for the model, and for its provider, when the analyst is an MCP host.
+MCP_HOST = "mcp"
+_REFUSED = "The reason may quote the model, so it is left out."
+
+
 class Answer(Model):
     """A model's own words. Only its claims pass the verifier."""
 
@@ -104,6 +109,11 @@ class Answer(Model):
     marked_text: str = ""
     # Of the consent under which it was written. Under any other, it goes to no model.
     authorization_fingerprint: str | None = None
+
+    @property
+    def is_by_host(self) -> bool:
+        """A host may have read any file with tools of its own, so no consent bounds its words."""
+        return self.model == MCP_HOST
 
 
 class Analysis(Model):
@@ -153,13 +163,19 @@ class Analysis(Model):
             ]
         # A model that saw source or documents may have quoted them, in its words or in its SQL.
         was_sent = self.source_use_decision.code_aware_mode == "provider_send"
-        if was_sent or self.knowledge.knowledge_source_ids:
+        is_by_host = self.answer and self.answer.is_by_host
+        if was_sent or is_by_host or self.knowledge.knowledge_source_ids:
             result.answer, result.evidence = None, [each for each in result.evidence if each.skill]
             kept = {each.id for each in result.evidence}
             for claim in (each for each in result.claims if each.author == "model"):
                 about = f" about `{claim.anchors[0].name}`" if claim.anchors else ""
                 claim.text, claim.suggestion = f"A model's words{about} are left out.", ""
                 claim.evidence_ids = [each for each in claim.evidence_ids if each in kept]
+                # A refusal repeats what it refuses.
+                claim.trace_reason = claim.trace_reason and _REFUSED
+                binding = result.binding_of(claim)
+                if binding and binding.mechanism_status == "unverified":
+                    binding.reason = _REFUSED
         return result
 
     def binding_of(self, claim: Claim) -> Binding | None:

@@ -1,9 +1,10 @@
 """Places in source code, the links that lead to them, and what a run may do with their text."""
 
+import re
 from datetime import datetime
 from typing import Literal, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from tracepin.domain.model import Model, is_none
 
@@ -43,6 +44,12 @@ class Location(Model):
     line_range: LineRange
     symbol: str | None = None
     content_hash: str  # SHA-256 of the whole file's bytes
+
+    @field_validator("symbol")
+    @classmethod
+    def _without_text(cls, symbol: str | None) -> str | None:
+        """It needs no grant, yet may hold a string or a comment, as `Table<"key">.get` does."""
+        return symbol and re.sub(r"""(?s)(["'`]|/[*/]).*?(?=(\.\w+)*\Z)""", "…", symbol)
 
     def __str__(self) -> str:
         return f"{self.file_path}:{self.line_range.start}"

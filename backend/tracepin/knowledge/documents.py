@@ -17,6 +17,8 @@ from tracepin.knowledge.passages import passages_of, words
 from tracepin.store.database import Store
 
 _MAX_TEXT_CHARS = 2400
+# Until it is merged, the full-text index keeps the words of deleted rows.
+_PURGE = "INSERT INTO passage_words (passage_words) VALUES ('optimize')"
 # They would match every passage.
 _FILLERS = frozenset(
     words("a an and are do does for how i in is it my of on our so the this to was we what why")
@@ -99,6 +101,8 @@ class Documents:
 
     def delete(self, source_id: str) -> None:
         self._registry.delete(self.get(source_id).knowledge_source_id)
+        with self._store.write() as db:
+            db.execute(_PURGE)
 
     def reindex(self, source_id: str) -> Collection:
         """In one transaction: until it ends, the old index serves."""
@@ -127,6 +131,7 @@ class Documents:
                     "INSERT INTO passage_words (rowid, heading, body) VALUES (?, ?, ?)",
                     (row.lastrowid, *texts),
                 )
+            db.execute(_PURGE)
         return self.get(source_id)
 
     def search(self, source_ids: Sequence[str], text: str, limit: int = 5) -> Found:
@@ -166,8 +171,8 @@ class Documents:
         """The only road by which a document goes to a model: read again, under its own grant."""
         with suppress(BadInput):
             scope = self._registry.scope(passage.knowledge_source_id)
-            if scope.consent().may_send(passage.file_path):
-                return self._text_now(passage)
+            if scope.consent().may_send(passage.file_path) and (text := self._text_now(passage)):
+                return scope.without_root(text)
         return None
 
     def _text_now(self, passage: Passage) -> str | None:

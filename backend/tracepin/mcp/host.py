@@ -10,17 +10,15 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from tracepin.agent.briefing import about_the_trace, briefing
-from tracepin.agent.desk import Json, as_text
+from tracepin.agent.desk import Json
 from tracepin.agent.tool import Tool
 from tracepin.agent.tools import offered
 from tracepin.analysis.built_in import investigate
 from tracepin.app.context import App
 from tracepin.app.request import RunRequest
 from tracepin.app.runs import Run
-from tracepin.domain.analysis import Budget
+from tracepin.domain.analysis import MCP_HOST, Budget
 from tracepin.domain.errors import BadInput, NotFound
-
-_PROVIDER = "mcp"
 
 TracePath = Annotated[str, Field(description="The trace file, best by its absolute path.")]
 Traces = Annotated[list[str], Field(description="Trace files, or folders of them.")]
@@ -34,7 +32,7 @@ class Host:
         self._loaded = ExitStack()
         # Source can be searched before any trace is open.
         self.run = self._run_on(Path())
-        self.desk = self.run.desk(_PROVIDER)
+        self.desk = self.run.desk(MCP_HOST)
 
     def tools(self) -> list[Tool[Any]]:
         return [*(t for t in HOST_TOOLS if t.is_offered(self)), *offered(self.desk).values()]
@@ -49,13 +47,13 @@ class Host:
             result = self.run.store(self.desk.investigation)
             unchecked = result.answer.unchecked if result.answer else None
             outcome = {"analysisId": result.id, **outcome, "uncheckedInAnswer": unchecked}
-        return as_text(outcome)
+        return self.desk.told(outcome)
 
     def open(self, trace: str, **asked: Any) -> None:
         """The trace that was open stays so if this one cannot be read."""
         run = self._run_on(Path(trace), **asked)
         with ExitStack() as loading:
-            desk = run.desk(_PROVIDER, loading.enter_context(run.open()))
+            desk = run.desk(MCP_HOST, loading.enter_context(run.open()))
             self.close()
             self.run, self.desk, self._loaded = run, desk, loading.pop_all()
 

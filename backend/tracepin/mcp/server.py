@@ -1,6 +1,7 @@
 """Speaks MCP on stdin and stdout, through the official SDK."""
 
 import asyncio
+import traceback
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -10,8 +11,7 @@ from mcp.server.stdio import stdio_server
 from mcp import types
 from tracepin import __version__
 from tracepin.agent.briefing import prompt
-from tracepin.agent.desk import as_text
-from tracepin.domain.errors import TracepinError
+from tracepin.domain.errors import Failed, TracepinError
 from tracepin.mcp.host import Host
 
 
@@ -33,7 +33,12 @@ def server_for(host: Host) -> Server[Any]:
             work = worker.submit(host.call, call.name, call.arguments or {})
             text, is_error = await asyncio.wrap_future(work), False
         except TracepinError as error:
-            text, is_error = as_text(error.as_json()), True
+            text, is_error = host.desk.told(error.as_json()), True
+        except Exception as error:
+            # The SDK would pass on its message, which may hold a path or a piece of a file.
+            traceback.print_exc()
+            failure = Failed(f"The tool failed ({type(error).__name__}). See the server's log.")
+            text, is_error = host.desk.told(failure.as_json()), True
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=is_error)
 
     return Server(
