@@ -110,6 +110,7 @@ class BackgroundRuns:
         live = BackgroundRun(self._app, request)
         so_far = Analysis(
             id=live.run.id,
+            created_at=live.run.created_at,
             trace=TraceInfo(name=trace.name, sha256=trace.sha256, format=trace.format),
             question=request.question,
             parent_id=request.parent_id,

@@ -13,7 +13,7 @@ from tracepin.app.traces import start_engine
 from tracepin.domain.analysis import Analysis
 from tracepin.domain.errors import Cancelled, Conflict, Failed, TracepinError
 from tracepin.domain.events import Emit, ignore
-from tracepin.domain.model import new_id
+from tracepin.domain.model import new_id, now
 from tracepin.engine.client import Engine
 from tracepin.skills.cache import QueryCache
 
@@ -28,6 +28,7 @@ class Run:
         self, app: App, request: RunRequest, emit: Emit = ignore, *, with_model: bool = False
     ) -> None:
         self.id = new_id("an")
+        self.created_at = now()
         self._earlier = turns_before(app, request)
         self.request = with_focus_of(self._earlier[-1], request) if self._earlier else request
         # Set once the trace is open. A listener may read it from within `emit`.
@@ -193,6 +194,7 @@ class Run:
         trace.name = request.trace_name or trace.name
         result = Analysis(
             id=self.id,
+            created_at=self.created_at,
             trace=trace,
             question=request.question,
             parent_id=request.parent_id,
