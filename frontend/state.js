@@ -77,8 +77,8 @@ export const chosenCodebases = () =>
 /** Those of `serve --source`; or, for the demo's trace, its app. */
 export function chosenFolders() {
   const { choices, setup, traceId } = state;
-  if (traceId === setup.demoTraceId) return chosenCodebases().length ? [] : ["demo-shop"];
-  return choices.useServerSources ? setup.sources : [];
+  if (setup.sources.length) return choices.useServerSources ? setup.sources : [];
+  return traceId === setup.demoTraceId && !chosenCodebases().length ? ["demo-shop"] : [];
 }
 
 /** The mode for whatever source is selected. */
