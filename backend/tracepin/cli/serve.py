@@ -43,6 +43,8 @@ def serve(
     trace_id = app.uploads.copy(trace).id if trace else None
     api = create_api(app, Launch(host, sources, mapping, trace_id))
     listener = _listen(host, port)
+    # asyncio sets this only on sockets of its own. Without it, each reply waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     shown_host = f"[{host}]" if ":" in host else host
     click.echo(f"http://{shown_host}:{listener.getsockname()[1]}/")
     say("Open that address in a browser. Ctrl-C stops the server.")

@@ -228,7 +228,7 @@ def _request(server: Server, trace_id: str, asked: Question) -> RunRequest:
     settings = server.app.settings
     source = asked.source_on(server)
     if asked.use_server_sources and trace_id == demo_trace_id():
-        source.folders = [DEMO_SOURCE]
+        source.folders = source.folders or [DEMO_SOURCE]
     # Fields that the two have in common carry over by name.
     return RunRequest.model_validate(
         {
