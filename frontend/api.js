@@ -37,7 +37,7 @@ export async function* events(analysisId, signal) {
       const headers = { "Last-Event-ID": lastId };
       const reply = await send(`/analyses/${analysisId}/events`, { headers, signal });
       const reader = reply.body.pipeThrough(new TextDecoderStream()).getReader();
-      for (let rest = "", read; !(read = await reader.read()).done; ) {
+      for (let rest = "", read; !(read = await reader.read()).done;) {
         const blocks = (rest + read.value).split("\n\n");
         rest = blocks.pop();
         for (const block of blocks) {
@@ -88,7 +88,11 @@ async function askForKey(wasRefused) {
       "form.stack",
       { onsubmit: (event) => (event.preventDefault(), close(input.value.trim())) },
       wasRefused && h("p.notice.bad", "That key was refused."),
-      field("API key", input, "The TRACEPIN_API_KEY that it was started with. This browser keeps it."),
+      field(
+        "API key",
+        input,
+        "The TRACEPIN_API_KEY that it was started with. This browser keeps it.",
+      ),
       h(".actions", h("button.primary", "Continue")),
     ),
   );

@@ -55,7 +55,9 @@ export function button(label, action, style = "") {
   const onclick = async () => {
     if (element.ariaBusy === "true") return;
     element.ariaBusy = "true";
-    await Promise.resolve().then(action).finally(() => (element.ariaBusy = "false"));
+    await Promise.resolve()
+      .then(action)
+      .finally(() => (element.ariaBusy = "false"));
   };
   const element = h(`button.${style}`, { type: "button", onclick }, label);
   return element;
@@ -82,7 +84,11 @@ export function icon(name) {
 }
 
 export function iconButton(name, title, onclick) {
-  return h("button.quiet.icon", { type: "button", title, "aria-label": title, onclick }, icon(name));
+  return h(
+    "button.quiet.icon",
+    { type: "button", title, "aria-label": title, onclick },
+    icon(name),
+  );
 }
 
 /** Our sentences quote names in backticks. */
@@ -108,14 +114,26 @@ export function fold(key, title, build) {
 export function table(header, rows) {
   const cell = (value) =>
     h(typeof value === "number" ? "td.number" : "td", { title: value?.charAt && value }, value);
-  const head = h("thead", h("tr", header.map((name) => h("th", name))));
-  const body = h("tbody", rows.map((row) => h("tr", row.map(cell))));
+  const head = h(
+    "thead",
+    h(
+      "tr",
+      header.map((name) => h("th", name)),
+    ),
+  );
+  const body = h(
+    "tbody",
+    rows.map((row) => h("tr", row.map(cell))),
+  );
   return h(".scrolls", { tabindex: 0 }, h("table", head, body));
 }
 
 export function facts(pairs) {
   const known = Object.entries(pairs).filter(([, value]) => value || value === 0);
-  return h("dl.facts", known.map(([name, value]) => [h("dt", name), h("dd", [value])]));
+  return h(
+    "dl.facts",
+    known.map(([name, value]) => [h("dt", name), h("dd", [value])]),
+  );
 }
 
 /** Shows a modal dialog. `build` is given a function that closes it, with the promise's value. */
@@ -131,10 +149,15 @@ export function dialog(title, build) {
 export const confirmed = (title, text, verb) =>
   dialog(title, (close) => [
     h("p", text),
-    h(".actions", button("Cancel", () => close(false)), button(verb, () => close(true), "primary")),
+    h(
+      ".actions",
+      button("Cancel", () => close(false)),
+      button(verb, () => close(true), "primary"),
+    ),
   ]);
 
-export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count, noun) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 export function ms(value) {
   const digits = value >= 100 ? 0 : value >= 1 ? 1 : 2;

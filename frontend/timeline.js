@@ -111,7 +111,12 @@ export async function reveal(anchor) {
   view.ours = `${start} ${start + dur}`;
   const trackUri = found ? found.trackUri : await threadTrack(view, anchor.tid);
   if (found) await view.trace.selection.selectTrackEvent(trackUri, found.eventId);
-  else view.trace.selection.selectArea({ start, end: start + dur, trackUris: [trackUri ?? []].flat() });
+  else
+    view.trace.selection.selectArea({
+      start,
+      end: start + dur,
+      trackUris: [trackUri ?? []].flat(),
+    });
   const margin = dur / 4n + 1n;
   const { traceInfo } = view.trace;
   const from = start - margin > traceInfo.start ? start - margin : traceInfo.start;
@@ -129,12 +134,14 @@ async function centre({ trace, frame }, trackUri) {
   const row = frame.contentDocument.getElementById(track?.id)?.querySelector(".pf-track__header");
   const list = row?.closest(".pf-viewer-page__scrolling-track-tree");
   if (!list) return;
-  list.scrollTop += row.getBoundingClientRect().top - list.getBoundingClientRect().top - list.clientHeight / 3;
+  list.scrollTop +=
+    row.getBoundingClientRect().top - list.getBoundingClientRect().top - list.clientHeight / 3;
 }
 
 async function threadTrack(view, tid) {
   const utid = await firstCell(view, `SELECT max(utid) FROM thread WHERE tid = ${Number(tid)}`);
-  return view.trace.tracks.findTrack((track) => utid !== null && track.tags?.utid === Number(utid))?.uri;
+  return view.trace.tracks.findTrack((track) => utid !== null && track.tags?.utid === Number(utid))
+    ?.uri;
 }
 
 export const clearSelection = () => shown?.trace.selection.clearSelection();

@@ -12,11 +12,17 @@ function typeOf(schema = {}) {
   return schema.type === "array" ? `list of ${typeOf(schema.items)}` : (schema.type ?? "any");
 }
 
-const named = (schema) => [...JSON.stringify(schema).matchAll(/"#\/components\/schemas\/([^"]+)"/g)];
+const named = (schema) => [
+  ...JSON.stringify(schema).matchAll(/"#\/components\/schemas\/([^"]+)"/g),
+];
 
 function row(name, schema, isRequired) {
   const usual = schema.default != null ? ` Default: \`${JSON.stringify(schema.default)}\`.` : "";
-  return [[h("code", name), isRequired && " *"], typeOf(schema), prose((schema.description ?? "") + usual)];
+  return [
+    [h("code", name), isRequired && " *"],
+    typeOf(schema),
+    prose((schema.description ?? "") + usual),
+  ];
 }
 
 /** An object's fields, with a fold for each type that they name. */
@@ -33,27 +39,48 @@ function fields(given) {
 }
 
 const contents = (title, content = {}) =>
-  Object.entries(content).map(([type, { schema }]) => [h("h3", `${title}: ${type}`), schema && fields(schema)]);
+  Object.entries(content).map(([type, { schema }]) => [
+    h("h3", `${title}: ${type}`),
+    schema && fields(schema),
+  ]);
 
 function operation({ path, method, summary, description, parameters, requestBody, responses }) {
   const title = [badge(method.toUpperCase(), TONES[method]), h("code", path), h("small", summary)];
-  return h(".card", fold(method + path, title, () => [
-    description && h("p", prose(description)),
-    parameters && table(["Parameter", "Type", "", "In"], parameters.map((each) =>
-      [...row(each.name, each.schema, each.required), each.in],
-    )),
-    contents("Request", requestBody?.content),
-    Object.entries(responses).map(([status, { content }]) => contents(`Reply ${status}`, content)),
-  ]));
+  return h(
+    ".card",
+    fold(method + path, title, () => [
+      description && h("p", prose(description)),
+      parameters &&
+        table(
+          ["Parameter", "Type", "", "In"],
+          parameters.map((each) => [...row(each.name, each.schema, each.required), each.in]),
+        ),
+      contents("Request", requestBody?.content),
+      Object.entries(responses).map(([status, { content }]) =>
+        contents(`Reply ${status}`, content),
+      ),
+    ]),
+  );
 }
 
 const operations = Object.entries(paths).flatMap(([path, methods]) =>
   Object.entries(methods).map(([method, about]) => ({ path, method, ...about })),
 );
 const groups = [...new Set(operations.map((each) => each.tags?.[0]))];
-fill(document.body, h(
-  "main.reference",
-  h("h1", `${info.title} API ${info.version}`),
-  h("p", "From ", h("a", { href: "/openapi.json" }, "openapi.json"), ". A star marks what is required."),
-  groups.map((group) => [h("h2", group), operations.filter((each) => each.tags?.[0] === group).map(operation)]),
-));
+fill(
+  document.body,
+  h(
+    "main.reference",
+    h("h1", `${info.title} API ${info.version}`),
+    h(
+      "p",
+      "From ",
+      h("a", { href: "/openapi.json" }, "openapi.json"),
+      ". A star marks what is required.",
+    ),
+    groups.map((group) => [
+      h("h2", group),
+      operations.filter((each) => each.tags?.[0] === group).map(operation),
+    ]),
+  ),
+);

@@ -1,7 +1,19 @@
 // One registered codebase as a card.
 
 import * as api from "../api.js";
-import { badge, button, confirmed, dialog, facts, field, fold, h, iconButton, table, when } from "../dom.js";
+import {
+  badge,
+  button,
+  confirmed,
+  dialog,
+  facts,
+  field,
+  fold,
+  h,
+  iconButton,
+  table,
+  when,
+} from "../dom.js";
 import { choose, loadCodebases, state } from "../state.js";
 import { index, symbols } from "./index.js";
 
@@ -37,12 +49,25 @@ export function codebaseCard(codebase) {
 
 /** The inputs of a selection, one entry to a line. */
 export function selectionFields({ pathFilters, excludeGlobs }) {
-  const area = (lines, placeholder) => h("textarea", { rows: 2, placeholder, value: lines.join("\n") });
-  const lines = ({ value }) => value.split("\n").map((line) => line.trim()).filter(Boolean);
+  const area = (lines, placeholder) =>
+    h("textarea", { rows: 2, placeholder, value: lines.join("\n") });
+  const lines = ({ value }) =>
+    value
+      .split("\n")
+      .map((line) => line.trim())
+      .filter(Boolean);
   const [filters, globs] = [area(pathFilters, "app/src"), area(excludeGlobs, "internal/")];
   return {
-    exclusions: field("Exclude", globs, "As in .gitignore, one to a line. Secrets and build output are always left out."),
-    filters: field("Only these folders", filters, "From the root, one to a line. With none, the whole tree."),
+    exclusions: field(
+      "Exclude",
+      globs,
+      "As in .gitignore, one to a line. Secrets and build output are always left out.",
+    ),
+    filters: field(
+      "Only these folders",
+      filters,
+      "From the root, one to a line. With none, the whole tree.",
+    ),
     values: () => ({ pathFilters: lines(filters), excludeGlobs: lines(globs) }),
   };
 }
@@ -90,16 +115,21 @@ function problems(codebase) {
   return [
     codebase.deleting && h("p.notice.bad", "Its deletion was interrupted. Delete it again."),
     !codebase.rootAvailable &&
-      h("p.notice.bad", "Its folder was moved, unmounted or replaced. Put it back, or add it again."),
-    grant && !codebase.providerGrantScopeCurrent && h(
-      ".notice.warn.stack",
-      h("p", "Part of the selection is outside the grant. That part is located, but never sent."),
       h(
-        ".row",
-        button("Authorize current selection", () => authorize(codebase)),
-        languages.length > 0 && button(`Authorize ${languages.join(", ")}`, addLanguages),
+        "p.notice.bad",
+        "Its folder was moved, unmounted or replaced. Put it back, or add it again.",
       ),
-    ),
+    grant &&
+      !codebase.providerGrantScopeCurrent &&
+      h(
+        ".notice.warn.stack",
+        h("p", "Part of the selection is outside the grant. That part is located, but never sent."),
+        h(
+          ".row",
+          button("Authorize current selection", () => authorize(codebase)),
+          languages.length > 0 && button(`Authorize ${languages.join(", ")}`, addLanguages),
+        ),
+      ),
   ];
 }
 
@@ -107,10 +137,14 @@ function description({ selection, selectionRevision, grant, grantRevision, prove
   const revised = (text, revision) => [text, revision > 0 && h("small", ` · revision ${revision}`)];
   const commit = provenance.revision && `commit ${provenance.revision.slice(0, 10)}`;
   return facts({
-    Kind: rest.kind !== "app_source" && [rest.kind, rest.vendor, rest.licenseTag].filter(Boolean).join(", "),
+    Kind:
+      rest.kind !== "app_source" &&
+      [rest.kind, rest.vendor, rest.licenseTag].filter(Boolean).join(", "),
     Selection: revised(inWords(selection), selectionRevision),
     Sending: revised(grant ? inWords(grant) : "Not allowed", grantRevision),
-    Added: [when(rest.registeredAt), commit, provenance.dirty && "with changes"].filter(Boolean).join(", "),
+    Added: [when(rest.registeredAt), commit, provenance.dirty && "with changes"]
+      .filter(Boolean)
+      .join(", "),
     Id: h("code", rest.codebaseId),
   });
 }
@@ -120,18 +154,28 @@ function actions(codebase) {
   return h(
     ".row",
     button("Edit selection", () => editSelection(codebase)),
-    codebase.grant ? button("Revoke sending", revoke) : button("Allow sending", () => authorize(codebase)),
+    codebase.grant
+      ? button("Revoke sending", revoke)
+      : button("Allow sending", () => authorize(codebase)),
   );
 }
 
 function audit({ codebaseId }) {
   const detail = ({ filePath, lineRange, provider, revision }) =>
     lineRange
-      ? h("span", { title: filePath }, filePath.split("/").at(-1), `:${lineRange.start}-${lineRange.end}`, provider && ` to ${provider}`)
+      ? h(
+          "span",
+          { title: filePath },
+          filePath.split("/").at(-1),
+          `:${lineRange.start}-${lineRange.end}`,
+          provider && ` to ${provider}`,
+        )
       : `revision ${revision}`;
   return fold(`${codebaseId} audit`, "Audit", async () => {
     const { events, total } = await api.get(`/codebases/${codebaseId}/audit`);
-    const rows = events.reverse().map((event) => [when(event.at), event.action, detail(event), event.runId]);
+    const rows = events
+      .reverse()
+      .map((event) => [when(event.at), event.action, detail(event), event.runId]);
     const cut = total > rows.length && h("small", `The latest ${rows.length} of ${total}.`);
     return [table(["When", "What", "Detail", "Run"], rows), cut];
   });

@@ -24,8 +24,12 @@ export function compareView() {
   }
 
   async function compare() {
-    if (!baseline.files.length || !candidate.files.length) throw new Error("Choose at least one trace for each build.");
-    const sides = { baselineTraceIds: await uploaded(baseline), candidateTraceIds: await uploaded(candidate) };
+    if (!baseline.files.length || !candidate.files.length)
+      throw new Error("Choose at least one trace for each build.");
+    const sides = {
+      baselineTraceIds: await uploaded(baseline),
+      candidateTraceIds: await uploaded(candidate),
+    };
     say("Comparing");
     const analysis = await api.post("/comparisons", {
       ...sides,
@@ -37,28 +41,55 @@ export function compareView() {
       // No model takes part, so the text can stay on this machine.
       codeAwareMode: !hasSource() ? "off" : state.choices.locateOnly ? "metadata_only" : "local",
     });
-    update({ traceId: analysis.traceId, analysisId: analysis.id, selection: null, view: "findings" });
+    update({
+      traceId: analysis.traceId,
+      analysisId: analysis.id,
+      selection: null,
+      view: "findings",
+    });
   }
 
   watch(["choices", "codebases"], () => {
     const names = [...folders(), ...chosenCodebases().map((each) => each.name)];
-    const choose = h("button.link", { onclick: () => update({ view: "codebases" }) }, "Choose the candidate's source");
-    fill(source, hasSource() ? `Lines are looked for in ${names.join(", ")}.` : [choose, " to get the lines."]);
+    const choose = h(
+      "button.link",
+      { onclick: () => update({ view: "codebases" }) },
+      "Choose the candidate's source",
+    );
+    fill(
+      source,
+      hasSource() ? `Lines are looked for in ${names.join(", ")}.` : [choose, " to get the lines."],
+    );
   });
   return h(
     ".page",
     h("h2", "Did this build get slower, and where?"),
-    h("p", "Five runs of each build are a good start. Macrobenchmark's traces are grouped by test."),
+    h(
+      "p",
+      "Five runs of each build are a good start. Macrobenchmark's traces are grouped by test.",
+    ),
     field("Baseline", baseline, "Traces of the old build."),
     field("Candidate", candidate, "Traces of the new build."),
     field("Threshold, in percent", threshold, "Smaller changes are ignored."),
     field("Git revision of the baseline", since, "To tell whether each line changed after it."),
     source,
-    h(".actions", button("Compare", () => compare().finally(() => say(null)), "primary")),
+    h(
+      ".actions",
+      button("Compare", () => compare().finally(() => say(null)), "primary"),
+    ),
     progress,
   );
 }
 
 /** One test of a comparison's result. */
 export const comparedTest = ({ heading, tables }) =>
-  h(".stack.compared", h("h3", prose(heading)), tables.map(({ header, rows }) => table(header, rows.map((row) => row.map(prose)))));
+  h(
+    ".stack.compared",
+    h("h3", prose(heading)),
+    tables.map(({ header, rows }) =>
+      table(
+        header,
+        rows.map((row) => row.map(prose)),
+      ),
+    ),
+  );

@@ -77,7 +77,12 @@ export function composer() {
   watch(["choices", "codebases", "traceId", "process"], () => {
     fill(summary, h("span", chosenModel() || "Built-in analyst"), sourceSummary());
     // Later, so that the control which a Tab is moving to has the focus by then.
-    setTimeout(() => fill(controls, OPTIONS.map((option) => option.control?.())));
+    setTimeout(() =>
+      fill(
+        controls,
+        OPTIONS.map((option) => option.control?.()),
+      ),
+    );
   });
   const box = h(".ask", text, submit);
   return h("form.composer", { onsubmit }, chip, box, h("details", summary, controls));
@@ -93,8 +98,14 @@ function sourceSummary() {
 }
 
 function select(key, choices, value, onchange) {
-  const options = Object.entries(choices).map(([each, title]) => h("option", { value: each }, title));
-  return h("select", { "data-key": key, value, onchange: ({ target }) => onchange(target.value) }, options);
+  const options = Object.entries(choices).map(([each, title]) =>
+    h("option", { value: each }, title),
+  );
+  return h(
+    "select",
+    { "data-key": key, value, onchange: ({ target }) => onchange(target.value) },
+    options,
+  );
 }
 
 function input(key, placeholder, value, onchange) {
@@ -128,7 +139,10 @@ export function sourceControl() {
 }
 
 function budgetControl() {
-  return field("Depth", select("budget", BUDGETS, state.choices.mode, (mode) => choose({ mode })));
+  return field(
+    "Depth",
+    select("budget", BUDGETS, state.choices.mode, (mode) => choose({ mode })),
+  );
 }
 
 function processControl() {

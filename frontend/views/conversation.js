@@ -8,11 +8,24 @@ import { ask, composer } from "./composer.js";
 import { findingCard } from "./finding.js";
 import { patchCard } from "./index.js";
 
-const FORMAT_TITLES = { html: "HTML", json: "JSON", sarif: "SARIF", markdown: "Markdown", text: "Text" };
-const STATUS_TONES = { partial: "warn", failed: "bad", cancelled: "warn", queued: "info", running: "info" };
+const FORMAT_TITLES = {
+  html: "HTML",
+  json: "JSON",
+  sarif: "SARIF",
+  markdown: "Markdown",
+  text: "Text",
+};
+const STATUS_TONES = {
+  partial: "warn",
+  failed: "bad",
+  cancelled: "warn",
+  queued: "info",
+  running: "info",
+};
 
 export const isUnderWay = ({ status }) => status === "queued" || status === "running";
-export const statusBadge = ({ status }) => status !== "completed" && badge(status, STATUS_TONES[status]);
+export const statusBadge = ({ status }) =>
+  status !== "completed" && badge(status, STATUS_TONES[status]);
 
 export function conversationView() {
   const turns = h(".turns");
@@ -36,13 +49,19 @@ export function conversationView() {
         if (chain.length) break;
         if (signal.aborted) return;
         const again = button("Start again", () => update({ analysisId: null }));
-        return fill(turns, empty("This analysis cannot be shown", h("p", prose(error.message)), again));
+        return fill(
+          turns,
+          empty("This analysis cannot be shown", h("p", prose(error.message)), again),
+        );
       }
     }
     if (signal.aborted) return;
     built = new Map(chain.map((turn) => [turn.shown.analysis.id, turn]));
     const latest = chain.at(-1);
-    fill(turns, chain.map((turn) => turn.element));
+    fill(
+      turns,
+      chain.map((turn) => turn.element),
+    );
     latest.element.scrollIntoView();
     if (!isUnderWay(latest.shown.analysis)) return;
     update({ isRunning: true });
@@ -61,7 +80,10 @@ function introduction() {
       "ol",
       step("Open a trace", state.traceId ? "Done. Press Analyse below." : "Drop it on this page."),
       step("Choose the app's source", [add, " to get the lines behind each finding."]),
-      step("Follow a finding", "A click shows it in the timeline. Select anything there to ask about it."),
+      step(
+        "Follow a finding",
+        "A click shows it in the timeline. Select anything there to ask about it.",
+      ),
     ),
   );
 }
@@ -79,12 +101,18 @@ class Turn {
     const message = h("span", "Waiting for its turn");
     const cancel = button("Cancel", () => api.post(`/analyses/${id}/cancel`));
     const [steps, text] = [h("ul.steps"), h("p.streamed")];
-    fill(this.parts.activity, h("p.working", { role: "status" }, h("span.spinner"), message, cancel), steps, text);
+    fill(
+      this.parts.activity,
+      h("p.working", { role: "status" }, h("span.spinner"), message, cancel),
+      steps,
+      text,
+    );
     for await (const { type, data } of api.events(id, signal)) {
       if (type === "progress") {
         const part = data.fraction ? ` ${Math.round(100 * data.fraction)}%` : "";
         message.textContent = data.message + part;
-      } else if (type === "tool_call") steps.append(h("li", h("code", data.tool), " ", data.summary));
+      } else if (type === "tool_call")
+        steps.append(h("li", h("code", data.tool), " ", data.summary));
       else if (type === "text") text.append(data.text);
       else if (!this.shown.cards.some((card) => card.claimId === data.claim?.id)) {
         this.draw(await api.get(`/analyses/${id}/cards`));
@@ -103,9 +131,13 @@ class Turn {
       asked(analysis),
       hasEnded && overview(shown),
       shown.compared.map(comparedTest),
-      answer.length > 0 && h(".answer", h("small", `${analysis.answer.model} writes`), answer.map(markdown)),
+      answer.length > 0 &&
+        h(".answer", h("small", `${analysis.answer.model} writes`), answer.map(markdown)),
     );
-    fill(this.parts.cards, cards.map((card, n) => findingCard(card, analysis, n + 1)));
+    fill(
+      this.parts.cards,
+      cards.map((card, n) => findingCard(card, analysis, n + 1)),
+    );
     if (!hasEnded) return;
     fill(this.parts.activity);
     const notes = caveats.filter(([, note]) => note !== analysis.summary);
@@ -114,10 +146,15 @@ class Turn {
       analysis.patches?.map(patchCard),
       notes.map(([heading, note]) => h("p.notice.warn", h("strong", `${heading}. `), prose(note))),
       sourceHint(analysis),
-      h(".turn-end", fold("receipt", "Receipt", () => receipt(shown)), h(".row",
-        button("New conversation", () => update({ analysisId: null }), "quiet"),
-        button("Export", () => exportDialog(analysis), "quiet"),
-      )),
+      h(
+        ".turn-end",
+        fold("receipt", "Receipt", () => receipt(shown)),
+        h(
+          ".row",
+          button("New conversation", () => update({ analysisId: null }), "quiet"),
+          button("Export", () => exportDialog(analysis), "quiet"),
+        ),
+      ),
     );
   }
 }
@@ -138,7 +175,11 @@ function overview({ analysis, figures }) {
     "header.overview",
     h(".row", h("h2", subject), statusBadge(analysis)),
     h("p", prose(analysis.summary)),
-    figures.length > 0 && h("ul.figures", figures.map((figure) => h("li", figure))),
+    figures.length > 0 &&
+      h(
+        "ul.figures",
+        figures.map((figure) => h("li", figure)),
+      ),
   );
 }
 
@@ -157,21 +198,29 @@ function sourceHint({ claims, sourceUseDecision, parentId, question }) {
 /** Counts alone: it names no file and no line. */
 function receipt({ analysis, aboutTheProcess }) {
   const { sourceUseDecision: source, sourceReferences: references, usage, claims } = analysis;
-  const bound = (status) => analysis.sourceClaimBindings.filter((each) => each.mechanismStatus === status);
+  const bound = (status) =>
+    analysis.sourceClaimBindings.filter((each) => each.mechanismStatus === status);
   const withText = references.filter((each) => "snippet" in each);
   const verified = claims.filter((claim) => claim.traceStatus === "verified");
   const words = (code) => code.replaceAll("_", " ");
   const where = source.codeAwareMode === "local" ? ", on this machine only" : "";
   return facts({
     Analyst: analysis.answer?.model ?? (usage.calls ? "A model" : "Built-in"),
-    Usage: usage.calls && `${counted(usage.calls, "call")}, ${counted((usage.inputTokens ?? 0) + (usage.outputTokens ?? 0), "token")}`,
+    Usage:
+      usage.calls &&
+      `${counted(usage.calls, "call")}, ${counted((usage.inputTokens ?? 0) + (usage.outputTokens ?? 0), "token")}`,
     Process: aboutTheProcess,
     Scenes: analysis.scenes.map(words).join(", "),
-    Source: source.status === "not_selected" ? "None selected" : `${words(source.codeAwareMode)}: ${words(source.status)}`,
+    Source:
+      source.status === "not_selected"
+        ? "None selected"
+        : `${words(source.codeAwareMode)}: ${words(source.status)}`,
     ...(source.status !== "not_selected" && {
       Located: counted(references.length, "place"),
       "Text delivered": withText.length ? counted(withText.length, "place") + where : "None",
-      "Sent to a model": usage.sourceBytesSent ? `${counted(usage.sourceBytesSent, "byte")} of source` : "No source text",
+      "Sent to a model": usage.sourceBytesSent
+        ? `${counted(usage.sourceBytesSent, "byte")} of source`
+        : "No source text",
       "Verified in source": `${bound("corroborated").length} of ${counted(claims.length, "finding")}`,
     }),
     "Verified in trace": `${verified.length} of ${counted(claims.length, "finding")}`,
@@ -181,16 +230,31 @@ function receipt({ analysis, aboutTheProcess }) {
 
 function exportDialog({ id, sourceReferences }) {
   const redact = h("input", { type: "checkbox" });
-  const formats = Object.keys(FORMAT_TITLES).filter((format) => state.setup.formats.includes(format));
+  const formats = Object.keys(FORMAT_TITLES).filter((format) =>
+    state.setup.formats.includes(format),
+  );
   dialog("Export this analysis", (close) => {
     const save = (format) =>
-      api.download(`/analyses/${id}/report?format=${format}&redactSource=${redact.checked}`).then(close);
+      api
+        .download(`/analyses/${id}/report?format=${format}&redactSource=${redact.checked}`)
+        .then(close);
     return [
-      h("p", "HTML is one file that opens offline. JSON is what ", h("code", "tracepin verify"), " checks."),
+      h(
+        "p",
+        "HTML is one file that opens offline. JSON is what ",
+        h("code", "tracepin verify"),
+        " checks.",
+      ),
       sourceReferences.length > 0 && h("label.check", redact, "Leave out source text, for sharing"),
-      h(".actions", button("Cancel", close, "quiet"), formats.reverse().map((format) =>
-        button(FORMAT_TITLES[format], () => save(format), format === "html" ? "primary" : ""),
-      )),
+      h(
+        ".actions",
+        button("Cancel", close, "quiet"),
+        formats
+          .reverse()
+          .map((format) =>
+            button(FORMAT_TITLES[format], () => save(format), format === "html" ? "primary" : ""),
+          ),
+      ),
     ];
   });
 }

@@ -33,7 +33,8 @@ export function findingCard(card, analysis, number) {
 
   async function onclick({ target }) {
     const isElsewhere = target.closest("details, a, input, textarea, button:not(.reveal)");
-    if (!anchor || isElsewhere || !getSelection().isCollapsed && !target.closest(".reveal")) return;
+    if (!anchor || isElsewhere || (!getSelection().isCollapsed && !target.closest(".reveal")))
+      return;
     document.querySelector(".finding.chosen")?.classList.remove("chosen");
     element.classList.add("chosen");
     await reveal(anchor);
@@ -76,7 +77,9 @@ function threadStates({ claim }) {
   const states = all.filter(([, spent]) => spent > total / 200);
   if (!states.length || states[0][0] === "unknown") return null;
   const bar = states.map(([name, spent]) => h(`i.${name}`, { style: { flexGrow: spent / total } }));
-  const legend = states.map(([name, spent]) => h("li", h(`i.${name}`), `${ACTIVITIES[name]} ${ms(spent)}`));
+  const legend = states.map(([name, spent]) =>
+    h("li", h(`i.${name}`), `${ACTIVITIES[name]} ${ms(spent)}`),
+  );
   return h(".states", h(".states-bar", bar), h("ul", legend));
 }
 
@@ -84,19 +87,29 @@ function threadStates({ claim }) {
 function path({ card, claim }) {
   // A site that is itself the first call is one step.
   const isSame = (a, b) => a && a.filePath === b.filePath && a.line === b.line;
-  const places = card.places.filter((place, n) => place.role !== "call" || !isSame(card.places[n - 1], place));
+  const places = card.places.filter(
+    (place, n) => place.role !== "call" || !isSame(card.places[n - 1], place),
+  );
   if (!places.length) return null;
   const element = h(".path");
 
   function show(chosen) {
     const step = (place, n) =>
-      h("li", h(
-        `button.${place.role}`,
-        { "aria-pressed": place === chosen, "data-key": `${claim.id} step ${n}`, title: place.filePath, onclick: () => show(place) },
-        h("span.role", place.role),
-        h("span.symbol", place.symbol),
-        h("span.place", `${place.filePath.split("/").at(-1)}:${place.line}`),
-      ));
+      h(
+        "li",
+        h(
+          `button.${place.role}`,
+          {
+            "aria-pressed": place === chosen,
+            "data-key": `${claim.id} step ${n}`,
+            title: place.filePath,
+            onclick: () => show(place),
+          },
+          h("span.role", place.role),
+          h("span.symbol", place.symbol),
+          h("span.place", `${place.filePath.split("/").at(-1)}:${place.line}`),
+        ),
+      );
     fill(element, h("ol", places.map(step)), listing(chosen));
   }
 
@@ -106,8 +119,11 @@ function path({ card, claim }) {
 
 function listing({ filePath, line, code }) {
   const row = ({ number, isMarked, pieces }) =>
-    h(isMarked ? ".line.marked" : ".line", h("span.line-number", number),
-      pieces.map(([kind, text]) => (kind ? h(`span.is-${kind}`, text) : text)));
+    h(
+      isMarked ? ".line.marked" : ".line",
+      h("span.line-number", number),
+      pieces.map(([kind, text]) => (kind ? h(`span.is-${kind}`, text) : text)),
+    );
   return h(
     "figure.listing",
     h("figcaption", `${filePath}:${line}`),
@@ -131,8 +147,15 @@ function evidence({ claim, analysis }) {
     const source = skill ? `${skill}.${name}` : "a model's query";
     return h(
       ".evidence",
-      h("small", `${id} · ${source} · ${counted(rows.length, "row")}${truncated ? " or more" : ""}${more}`),
-      rows.length > 0 && table(columns.map((column) => column.name), rows.slice(0, ROWS_SHOWN)),
+      h(
+        "small",
+        `${id} · ${source} · ${counted(rows.length, "row")}${truncated ? " or more" : ""}${more}`,
+      ),
+      rows.length > 0 &&
+        table(
+          columns.map((column) => column.name),
+          rows.slice(0, ROWS_SHOWN),
+        ),
       fold(`${claim.id} ${id}`, "SQL", () => h("pre.plain", { tabindex: 0 }, sql)),
     );
   };

@@ -9,11 +9,19 @@ export function historyView() {
   const element = h(".page", h("p.working", h("span.spinner"), "Loading"));
 
   async function redraw() {
-    const [{ analyses }, { traces }] = await Promise.all([api.get("/analyses?limit=200"), api.get("/traces")]);
-    const advice = h("p", prose("Open a trace, or use `tracepin run`. Every analysis is kept here."));
+    const [{ analyses }, { traces }] = await Promise.all([
+      api.get("/analyses?limit=200"),
+      api.get("/traces"),
+    ]);
+    const advice = h(
+      "p",
+      prose("Open a trace, or use `tracepin run`. Every analysis is kept here."),
+    );
     fill(
       element,
-      analyses.length ? [h("h2", "Analyses"), h("ul.entries", analyses.map(analysisEntry))] : empty("No analyses yet", advice),
+      analyses.length
+        ? [h("h2", "Analyses"), h("ul.entries", analyses.map(analysisEntry))]
+        : empty("No analyses yet", advice),
       traces.length > 0 && [h("h2", "Traces"), h("ul.entries", traces.map(traceEntry))],
     );
   }
@@ -33,7 +41,15 @@ export function historyView() {
   const analysisEntry = (each) =>
     entry(
       { traceId: each.traceId, analysisId: each.id },
-      [h("span.row", h("strong", each.traceName), statusBadge(each), h("small", when(each.createdAt))), h("span.gist", prose(each.summary))],
+      [
+        h(
+          "span.row",
+          h("strong", each.traceName),
+          statusBadge(each),
+          h("small", when(each.createdAt)),
+        ),
+        h("span.gist", prose(each.summary)),
+      ],
       {
         what: "analysis",
         warning: "The source lines that it quotes go with it.",

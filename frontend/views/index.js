@@ -20,7 +20,9 @@ export function index({ codebaseId, rootAvailable }) {
   const element = h(".stack", { role: "group", "aria-label": "Index" });
   const path = `/codebases/${codebaseId}`;
   let timer;
-  const refresh = reporting(async () => element.isConnected && show(await api.get(`${path}/index`)));
+  const refresh = reporting(
+    async () => element.isConnected && show(await api.get(`${path}/index`)),
+  );
 
   function show(found) {
     lastStates.set(codebaseId, found);
@@ -37,17 +39,24 @@ export function index({ codebaseId, rootAvailable }) {
         ".row",
         h("strong", "Index"),
         badge(...BADGES[state === "ready" ? freshness : state]),
-        h("small", active ? inWords(active) : "Optional. It lets a model look code up and propose patches."),
+        h(
+          "small",
+          active ? inWords(active) : "Optional. It lets a model look code up and propose patches.",
+        ),
         building
           ? h("span.working", h("span.spinner"), "Building")
           : rootAvailable && button(active ? "Reindex" : "Build index", build),
       ),
       problem && h("p.notice.bad", prose(problem)),
-      pending && h(
-        ".notice.warn.stack",
-        h("p", `A newer index (${inWords(pending)}) lacks some files, so the complete one still serves.`),
-        h(".row", button("Accept", decide("accept")), button("Reject", decide("reject"))),
-      ),
+      pending &&
+        h(
+          ".notice.warn.stack",
+          h(
+            "p",
+            `A newer index (${inWords(pending)}) lacks some files, so the complete one still serves.`,
+          ),
+          h(".row", button("Accept", decide("accept")), button("Reject", decide("reject"))),
+        ),
     );
     clearTimeout(timer);
     if (building) timer = setTimeout(refresh, POLL_MS);
@@ -59,12 +68,18 @@ export function index({ codebaseId, rootAvailable }) {
 }
 
 export function symbols({ codebaseId }) {
-  const input = h("input", { required: true, placeholder: "Cache.warm", "aria-label": "Class or function" });
+  const input = h("input", {
+    required: true,
+    placeholder: "Cache.warm",
+    "aria-label": "Class or function",
+  });
   const result = h(".stack", { role: "status" });
   async function onsubmit(event) {
     event.preventDefault();
     const query = new URLSearchParams({ name: input.value });
-    const { definitions, definitionCount, gaps } = await api.get(`/codebases/${codebaseId}/symbols?${query}`);
+    const { definitions, definitionCount, gaps } = await api.get(
+      `/codebases/${codebaseId}/symbols?${query}`,
+    );
     const count = `${definitions.length} of ${counted(definitionCount, "definition")}.`;
     fill(result, definitions.map(definition), h("small", [count, ...gaps].join(" ")));
   }
@@ -87,17 +102,28 @@ export function patchCard({ id, state, idea, reason, diff, compareCommand }) {
 
 function inWords({ fileCount, builtAt, indexedRevision, indexedDirty, vectors, truncated }) {
   const commit = indexedRevision && `commit ${indexedRevision.slice(0, 10)}`;
-  const marks = [indexedDirty && "with changes", vectors && "with vectors", truncated && "truncated"];
+  const marks = [
+    indexedDirty && "with changes",
+    vectors && "with vectors",
+    truncated && "truncated",
+  ];
   return [counted(fileCount, "file"), when(builtAt), commit, ...marks].filter(Boolean).join(", ");
 }
 
 function definition({ location, kind, labels, callers, callees, overrides, overriddenBy, tests }) {
   const place = ({ symbol, filePath, lineRange }, doubt = "") =>
-    h("p", h("code", symbol ?? "file"), h("small", { title: filePath }, ` ${filePath.split("/").at(-1)}:${lineRange.start}${doubt}`));
-  const listed = (edges) => edges.length > 0 && [
-    edges.slice(0, EDGES_SHOWN).map((edge) => place(edge.location, edge.isResolved ? "" : ", perhaps")),
-    edges.length > EDGES_SHOWN && h("small", `and ${edges.length - EDGES_SHOWN} more`),
-  ];
+    h(
+      "p",
+      h("code", symbol ?? "file"),
+      h("small", { title: filePath }, ` ${filePath.split("/").at(-1)}:${lineRange.start}${doubt}`),
+    );
+  const listed = (edges) =>
+    edges.length > 0 && [
+      edges
+        .slice(0, EDGES_SHOWN)
+        .map((edge) => place(edge.location, edge.isResolved ? "" : ", perhaps")),
+      edges.length > EDGES_SHOWN && h("small", `and ${edges.length - EDGES_SHOWN} more`),
+    ];
   return facts({
     Definition: place(location, `, ${kind}`),
     "Trace labels": labels.map(({ text }) => text).join(", "),

@@ -1,7 +1,20 @@
 // Documents, notes and lessons, and what they add to a finding's card.
 
 import * as api from "../api.js";
-import { badge, button, confirmed, counted, dialog, field, fill, h, ms, prose, size, when } from "../dom.js";
+import {
+  badge,
+  button,
+  confirmed,
+  counted,
+  dialog,
+  field,
+  fill,
+  h,
+  ms,
+  prose,
+  size,
+  when,
+} from "../dom.js";
 import { choose, state, update, watch } from "../state.js";
 
 const NOTE_TONES = { current: "good", stale: "warn", unchecked: "", retracted: "" };
@@ -18,12 +31,24 @@ export function knowledgeView() {
     choose({ knowledgeSourceIds: chosenDocuments().filter((id) => known.includes(id)) });
     fill(
       element,
-      section("Documents", knowledgeSources.map(documentsCard), button("Add a folder", addDocuments),
-        "A wiki or a vendor's notes, in Markdown or text. Findings cite the passages that mention them."),
-      section("Notes", notes.map(noteCard), null,
-        "Choose “Add a note” on a finding in a registered codebase. It lasts while that code is the same."),
-      section("Lessons", lessons.map(lessonCard), button("Draft a lesson", draftLesson),
-        "Draft one from the analyses before and after a fix. Once approved, it appears at like findings."),
+      section(
+        "Documents",
+        knowledgeSources.map(documentsCard),
+        button("Add a folder", addDocuments),
+        "A wiki or a vendor's notes, in Markdown or text. Findings cite the passages that mention them.",
+      ),
+      section(
+        "Notes",
+        notes.map(noteCard),
+        null,
+        "Choose “Add a note” on a finding in a registered codebase. It lasts while that code is the same.",
+      ),
+      section(
+        "Lessons",
+        lessons.map(lessonCard),
+        button("Draft a lesson", draftLesson),
+        "Draft one from the analyses before and after a fix. Once approved, it appears at like findings.",
+      ),
     );
   }
 
@@ -38,8 +63,15 @@ export function remarks({ card, claim, analysis }) {
   const place = analysis.sourceReferences.find((each) => each.id === id);
   const isRegistered = state.codebases.some((each) => each.codebaseId === place?.codebaseId);
   return [
-    h("dl.facts", card.remarks.map(([title, text]) => [h("dt", title), h("dd", prose(text))])),
-    isRegistered && h(".row", button("Add a note", () => addNote(place), "link")),
+    h(
+      "dl.facts",
+      card.remarks.map(([title, text]) => [h("dt", title), h("dd", prose(text))]),
+    ),
+    isRegistered &&
+      h(
+        ".row",
+        button("Add a note", () => addNote(place), "link"),
+      ),
   ];
 }
 
@@ -47,7 +79,10 @@ const changed = () => update({ knowledgeChangedAt: Date.now() });
 const action = (label, work) => button(label, async () => (await work(), changed()));
 
 function section(title, cards, control, advice) {
-  return [h(".toolbar", h("h2", title), control), cards.length ? cards : h("p", h("small", advice))];
+  return [
+    h(".toolbar", h("h2", title), control),
+    cards.length ? cards : h("p", h("small", advice)),
+  ];
 }
 
 /** A dialog of fields. `send` gets their values by name, and may throw to keep it open. */
@@ -58,13 +93,18 @@ async function form(title, fields, verb, send) {
       await send(Object.fromEntries(new FormData(event.target)));
       close();
     }
-    const actions = h(".actions", button("Cancel", () => close()), h("button.primary", verb));
+    const actions = h(
+      ".actions",
+      button("Cancel", () => close()),
+      h("button.primary", verb),
+    );
     return h("form.stack", { onsubmit }, fields, actions);
   });
   changed();
 }
 
-const tick = (label, attributes) => h("label.check", h("input", { type: "checkbox", ...attributes }), label);
+const tick = (label, attributes) =>
+  h("label.check", h("input", { type: "checkbox", ...attributes }), label);
 
 function documentsCard(each) {
   const id = each.knowledgeSourceId;
@@ -74,20 +114,29 @@ function documentsCard(each) {
     changed();
   };
   const size = `${counted(each.passageCount, "passage")} in ${counted(each.fileCount, "file")}`;
-  const consent = () => api.post(`/knowledge/${id}/consent`, { sendToProvider: !each.sendToProvider });
+  const consent = () =>
+    api.post(`/knowledge/${id}/consent`, { sendToProvider: !each.sendToProvider });
   async function remove() {
     const warning = "Its index goes. The folder itself is left alone.";
-    if (await confirmed("Delete these documents?", warning, "Delete")) await api.remove(`/knowledge/${id}`);
+    if (await confirmed("Delete these documents?", warning, "Delete"))
+      await api.remove(`/knowledge/${id}`);
   }
   return h(
     "section.card",
-    h("header", h("h3", each.name), !each.rootAvailable && badge("unavailable", "bad"),
+    h(
+      "header",
+      h("h3", each.name),
+      !each.rootAvailable && badge("unavailable", "bad"),
       each.sendToProvider && badge("may be sent", "warn"),
-      tick("Use", { checked: chosenDocuments().includes(id), onchange })),
+      tick("Use", { checked: chosenDocuments().includes(id), onchange }),
+    ),
     h("small", each.indexedAt ? `${size}, indexed ${when(each.indexedAt)}` : "Not indexed"),
-    h(".row", action("Reindex", () => api.post(`/knowledge/${id}/reindex`)),
+    h(
+      ".row",
+      action("Reindex", () => api.post(`/knowledge/${id}/reindex`)),
       action(each.sendToProvider ? "Stop sending" : "Allow sending to a model", consent),
-      action("Delete", remove)),
+      action("Delete", remove),
+    ),
   );
 }
 
@@ -102,24 +151,36 @@ function noteCard(note) {
   const send = (values) => api.post(`/notes/${note.id}/retract`, values);
   return h(
     "section.card",
-    h("header", h("code", `${note.filePath.split("/").at(-1)}:${note.lineRange.start}`),
-      badge(note.state, NOTE_TONES[note.state]), note.accepts && badge("accepts", "info"),
-      !note.approved && badge("suggested", "warn")),
+    h(
+      "header",
+      h("code", `${note.filePath.split("/").at(-1)}:${note.lineRange.start}`),
+      badge(note.state, NOTE_TONES[note.state]),
+      note.accepts && badge("accepts", "info"),
+      !note.approved && badge("suggested", "warn"),
+    ),
     h("p", note.text),
     note.reason && h("small", note.reason),
-    note.state !== "retracted" && h(".row",
-      !note.approved && action("Approve", () => api.post(`/notes/${note.id}/approve`)),
-      button("Retract", () => form("Retract this note", reason, "Retract", send))),
+    note.state !== "retracted" &&
+      h(
+        ".row",
+        !note.approved && action("Approve", () => api.post(`/notes/${note.id}/approve`)),
+        button("Retract", () => form("Retract this note", reason, "Retract", send)),
+      ),
   );
 }
 
 function addNote({ codebaseId, filePath, lineRange }) {
   const at = `${filePath}:${lineRange.start}`;
   const fields = [
-    field("Note", h("textarea", { name: "text", required: true }), "It shows from the next analysis on."),
+    field(
+      "Note",
+      h("textarea", { name: "text", required: true }),
+      "It shows from the next analysis on.",
+    ),
     tick("Accept findings at this line", { name: "accepts" }),
   ];
-  const send = ({ text, accepts }) => api.post("/notes", { codebaseId, at, text, accepts: Boolean(accepts) });
+  const send = ({ text, accepts }) =>
+    api.post("/notes", { codebaseId, at, text, accepts: Boolean(accepts) });
   return form(`A note on ${at.split("/").at(-1)}`, fields, "Add", send);
 }
 
@@ -129,20 +190,32 @@ function lessonCard(lesson) {
   const signs = [kind, onMainThread && "main thread", inStartup && "startup"].filter(Boolean);
   return h(
     "section.card",
-    h("header", h("h3", signs.join(" · ")), lesson.helped ? badge("helped", "good") : badge("avoid", "bad"),
-      !lesson.approved && badge("draft", "warn")),
+    h(
+      "header",
+      h("h3", signs.join(" · ")),
+      lesson.helped ? badge("helped", "good") : badge("avoid", "bad"),
+      !lesson.approved && badge("draft", "warn"),
+    ),
     h("p", lesson.fix),
     h("small", `From ${amount(lesson.before)} to ${amount(lesson.after)} in ${lesson.measure}`),
-    h(".row", !lesson.approved && action("Approve", () => api.post(`/lessons/${lesson.id}/approve`)),
-      action("Delete", () => api.remove(`/lessons/${lesson.id}`))),
+    h(
+      ".row",
+      !lesson.approved && action("Approve", () => api.post(`/lessons/${lesson.id}/approve`)),
+      action("Delete", () => api.remove(`/lessons/${lesson.id}`)),
+    ),
   );
 }
 
 async function draftLesson() {
   const { analyses } = await api.get("/analyses");
   const choice = (name) =>
-    h("select", { name, required: true },
-      analyses.map((each) => h("option", { value: each.id }, `${each.traceName}, ${when(each.createdAt)}`)));
+    h(
+      "select",
+      { name, required: true },
+      analyses.map((each) =>
+        h("option", { value: each.id }, `${each.traceName}, ${when(each.createdAt)}`),
+      ),
+    );
   const fields = [
     field("Before the fix", choice("beforeId")),
     field("After it", choice("afterId")),

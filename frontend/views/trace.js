@@ -70,12 +70,15 @@ export function traceView() {
     dragging(true);
   });
   addEventListener("dragleave", ({ relatedTarget }) => relatedTarget || dragging(false));
-  addEventListener("drop", reporting((event) => {
-    dragging(false);
-    if (!event.dataTransfer.files.length) return;
-    event.preventDefault();
-    return open(event.dataTransfer.files[0]);
-  }));
+  addEventListener(
+    "drop",
+    reporting((event) => {
+      dragging(false);
+      if (!event.dataTransfer.files.length) return;
+      event.preventDefault();
+      return open(event.dataTransfer.files[0]);
+    }),
+  );
   return element;
 }
 
