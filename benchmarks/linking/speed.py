@@ -1,13 +1,19 @@
 """Linking a whole analysis against bare ripgrep, and against ten times the files.
 
     python benchmarks/linking/speed.py [TREE...]
+    python benchmarks/linking/speed.py --apps TREE...
 
 A small app, whose sections each reach their cause through three files, is put among 1,000 and then
 10,000 other source files: copies from the trees given, or else generated ones. Nothing is kept
-between rounds, not even the parser's child. Listing the tree is timed apart, since a run does it
-while the trace loads. Exits 1 if a bar is missed, or a link is wrong.
+between rounds, not even the parser's child. Listing the tree is part of the time.
+
+With `--apps`, each tree is a real app, linked as it stands: first eight of its own labels, each
+waiting for another process, and then three of the framework's slices, each waiting for the disk.
+Exits 1 if a bar is missed, or a link is wrong.
 """
 
+import argparse
+import os
 import shutil
 import subprocess
 import sys
@@ -17,13 +23,16 @@ from itertools import count, cycle, islice
 from pathlib import Path
 from statistics import median
 
+from known import anchor_of
+from round_trip import written_names
+
 from tracepin.codebases.scope import folder_scope
 from tracepin.domain.anchor import Anchor
 from tracepin.domain.limits import Limits
+from tracepin.linking.framework.manifest import components
 from tracepin.linking.linker import Linker
 from tracepin.syntax import parser
 
-ROUNDS = 5
 FEW, MANY = 1_000, 10_000
 BAR_RATIO, BAR_EXTRA_S, GROWTH_BAR = 3, 0.5, 12
 FEATURES = ["Analytics", "Basket", "Catalog", "Checkout", "Coupons", "Search", "Reviews", "Stock"]
@@ -76,19 +85,14 @@ def build(root, size, trees):
         (root / path).write_bytes(content)
 
 
-def link_s(root):
-    """The time to list the tree, and the time to link."""
+def linked(root, anchors):
+    """The links, the time that they took, and the CPU time of this process and its children."""
     parser._shared.close()
     parser._shared._known.clear()
-    start = time.perf_counter()
-    linker = Linker([folder_scope(root, Limits())])
-    linker.app_ids()
-    listed = time.perf_counter()
-    links = linker.link_all(LABELLED + WITHOUT_A_SITE)
-    seconds = listed - start, time.perf_counter() - listed
-    found = [link.causes[0].symbol for link in links[: len(FEATURES)] if not link.doubts]
-    assert found == [f"{name}Disk.open" for name in FEATURES], links
-    return seconds
+    start, start_cpu_s = time.perf_counter(), sum(os.times()[:4])
+    links = Linker([folder_scope(root, Limits())]).link_all(anchors)
+    parser._shared.close()
+    return links, time.perf_counter() - start, sum(os.times()[:4]) - start_cpu_s
 
 
 def ripgrep_s(root):
@@ -97,21 +101,71 @@ def ripgrep_s(root):
     return time.perf_counter() - start
 
 
-def main(trees):
-    if not shutil.which("rg"):
-        sys.exit("This needs ripgrep.")
-    ours, bare = {}, {}
+def measure(title, root, anchors, rounds):
+    """Gives the links, their time, and that as a share of the bar."""
+    ripgrep_s(root)  # fills the system's cache
+    links, *times = zip(
+        *((*linked(root, anchors), ripgrep_s(root)) for _ in range(rounds)), strict=True
+    )
+    ours_s, cpu_s, bare_s = map(median, times)
+    bar_s = BAR_RATIO * bare_s + BAR_EXTRA_S
+    print(
+        f"{title}: rg {bare_s:.2f} s, linking {ours_s:.2f} s ({cpu_s:.2f} s of CPU), "
+        f"{ours_s / bar_s:.1f} times the bar of {bar_s:.2f} s"
+    )
+    return links[0], ours_s, ours_s / bar_s
+
+
+def small_app(trees, rounds):
+    seconds = {}
     for size in (FEW, MANY):
         with tempfile.TemporaryDirectory() as folder:
             build(Path(folder), size, trees)
-            rounds = [(ripgrep_s(folder), *link_s(folder)) for _ in range(ROUNDS)]
-        bare[size], listing_s, ours[size] = map(median, zip(*rounds, strict=True))
-        print(f"{size:,} files: rg {bare[size]:.2f} s, listing {listing_s:.2f} s, ", end="")
-        print(f"linking {ours[size]:.2f} s")
-    bar_s, growth = BAR_RATIO * bare[MANY] + BAR_EXTRA_S, ours[MANY] / ours[FEW]
-    print(f"bar {bar_s:.2f} s; ten times the files take {growth:.1f} times (bar {GROWTH_BAR})")
-    return ours[MANY] > bar_s or growth > GROWTH_BAR
+            anchors = LABELLED + WITHOUT_A_SITE
+            links, seconds[size], share = measure(f"{size:,} files", folder, anchors, rounds)
+        found = [link.causes[0].symbol for link in links[: len(FEATURES)] if not link.doubts]
+        assert found == [f"{name}Disk.open" for name in FEATURES], links
+    growth = seconds[MANY] / seconds[FEW]
+    print(f"ten times the files take {growth:.1f} times (bar {GROWTH_BAR})")
+    return share > 1 or growth > GROWTH_BAR
+
+
+def workloads(tree):
+    scope = folder_scope(tree, Limits())
+    labels = list(written_names(scope, tree, "traceSection")[0])
+    first_screens = [
+        f"performCreate:{each.class_name}"
+        for path in scope.files().files
+        if path.endswith("AndroidManifest.xml")
+        for each in components(scope.load(path).text)
+        if each.element == "activity" and "android.intent.action.MAIN" in each.actions
+    ]
+    slices = ["bindApplication", *first_screens[:1], "RV OnBindView"]
+    return {
+        "labels": [
+            anchor_of(name, "binder", thread="main", on_main_thread=True)
+            for name in labels[:: max(len(labels) // 8, 1)][:8]
+        ],
+        "framework slices": [anchor_of(name, "io", is_app_label=False) for name in slices],
+    }
+
+
+def real_apps(trees, rounds):
+    shares = [
+        measure(f"{tree.name}, {len(anchors)} {title}", tree, anchors, rounds)[2]
+        for tree in trees
+        for title, anchors in workloads(tree).items()
+        if anchors
+    ]
+    return max(shares, default=0) > 1
 
 
 if __name__ == "__main__":
-    sys.exit(main([Path(each) for each in sys.argv[1:]]))
+    options = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    options.add_argument("trees", nargs="*", type=Path)
+    options.add_argument("--apps", action="store_true")
+    options.add_argument("--rounds", type=int, default=5)
+    given = options.parse_args()
+    if not shutil.which("rg"):
+        sys.exit("This needs ripgrep.")
+    sys.exit((real_apps if given.apps else small_app)(given.trees, given.rounds))

@@ -169,3 +169,28 @@ def test_locate_finds_nothing_without_failing(cli, tree):
 def test_locate_needs_source(cli):
     done = cli("locate", "Load feed")
     assert (done.status, "--source" in done.err) == (2, True)
+
+
+@pytest.mark.parametrize(("padding_kib", "status"), [(1, "corroborated"), (900, "compatible")])
+def test_a_walk_that_uses_up_its_source_says_so(source, padding_kib, status):
+    padding = f"// {'.' * 1020}\n" * padding_kib
+    files = {
+        "A.kt": 'fun f() = trace("Load feed") {\n  B.b()\n  C.c()\n}\n',
+        "B.kt": f"object B {{\n  fun b() = Thread.sleep(500)\n}}\n{padding}",
+        "C.kt": f"object C {{\n  fun c() = D.d()\n}}\n{padding}",
+        "D.kt": "object D {\n  fun d() = 1\n}\n",
+    }
+    linker = Linker([source(files)])
+    (first,), (again,) = linker.link_all([anchor_of()]), linker.link_all([anchor_of()])
+    assert (status_of(first), str(first.causes[0])) == (status, "B.kt:2")
+    assert again == first
+
+
+def test_an_interface_late_in_a_wrapped_list_still_has_its_rival(source):
+    files = {
+        "A.kt": 'fun f(job: Job) = trace("Load feed") { job.work() }\n',
+        "Job.java": "interface Job { void work(); }\n",
+        "B.java": "class B implements Job { public void work() { Thread.sleep(500); } }\n",
+        "C.java": "class C implements X,\n  Y, Job {\n public void work() { Thread.sleep(500); } }",
+    }
+    assert {each.file_path for each in link(source(files)).causes} == {"B.java", "C.java"}

@@ -137,11 +137,11 @@ def test_a_file_that_is_no_mapping_is_refused(tmp_path, name, why):
         Linker([], mapping=tmp_path / name)
 
 
-def test_a_crowd_of_callbacks_is_no_answer_unless_the_wait_chooses(tree):
+def test_a_crowd_of_callbacks_is_ambiguous_unless_the_wait_chooses(tree):
     adapter = "class A{} : ListAdapter() {{ override fun onBindViewHolder(row: Row) = {} }}\n"
     text = "".join(adapter.format(number, "show()") for number in range(20))
     root = tree({"Rows.kt": text + adapter.format(20, "Thread.sleep(9)")})
     anchors = [Anchor(name="RV OnBindView", activity=each) for each in ("cpu", "sleep")]
     running, asleep = Linker([folder_scope(root, Limits())]).link_all(anchors)
-    assert (running.sites, shown(asleep.causes)) == ([], ["Rows.kt:21"])
+    assert (len(running.sites), shown(asleep.causes)) == (20, ["Rows.kt:21"])
     assert "Any of 21 places" in running.reason

@@ -67,6 +67,8 @@ def test_a_kotlin_template_keeps_its_holes():
     [
         "object A { fun f() { g() } }",
         "class A(b: B) : B by b {\n override fun f() {\n g()\n }\n}",
+        "class A : B by B(Job() + x) {\n fun f() {\n g()\n }\n}",
+        "class A<T> : B<T> by make<T>(\n of(1),\n).first() + x {\n fun f() {\n g()\n }\n}",
         "class A {\n context(log: Log)\n fun f() {\n g()\n }\n}",
         "class A {\n fun f() {\n when (x) {\n is B if x.ok -> g()\n }\n }\n}",
     ],

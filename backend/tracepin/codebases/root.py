@@ -14,6 +14,8 @@ from tracepin.domain.limits import MIB
 from tracepin.domain.terminal import printable
 
 PROJECT_FILE = "tracepin.toml"
+# The folders that one batch of reads has checked: where each is, and the names in it.
+Folders = dict[str, tuple[Path, set[str]]]
 
 
 @dataclass(frozen=True)
@@ -69,12 +71,18 @@ class Root:
                 code="ANALYSIS_CONTEXT_CODEBASE_ROOT_UNAVAILABLE",
             )
 
-    def locate(self, path: str) -> Path:
+    def locate(self, path: str, folders: Folders | None = None) -> Path:
         """Follows no link, and takes only the spelling on disk, whatever the file system allows."""
-        here = self.path
+        folders = {} if folders is None else folders
+        parts = path.split("/")
+        above = ["/".join(parts[:depth]) for depth in range(len(parts))]
+        checked = max((depth for depth, each in enumerate(above) if each in folders), default=0)
+        here = folders[above[checked]][0] if checked else self.path
         try:
-            for part in path.split("/"):
-                if part not in os.listdir(here):  # noqa: PTH208 (names alone are much faster)
+            for folder, part in zip(above[checked:], parts[checked:], strict=True):
+                if folder not in folders:
+                    folders[folder] = here, set(os.listdir(here))  # noqa: PTH208 (much faster)
+                if part not in folders[folder][1]:
                     raise FileNotFoundError
                 here /= part
                 found = here.lstat()
@@ -89,8 +97,8 @@ class Root:
             raise refusal(path, "unreadable") from None
         return here
 
-    def open(self, file_path: str) -> BinaryIO:
-        path = self.locate(file_path)
+    def open(self, file_path: str, folders: Folders | None = None) -> BinaryIO:
+        path = self.locate(file_path, folders)
         # Opening a FIFO would wait for ever.
         if not path.is_file():
             raise refusal(file_path, "not_a_file")
@@ -99,8 +107,8 @@ class Root:
         except OSError:
             raise refusal(file_path, "unreadable") from None
 
-    def read(self, file_path: str, max_mib: int) -> bytes:
-        with self.open(file_path) as file:
+    def read(self, file_path: str, max_mib: int, folders: Folders | None = None) -> bytes:
+        with self.open(file_path, folders) as file:
             if os.fstat(file.fileno()).st_size > max_mib * MIB:
                 raise refusal(file_path, "file_too_large")
             return file.read()

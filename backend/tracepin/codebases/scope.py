@@ -6,6 +6,7 @@ import re
 import stat
 import time
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +17,7 @@ from tracepin.codebases.kinds import KINDS
 from tracepin.codebases.ladder import Backend, Pass, Wanted
 from tracepin.codebases.paths import Exclusions, checked_globs, is_sensitive, refusal, relative
 from tracepin.codebases.redaction import redact
-from tracepin.codebases.root import Root
+from tracepin.codebases.root import Folders, Root
 from tracepin.domain.errors import BadInput
 from tracepin.domain.limits import MIB, Limits
 from tracepin.domain.source import LineRange, Location
@@ -169,6 +170,19 @@ class Scope:
         """A build file may spell out the folder that it lies in, with either kind of slash."""
         root = r"[/\\]+".join(map(re.escape, self._root.path.as_posix().split("/")))
         return re.sub(rf"(?<![\w.-]){root}(?![\w-])", "[ROOT]", text)
+
+    def raw_of_each(self, file_paths: Iterable[str]) -> list[bytes]:
+        """As `raw`, with each folder checked once. A file that it would refuse gives no bytes."""
+        rules, most_mib = self.consent().rules, self.limits.max_source_file_mib
+        folders: Folders = {}
+
+        def read(file_path: str) -> bytes:
+            with suppress(BadInput):
+                if not rules.why_out(file_path := relative(file_path)):
+                    return self._root.read(file_path, most_mib, folders)
+            return b""
+
+        return [read(file_path) for file_path in file_paths]
 
     def project_file(self) -> str | None:
         """The text of `tracepin.toml` at the root. It is not source, and is never sent."""

@@ -172,7 +172,7 @@ class Graph:
         callees = [
             Edge(location=each.location(), is_resolved=found.is_certain)
             for call, part in calls
-            for found in [names.callees(call, part, thorough=False)]
+            for found in [names.callees(call, part, "implementations")]
             # A name that many classes have says nothing about an unknown receiver.
             if found.is_certain or len(found.places) <= 3 or found.receiver.classes
             for each in found.places or names.members(call, part)[0]

@@ -11,11 +11,14 @@ from tracepin.syntax.outline import Declaration, bare
 PLATFORM = re.compile(r"(?:java|javax|android|androidx|dalvik|kotlin|kotlinx|org\.json|std)\b")
 
 _PACKAGE = re.compile(r"^[ \t]*package\s+([\w.`]+)", re.MULTILINE)
-_TOP_NAME = re.compile(
-    r"(?:class|interface|object|enum|record)\s+(?!class )(\w+)"
-    r"|^(?:[\w@][^\n={]*? )?(?:fun|val|var)\s(?!interface )(?:<[^\n(=]*?> )?(?:[^\n(=:]*\.)?(\w+)",
-    re.MULTILINE,
-)
+# Each starts with a literal, which is many times faster to scan for than a choice.
+_TOP_NAMES = [
+    *(rf"{kind}\s+(?!class )(\w+)" for kind in ("class", "interface", "object", "enum", "record")),
+    r"\n(?:[\w@][^\n={]*? )?(?:fun|val|var)\s(?!interface )(?:<[^\n(=]*?> )?(?:[^\n(=:]*\.)?(\w+)",
+]
+# The build writes these, and nearly every file uses them.
+_GENERATED = ("R", "BR", "BuildConfig")
+_RARE_NAME_CHARS = 8
 _DEFINITION = (
     r"\b(?:class|struct|enum|mixin|impl|implementation|fn|func|function|define)\s[^\n(=;]*?\b{0}\b"
     r"|^(?:\w[^\n(]*)?\b{0}(?:\[\w*\])?\s*(?::[^\n=]*)?="
@@ -24,11 +27,14 @@ _DEFINITION = (
 # How Java and Kotlin name a superclass. An interface can stand anywhere in a list.
 _EXTENDING = ("extends {}", " {}(", " {}<", ".{}(", ".{}<", ".{} ", ": {} {{")
 _OPEN = ("open ", "abstract ", "sealed ")
+# What comes before the `class that` of a comment, and not before a declaration.
+_PROSE = re.compile(r"//|\*\s(?!.*\*/)")
 _SUBTYPE = (
-    r"\b(?:extends|implements|with|impl)\s+(?:[\w.<>,\s]*[\s.,])?{0}\b(?![.>])"
+    r"\A[^\n]*?(?:\b(?:extends|implements|with|impl)\s+(?:[\w.<>,\s]*[\s.,])?{0}\b(?![.>])"
     r"|\bnew (?:\w+\.)*{0}(?:<.*>)?\([^;{{]*\)\s*\{{"
     r"|(?:^\s*\)|\b(?:class|struct|object|interface|constructor)\b[^\n]*?)\s*:[^\n={{:]*\b{0}\b"
-    r"|^\s*(?:\w+\.)*{0}(?:<.*>)?(?:\(.*\))?(?: by .*)?\s*[,{{]|^\s*{0}(?:<.*>)?\($"
+    r"|^\s*(?:[\w.<>]+(?:\(\))?, )*(?:\w+\.)*{0}(?:<.*>)?(?:\(.*\))?(?: by .*)?\s*[,{{]"
+    r"|^\s*{0}(?:<.*>)?\($)"
 )
 
 
@@ -71,7 +77,7 @@ class Classes:
         return {n.rpartition(".")[2] for d in declarations for n in (d.name, *d.supertypes) if n}
 
     def subtypes(self, owner: Place, declaring: str = "") -> list[Place]:
-        """At any depth, anonymous ones included. It skips files without the word `declaring`."""
+        """At any depth, anonymous ones included. It may skip those that lack `declaring`."""
         owner = Place(owner.file, owner.declaration)
         key = "subtypes", owner, declaring
         return self._program.remember(key, lambda: self._subtypes(owner, declaring))
@@ -159,18 +165,27 @@ class Classes:
         def among(paths: list[Path]) -> list[File]:
             hit = [
                 path
-                for path in paths
-                if wanted in program.bytes_of(path) and (package, name) in self._top_names(path)
+                for path, content in zip(paths, program.contents(paths), strict=True)
+                if wanted in content and (package, name) in self._top_names(path)
             ]
             return [file for file in program.open(hit) if _declares(file.outline.root, name)]
 
         def work() -> list[File]:
             folder = program.in_folder(package.replace(".", "/"))
-            found = among(program.named(name)) or among(folder)
+            found = among(program.named(name))
+            if found or name in _GENERATED:
+                return found
+            found = among(folder)
             if found or PLATFORM.match(package) or (folder and not is_expected):
                 return found
             # Neither Kotlin nor every build insists that folders follow packages.
-            return among(program.search([f"package {package}" if package else name]))
+            # `package a.b` is also in every file of the packages below it.
+            if not package or (folder and len(name) >= _RARE_NAME_CHARS):
+                return among(program.search([name]))
+            texts = [f"package {package}"]
+            return among(
+                program.remember(texts[0], lambda: program.sift(program.search(texts), texts))
+            )
 
         return program.remember(("package", package, name, is_expected), work)
 
@@ -181,7 +196,7 @@ class Classes:
             is_jvm = language_of(path[1]) in JVM
             text = self._program.bytes_of(path).decode("utf-8-sig", "replace") * is_jvm
             package = found[1].replace("`", "") if (found := _PACKAGE.search(text)) else ""
-            return {(package, a or b) for a, b in _TOP_NAME.findall(text)}
+            return {(package, n) for each in _TOP_NAMES for n in re.findall(each, f"\n{text}")}
 
         return self._program.remember(("top names", path), work)
 
@@ -199,11 +214,15 @@ class Classes:
             own_paths, children = program.remember(("extending", name, is_interface), work)
             paths += own_paths
             family += [each for each in children if each not in family]
-        files = program.open(program.sift(dict.fromkeys(paths), [declaring or "\n"]))
+        # A file that only calls the method on something has no override of it.
+        is_narrow = bool(declaring) and owner.file.family == JVM
+        near = rf"\A[^\n]*?(?:(?<![.\w])|\bfun\b.*){re.escape(declaring)}(?!\w)" * is_narrow
+        files = program.open(program.sift(dict.fromkeys(paths), [declaring or "\n"], near))
         return [
             place
             for file in dict.fromkeys([owner.file, *files])
             for place in file.places
+            if not is_narrow or self.members(place, declaring)
             if place.declaration.supertypes and owner in self.lineage(place)[1:]
         ]
 
@@ -218,19 +237,30 @@ class Classes:
             else [name]
         )
         paths = program.sift(program.search(texts), texts, _SUBTYPE.format(word), languages)
-        header = re.compile(
-            rf"(\w+ )?\b(class|interface) (?!{word}\b)(\w+)[^{{;]{{0,600}}?\b{word}\b"
-        )
         children = [
-            (child, kind == "interface")
+            (child, is_interface)
             for path in paths
-            for before, kind, child in header.findall(
-                program.bytes_of(path).decode(errors="replace")
-            )
-            if before != "final "
-            and (kind == "interface" or before in _OPEN or not path[1].endswith(".kt"))
+            for child, is_interface, header in self._open_types(path)
+            if child != name and name in header and re.search(rf"\b{word}\b", header)
         ]
         return paths, children
+
+    def _open_types(self, path: Path) -> list[tuple[str, bool, str]]:
+        """By text alone: each one's name, whether it is an interface, and its header."""
+
+        def work() -> list[tuple[str, bool, str]]:
+            text = self._program.bytes_of(path).decode(errors="replace")
+            is_closed = path[1].endswith(".kt")
+            return [
+                (found[1], kind == "interface", found[2])
+                for kind in ("class", "interface")
+                for found in re.finditer(rf"{kind} (\w+)(?=([^{{;]{{0,700}}))", text)
+                if not text.endswith("final ", 0, found.start())
+                if not _PROSE.search(text, text.rfind("\n", 0, found.start()) + 1, found.start())
+                if kind == "interface" or not is_closed or text.endswith(_OPEN, 0, found.start())
+            ]
+
+        return self._program.remember(("open types", path), work)
 
 
 def _declares(holder: Declaration, name: str) -> bool:

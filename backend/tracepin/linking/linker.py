@@ -14,7 +14,7 @@ A finder may be run several times for one anchor, so that searches can share a p
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from tracepin.codebases.scope import Scope
@@ -76,7 +76,9 @@ class Linker:
 
     def link_all(self, anchors: Sequence[Anchor]) -> list[Link]:
         def link(anchor: Anchor) -> Link:
-            anchor, found = self._find(anchor)
+            # The sites are usually settled some passes before the cause is.
+            key = "sites", anchor.model_dump_json()
+            anchor, found = self._program.remember(key, partial(self._find, anchor))
             return found if isinstance(found, Link) else explain(self._names, anchor, found)
 
         return self._settled(anchors, link)

@@ -6,12 +6,19 @@ to traces, so a code graph can use it over a whole tree: `Names(Program(scopes))
 
 import re
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from tracepin.linking.lookup import SELF, Lookup
 from tracepin.linking.program import Place, Value
 from tracepin.linking.signatures import bound, can_be_overridden, fitting
 from tracepin.linking.types import Type
 from tracepin.syntax.outline import Call, Declaration, Expression, Name, Operation
+
+# How far to search for what a call runs. Each takes in those before it:
+#   declared         what the receiver's type declares
+#   implementations  of an abstract method; and methods of that name, if the type is unknown
+#   overrides        of a method that has a body
+Effort = Literal["declared", "implementations", "overrides"]
 
 _MAX_ORIGINS = 48
 _FIXED_LIST = re.compile(r"listOf|setOf|(?:[a-z]+A|a)rrayOf|asList")
@@ -35,11 +42,10 @@ class Callees:
 
 
 class Names(Lookup):
-    def callees(self, call: Call, place: Place, *, thorough: bool = True) -> Callees:
-        """Unless `thorough`, a method that has a body is taken to have no override."""
+    def callees(self, call: Call, place: Place, effort: Effort = "overrides") -> Callees:
         if not self.program.can_afford():
             return Callees()
-        found = self._callees(call, place, thorough)
+        found = self._callees(call, place, effort)
         return replace(found, places=[bound(each, call, place) for each in found.places])
 
     def origins(self, expression: Expression, place: Place) -> list[Value]:
@@ -116,7 +122,7 @@ class Names(Lookup):
 
         return [(value, home(value)) for value in variable.values]
 
-    def _callees(self, call: Call, place: Place, thorough: bool) -> Callees:
+    def _callees(self, call: Call, place: Place, effort: Effort) -> Callees:
         if call.name in SELF:
             return self._construction(self.type_of(Name(call.name), place).classes, call)
         members, receiver = self.members(call, place)
@@ -125,21 +131,23 @@ class Names(Lookup):
         is_abstract = bool(members) and not any(each.declaration.has_body for each in members)
         if not members and (called := self._called_variable(call, place)):
             invoke = replace(call, name="invoke", receiver=called)
-            return self._callees(invoke, place, thorough)
+            return self._callees(invoke, place, effort)
         is_callback = call.name in _INVOKE and any(map(_CALLBACK.fullmatch, receiver.words))
         if is_abstract or (not members and (is_callback or call.name == "invoke")):
             if bodies := self.bodies(call.receiver, place, call.name):
                 return Callees(bodies, receiver, len(self.origins(call.receiver, place)) == 1)
             if not is_abstract:
                 return Callees([], receiver, is_lost=True)
+        is_searching = effort != "declared"
         if not members and call.receiver is not None and self._is_unknown(receiver):
-            is_telling = not call.is_new and not _UNIVERSAL.fullmatch(call.name)
+            is_telling = is_searching and not call.is_new and not _UNIVERSAL.fullmatch(call.name)
             guesses = self.classes.functions(call.name, place.file) if is_telling else []
             return Callees(fitting(guesses, call), receiver, is_certain=not guesses)
         overrides = [
             override
             for member in members
-            if (thorough or is_abstract) and not receiver.is_exact and can_be_overridden(member)
+            if effort == "overrides" or (is_abstract and is_searching)
+            if not receiver.is_exact and can_be_overridden(member)
             for owner in receiver.classes
             if member.outside in self.classes.lineage(owner)
             for subtype in self.classes.subtypes(owner, call.name)

@@ -61,7 +61,9 @@ class Pieces:
 
     def _first_files(self) -> tuple[set[str], list[File]]:
         program, name = self._program, self._name
-        found = {path: own for path in program.search(self._texts) if (own := self._pieces(path))}
+        hits = program.search(self._texts)
+        hits = hits if self._texts[1:] else program.sift(hits, self._texts)
+        found = {path: own for path in hits if (own := self._pieces(path))}
         affixes = {piece for own in found.values() for piece, traced in own.items() if traced}
         self._rests = {name} | {rest for each in affixes if (rest := _without(name, each))}
         paths = [

@@ -47,7 +47,7 @@ class File:
     def path(self) -> str:
         return self.source.file_path
 
-    @property
+    @cached_property
     def family(self) -> frozenset[str]:
         """The languages whose declarations this file can name."""
         language = self.outline.language
@@ -169,21 +169,26 @@ class Program:
         # A pass has many hits for other texts. A word that all of these share rules most out.
         words = re.findall(rb"\w+", b"".join(needles[:1]))
         shared = max((w for w in words if all(w in n for n in needles)), key=len, default=b"")
+        paths = list(paths)
         return [
             path
-            for path in paths
-            if shared in (content := self.bytes_of(path))
+            for path, content in zip(paths, self.contents(paths), strict=True)
+            if shared in content
             and language_of(path[1]) in languages
             and any(map(pattern.search, _windows(content, needles)))
         ]
 
     def bytes_of(self, path: Path) -> bytes:
         """Unredacted, so only to choose which files to open."""
-        if path not in self._bytes:
-            self._bytes[path] = b""
-            with suppress(BadInput):
-                self._bytes[path] = path[0].raw(path[1])
-        return self._bytes[path]
+        return self.contents([path])[0]
+
+    def contents(self, paths: Sequence[Path]) -> list[bytes]:
+        """As `bytes_of`. Reading many at once is several times faster."""
+        new = [path for path in paths if path not in self._bytes]
+        for scope in {scope for scope, _ in new}:
+            own = [path for path in new if path[0] is scope]
+            self._bytes |= zip(own, scope.raw_of_each([name for _, name in own]), strict=True)
+        return [self._bytes[path] for path in paths]
 
     def open(self, paths: Sequence[Path]) -> list[File]:
         if len(paths) > _MAX_FILES_A_SEARCH:

@@ -8,8 +8,8 @@ from itertools import product
 
 from tracepin.domain.source import Location
 from tracepin.linking.fit import matches
-from tracepin.linking.names import Callees, Names
-from tracepin.linking.program import JVM, NATIVE, Place
+from tracepin.linking.names import Callees, Effort, Names
+from tracepin.linking.program import JVM, NATIVE, File, Place
 from tracepin.linking.sections import Extent, Sections
 from tracepin.linking.tables import CostlyCall, costly_calls, is_listed, row_for, tracing_calls
 from tracepin.linking.values import MS_PER_UNIT, numbers, truth, unit_ms
@@ -17,13 +17,19 @@ from tracepin.syntax.outline import Block, Call, Declaration, Name
 
 _MAX_VISITS_A_FUNCTION = 8
 _MAX_ALTERNATIVES = 12
+# After a gap nothing can be singled out, and far code would not be ranked first.
 _FUNCTIONS_AFTER_A_GAP = 60
+_SOURCE_SHARE_AFTER_A_GAP = 0.15
+CUT_SHORT = "Only the nearest calls were followed."
 
 
 @dataclass(frozen=True)
 class Bounds:
     depth: int = 8
     functions: int = 200
+    # Of the files that its calls lead to, since parsing them is what takes the time. Files count
+    # even if they are parsed already, so that no answer depends on what was asked before.
+    source_kib: int = 1600
     is_thorough: bool = True  # it looks for overrides, as singling a statement out requires
     # Lines of a proposed path. A function that holds one is entered whatever the bounds.
     guide: Collection[Location] = ()
@@ -81,6 +87,8 @@ class Reach:
         self._entered = 0
         self._initialized = {e.place.at(d) for e in extents for d in e.place.declaration.outward()}
         self._waiting = deque((extent, Route()) for extent in extents)
+        self._files = {extent.place.file for extent in extents}
+        self._source_kib = 0.0
         while self._waiting:
             self._walk(*self._waiting.popleft())
 
@@ -130,7 +138,7 @@ class Reach:
                     doubt = "It lies in an inner section that the trace does not show."
                     for body in inner:
                         self._enter(body.place, place, call.line, replace(here, doubt=doubt))
-            if not openings:
+            if not openings and not self._passes_over(call, place, here):
                 self._call(call, place, here)
         for block in declaration.blocks:
             if block.kind in ("lock", "loop") and (here := route_to(block.start, block.blocks)):
@@ -138,13 +146,37 @@ class Reach:
                 cost = costly_calls(name)[0] if block.kind == "lock" else None
                 self.steps.append(Step(place, block.line, name, here, here.loops, block, cost))
         for read in declaration.reads:
-            if here := route_to(read.end, read.blocks):
+            here = route_to(read.end, read.blocks)
+            if here and not self._passes_over(read, place, here):
                 self._read(read, place, here)
 
-    def _call(self, call: Call, place: Place, route: Route) -> None:
-        callees = self._names.callees(
-            call, place, thorough=self._bounds.is_thorough and not self.gaps
+    def _is_spent(self) -> bool:
+        """From then on the walk keeps to costly calls, and to the class that it is in."""
+        if self._bounds.guide:
+            return False
+        most_kib = self._bounds.source_kib * (_SOURCE_SHARE_AFTER_A_GAP if self.gaps else 1)
+        if self._source_kib > most_kib and CUT_SHORT not in self.gaps:
+            self.gaps.append(CUT_SHORT)
+        return self._source_kib > most_kib
+
+    def _passes_over(self, use: Call | Name, place: Place, route: Route) -> bool:
+        if not self._is_spent() or not route.hops:
+            return False
+        is_own = use.receiver is None and not use.name[:1].isupper()
+        is_telling = isinstance(use, Call) and (
+            costly_calls(use.name) or any(is_listed(use.name, e) for e in ("inline", "repeating"))
         )
+        return not (is_own or is_telling)
+
+    def _count(self, files: set[File]) -> None:
+        self._source_kib += sum(len(file.source.text) for file in files - self._files) / 1024
+        self._files |= files
+
+    def _call(self, call: Call, place: Place, route: Route) -> None:
+        is_thorough = self._bounds.is_thorough and not self.gaps
+        effort: Effort = "overrides" if is_thorough else "implementations"
+        callees = self._names.callees(call, place, "declared" if self._is_spent() else effort)
+        self._count({each.file for each in (*callees.places, *callees.receiver.classes)})
         if any(row.role == "end" and row.on is None for row in tracing_calls(call.name)):
             return
         step = Step(place, call.line, call.name, route, route.loops)
@@ -237,13 +269,12 @@ class Reach:
         self._visits[body] += 1
         if self._visits[body] > _MAX_VISITS_A_FUNCTION and not takes_code:
             return
-        # After a gap nothing can be singled out, and far code would not be ranked first.
         most = min(self._bounds.functions, _FUNCTIONS_AFTER_A_GAP if self.gaps else sys.maxsize)
         is_guided = any(holds(body, each) for each in self._bounds.guide) and len(hops) < 200
         if len(hops) > self._bounds.depth and not is_guided:
             self.gaps.append(f"Calls were followed only {self._bounds.depth} deep.")
         elif self._entered >= most and not is_guided:
-            self.gaps.append("Only the nearest calls were followed.")
+            self.gaps.append(CUT_SHORT)
         else:
             self._entered += 1
             self._waiting.append((Extent(body), replace(route, hops=hops)))

@@ -66,6 +66,7 @@ def row_for(rows: list[Row], receiver_words: Collection[str]) -> Row | None:
     return None
 
 
+@cache
 def is_listed(name: str, kind: str) -> bool:
     """Whether it is in one of the lists at the top of `costly.toml`."""
     return bool(re.fullmatch(_table("costly")[kind], name))

@@ -1,6 +1,7 @@
 """The parser's child process: pickled lists of (text, language) in, one outline each out."""
 
 import faulthandler
+import gc
 import pickle
 import signal
 import sys
@@ -13,6 +14,7 @@ _SLOWEST_BYTES_PER_S = 100_000
 def serve(patience_s: float) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C ends
     sys.setrecursionlimit(5000)
+    gc.set_threshold(100_000)  # an outline is many small objects, and none is garbage yet
     for language in ("java", "kotlin"):  # loaded while the parent is still searching
         read(b"", language)
     while True:  # until the input closes, and loading raises

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tracepin.domain.anchor import Anchor
 from tracepin.domain.source import LineRange, Link
@@ -10,15 +11,16 @@ from tracepin.linking.framework import callbacks
 from tracepin.linking.framework.phases import Phase, phases_of
 from tracepin.linking.names import Names
 from tracepin.linking.program import JVM, Place
-from tracepin.linking.reach import Bounds
+from tracepin.linking.reach import CUT_SHORT, Bounds
 from tracepin.linking.sections import Extent
 from tracepin.linking.site import Site
 from tracepin.linking.stacks.spelling import of_class
 from tracepin.syntax.outline import Call, Name, parts_of
 
 _MAX_JUDGED = 48
-# A longer list of places that fit equally well is no answer.
-_MAX_LISTED = 12
+# Each takes one of the run's CodeRefs, which other findings need too.
+_MAX_LISTED = 20
+_MAX_HOSTS = 12
 _GLANCE = Bounds(depth=2, functions=12)
 _TELLING = {"sleep", "wait", "lock", "binder", "io"}
 _ACTIVITY = re.compile(r"perform[A-Z]\w+:(.+)")
@@ -41,12 +43,8 @@ def weigh(names: Names, anchor: Anchor, sites: list[Site]) -> list[Site] | Link:
     if not phases or not all(isinstance(site, Callback) for site in sites):
         return sites
     is_crowd = len(sites) > _MAX_LISTED and not phases[0].together and not sites[0].is_named
-    too_many = Link(
-        reason=f"Any of {len(sites)} places in the app may have run in {anchor.name}. Record CPU "
-        "samples, which name the code."
-    )
     if is_crowd and (phases[0].calls or anchor.activity not in _TELLING):
-        return too_many
+        return _crowd(anchor, sites)
     if phases[0].calls:
         return _inflation(names, sites)
     if len(sites) == 1:
@@ -54,7 +52,13 @@ def weigh(names: Names, anchor: Anchor, sites: list[Site]) -> list[Site] | Link:
     # They share one site's budget. Running fits every one of them, so a glance has to do.
     share = max(Bounds().functions // len(sites), _GLANCE.functions)
     bounds = Bounds(functions=share) if anchor.activity in _TELLING else _GLANCE
-    judged = [(s, judge(anchor, reach(names, anchor, s, bounds))) for s in sites[:_MAX_JUDGED]]
+    bounds = replace(
+        bounds,
+        source_kib=Bounds().source_kib // len(sites),
+        is_thorough=len(sites) <= _MAX_JUDGED,
+    )
+    reached = [(site, reach(names, anchor, site, bounds)) for site in sites[:_MAX_JUDGED]]
+    judged = [(site, judge(anchor, each)) for site, each in reached]
     best = max(_fit(anchor, verdict) for _, verdict in judged)
     fitting = [(site, verdict) for site, verdict in judged if _fit(anchor, verdict) == best]
     site, verdict = fitting[0]
@@ -63,10 +67,12 @@ def weigh(names: Names, anchor: Anchor, sites: list[Site]) -> list[Site] | Link:
         for each, _ in fitting:
             each.doubts.append(f"{unjudged} more callbacks can run in it, and were not followed.")
     if is_crowd and (not is_telling or len(fitting) > _MAX_LISTED):
-        return too_many
+        return _crowd(anchor, [each for each, _ in fitting] if is_telling else sites)
     if is_telling and len(fitting) == 1:
         if any(_fit(anchor, other) >= 2 for each, other in judged if each is not site):
             site.doubts.append("Another callback in this slice can also wait like this.")
+        if any(CUT_SHORT in other.gaps for each, other in reached if each is not site):
+            site.doubts.append("Of another callback in this slice, only near calls were followed.")
         return [site]
     if phases[0].together or any(s.is_named for s in sites) or _are_of_one_class(sites):
         # All of them ran, so the slice is not ambiguous: only its cause is open.
@@ -78,6 +84,14 @@ def weigh(names: Names, anchor: Anchor, sites: list[Site]) -> list[Site] | Link:
         return link_of([site], Verdict([*firsts, *verdict.steps], reason, False, verdict.doubts))
     ranked = [each for each, _ in fitting]
     return ranked if is_telling else ranked + [each for each in sites if each not in ranked]
+
+
+def _crowd(anchor: Anchor, sites: list[Site]) -> Link:
+    return Link(
+        sites=[site.location for site in sites[:_MAX_LISTED]],
+        reason=f"Any of {len(sites)} places in the app may have run in {anchor.name}; the first "
+        f"{_MAX_LISTED} are listed. Record CPU samples, which name the code.",
+    )
 
 
 def _are_of_one_class(sites: list[Site]) -> bool:
@@ -152,7 +166,7 @@ def _calls(names: Names, anchor: Anchor, phase: Phase) -> Iterator[Site]:
     places: list[Place] = []
     if around:
         outer = anchor.model_copy(update={"name": around, "other_names": [], "children": []})
-        hosts = framework_sites(names, outer)[:_MAX_LISTED]
+        hosts = framework_sites(names, outer)[:_MAX_HOSTS]
         for site in hosts:
             if places and any(each.is_named for each in hosts) and not site.is_named:
                 break  # Fragments count only if their activity inflates nothing itself.
@@ -162,7 +176,7 @@ def _calls(names: Names, anchor: Anchor, phase: Phase) -> Iterator[Site]:
         program, texts = names.program, [f"{name}(" for name in phase.calls]
         paths = program.sift(program.search(texts), texts, languages=JVM)
         # So many files would be too many places to list, and are not worth parsing.
-        files = program.open(paths) if len(paths) <= 2 * _MAX_LISTED else []
+        files = program.open(paths) if len(paths) <= 2 * _MAX_HOSTS else []
         places = [p for file in files if file.scope.kind == "app_source" for p in file.places]
     reason = "It inflates a layout" + (f" inside {around}." if around else ".")
     for place in dict.fromkeys(places):

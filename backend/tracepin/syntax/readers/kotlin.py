@@ -29,9 +29,10 @@ _REWRITES = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 # In `class A : B by b { ... }` the grammar takes the body for a lambda, and reports no error.
+_NESTED = rb"\((?:[^()]|" * 5 + rb"[^()]" + rb")*+\)" * 5
 _DELEGATION = re.compile(
-    rb"((?:(?:\)|class \w+|object \w*)\s*:|,)\s*[\w.]+(?:<(?:[^<>]|<[^<>]*>)*>)?)"
-    rb" by [\w.]+(?:\([^()\n]*\))?(?= \{)"
+    rb"((?:(?:[)>]|class \w+|object ?\w*)\s*:|,)\s*(?://.*\s*)*[\w.]+"
+    rb"(?:<(?:[^<>]|<[^<>]*>)*>)?)(\s+by\s+(?:[^(){}\n,<]|<[^(){}\n]*>|%b)++)(?=\s*\{)" % _NESTED
 )
 # Nor does it let a primary constructor begin on the line below the name of its class.
 _CONSTRUCTOR_BELOW = re.compile(
@@ -90,7 +91,8 @@ class Kotlin(Reader):
     }
 
     def parse(self, source: bytes) -> Node:
-        source = _DELEGATION.sub(rb"\1", source) if b" by " in source else source
+        if b" by" in source:
+            source = _DELEGATION.sub(lambda m: m[1] + b"\n" * m[2].count(b"\n"), source)
         source = _CONSTRUCTOR_BELOW.sub(lambda m: m[1] + b"(" + b"\n" * m[2].count(b"\n"), source)
         root = super().parse(source)
         for rewrite in (
