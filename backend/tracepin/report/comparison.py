@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from tracepin.analysis.wording import quoted
 from tracepin.domain.comparison import ComparedTest, Comparison, Difference, Metric
 from tracepin.domain.units import amount, counted, signed
 
@@ -52,7 +53,7 @@ def change_of(difference: Difference, since: str | None) -> str:
 
 def _part(test: ComparedTest) -> Part:
     runs = f"{counted(len(test.baseline_traces), 'run')} against {len(test.candidate_traces)}"
-    name = _quoted(test.name) if test.name else "All traces"
+    name = quoted(test.name) if test.name else "All traces"
     sides = ["Baseline", "Candidate", "Change"]
     tables = [Table(["Figure", *sides, "Interval", "Verdict"], list(map(_metric, test.metrics)))]
     if test.differences:
@@ -75,12 +76,12 @@ def _metric(metric: Metric) -> list[str]:
 
 def _difference(difference: Difference) -> list[str]:
     return [
-        _quoted(difference.name),
+        quoted(difference.name),
         amount(difference.baseline, difference.unit),
         amount(difference.candidate, difference.unit),
         signed(difference.change, difference.unit),
         _how(difference),
-        _quoted(str(difference.place).rpartition("/")[2]) if difference.place else "",
+        quoted(str(difference.place).rpartition("/")[2]) if difference.place else "",
     ]
 
 
@@ -104,14 +105,10 @@ def _history(difference: Difference, since: str | None) -> str:
     commit = last.commit
     in_range = {
         None: "",
-        True: f" That is after {_quoted(since or '')}.",
-        False: f" It has not changed since {_quoted(since or '')}: look at what calls it.",
+        True: f" That is after {quoted(since)}.",
+        False: f" It has not changed since {quoted(since)}: look at what calls it.",
     }[last.changed_since]
     return (
-        f"The line last changed in {commit.id[:10]} {_quoted(commit.subject)}, "
+        f"The line last changed in {commit.id[:10]} {quoted(commit.subject)}, "
         f"by {commit.author} on {commit.committed_at:%Y-%m-%d}.{in_range}"
     )
-
-
-def _quoted(name: str) -> str:
-    return "`" + (name or " ").replace("`", "'") + "`"
