@@ -1,7 +1,8 @@
 /* skill
 title = "Hot code"
 description = """CPU samples by the app's deepest function on the stack. Samples in a section that \
-the main-thread scene weighs are left to it, so that no time counts twice."""
+the main-thread scene weighs are left to it, so that no time counts twice. So is a function that is \
+a small part of a long wait outside any section."""
 scene = "cpu"
 needs = ["samples"]
 
@@ -14,7 +15,7 @@ source = "Three frames at 60 Hz, as for sections."
 [parameters.share_percent]
 type = "float"
 default = 1.0
-description = "In a profile with no sections, so is this share of the samples. Code that is not the app's needs 10%."
+description = "In a profile with no sections, so is this share of the samples. Code that is not the app's needs 10%, and the platform's on a worker a third."
 source = "Our choice: less than this is not worth a change."
 */
 
@@ -61,8 +62,14 @@ in_sections AS MATERIALIZED (
   CROSS JOIN app_moments m ON m.owner_id = w.id
   CROSS JOIN app_samples s ON s.ts >= m.ts AND s.ts < m.ts + m.dur AND +s.utid = m.utid
 ),
+waits AS MATERIALIZED (
+  SELECT ts, dur FROM app_stretches WHERE activity != 'cpu' AND section IN (
+    SELECT section FROM app_stretches GROUP BY section HAVING sum(dur) >= 2e6 * $main_ms
+  )
+),
 by_stack AS (
   SELECT callsite_id, is_main, utid, count(*) AS samples,
+    sum(is_main AND EXISTS (SELECT 1 FROM waits w WHERE s.ts BETWEEN w.ts AND w.ts + w.dur)) AS in_waits,
     sum(is_main AND EXISTS (SELECT 1 FROM app_startups l WHERE s.ts BETWEEN l.ts AND l.ts + l.dur)) AS in_launch
   FROM app_samples s
   WHERE +id NOT IN in_sections AND $section IS NULL
@@ -75,7 +82,7 @@ ranked AS (
 functions AS (
   SELECT
     blamed, is_main, max(origin) AS origin, max(utid) FILTER (WHERE rank = 1) AS utid,
-    sum(samples) AS samples, sum(samples) * (SELECT interval_ms FROM app_sampling) AS cpu_ms,
+    sum(in_waits) AS in_waits, sum(samples) AS samples, sum(samples) * (SELECT interval_ms FROM app_sampling) AS cpu_ms,
     sum(in_launch) * (SELECT interval_ms FROM app_sampling) AS startup_ms,
     (SELECT count(*) FROM app_samples) AS all_samples,
     group_concat(callsite_id || ':' || samples) FILTER (WHERE rank <= 40) AS stacks
@@ -88,6 +95,9 @@ SELECT
   samples, all_samples, 100.0 * samples / all_samples AS share_percent, cpu_ms, startup_ms, stacks,
   CASE
     WHEN origin < 3 AND (samples < max(10, 0.1 * all_samples) OR origin = 0) THEN FALSE
+    -- A worker's stack that shows only the platform, such as a bare `read`, leads to no code.
+    WHEN origin = 1 AND NOT is_main AND 3 * samples < all_samples THEN FALSE
+    WHEN 2 * in_waits > samples AND 4e6 * cpu_ms < (SELECT sum(dur) FROM waits) THEN FALSE
     WHEN samples >= 3 AND cpu_ms >= iif(is_main, 1, 10) * $main_ms AND samples >= 0.01 * all_samples THEN TRUE
     ELSE 100.0 * samples / all_samples >= $share_percent AND samples >= min(3, all_samples)
       AND samples >= 0.1 * max(samples) OVER ()

@@ -22,6 +22,12 @@ type = "float"
 default = 100.0
 description = "On a real device, one frame this late is a finding."
 source = "The delay at which a response stops feeling immediate (Nielsen, 1993)."
+
+[parameters.startup_percent]
+type = "float"
+default = 20.0
+description = "On any device, so is that much lateness in a launch, from this share of the launch on."
+source = "Our choice: a launch's result must account for a part this large."
 */
 
 /* table stages
@@ -33,7 +39,7 @@ frame_count = ["int", "All frames."]
 late_ms = ["ms", "By how much they were late, in all."]
 median_ms = ["ms", "The median of that."]
 worst_ms = ["ms", "The worst."]
-startup_ms = ["ms", "Of the total, the part in a launch."]
+startup_ms = ["ms", "Of the total, the part in a launch; empty if there is none."]
 utid = ["int", "The thread that drew the worst frame."]
 ts = ["ns", "When it began to."]
 dur = ["ns", "For how long."]
@@ -53,7 +59,7 @@ when = "is_finding"
 cost = "late_ms"
 kind = "{kind}"
 text = """Waiting for {stage} made {frames} of {frame_count} frames late, by {late_ms} in all \
-(median {median_ms}, worst {worst_ms})."""
+(median {median_ms}, worst {worst_ms}).[ Of that, {startup_ms} held up the launch.]"""
 suggestion = "{advice}"
 */
 WITH stages (at_fault, kind, stage, advice) AS (
@@ -66,14 +72,18 @@ late AS (
   SELECT
     at_fault, in_launch, draw_id, ts, dur,
     -- A frame that is shown late was on time itself, and stays back for at least one period.
-    iif(at_fault = 'SurfaceFlinger', period, max(overrun, 0)) AS late
+    iif(at_fault = 'SurfaceFlinger', period, CASE
+      -- In a launch the UI thread is late too, and its sections answer for that part.
+      WHEN in_launch THEN max(0, min(overrun, max(render_dur, dur - ui_dur)))
+      ELSE max(overrun, 0)
+    END) AS late
   FROM app_frames f, app_display
   WHERE at_fault != 'app' AND f._auto_id NOT IN (SELECT frame FROM app_render_work)
 ),
 summed AS (
   SELECT
     at_fault, count(*) AS frames, sum(late) AS late, percentile(late, 50) AS median, max(late) AS worst,
-    total(late) FILTER (WHERE in_launch) AS in_launch, draw_id, ts, dur,
+    sum(late) FILTER (WHERE in_launch) AS in_launch, draw_id, ts, dur,
     (SELECT count(*) FROM app_frames) AS frame_count
   FROM late
   GROUP BY at_fault
@@ -85,7 +95,9 @@ SELECT
   coalesce(d.ts, s.ts) AS ts, coalesce(d.dur, min(s.dur, trace_end() - s.ts)) AS dur,
   iif(is_emulator OR at_fault = 'SurfaceFlinger', 'device', 'delay') AS cost_kind,
   iif(is_emulator, 'An emulator draws slowly whatever the app does. Measure rendering on a real device.', advice) AS advice,
-  frames >= max($frames, frame_count * $percent / 100) OR worst >= $hitch_ms * 1e6 AND NOT is_emulator AS is_finding
+  frames >= max($frames, frame_count * $percent / 100) OR worst >= $hitch_ms * 1e6 AND NOT is_emulator
+    OR coalesce(in_launch >= max($hitch_ms * 1e6, (SELECT sum(dur) FROM app_startups) * $startup_percent / 100), FALSE)
+    AS is_finding
 FROM summed s JOIN stages USING (at_fault) CROSS JOIN app_display
 LEFT JOIN app_marks d ON d.id = s.draw_id
 ORDER BY late DESC;

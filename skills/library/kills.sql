@@ -2,20 +2,19 @@
 CREATE OR REPLACE PERFETTO TABLE app_kills AS
 SELECT min(ts) AS ts, pid
 FROM (
-  SELECT s.ts, iif(s.name GLOB 'lmk,*', CAST(str_split(s.name, ',', 1) AS INT), p.pid) AS pid
-  FROM process p
-  CROSS JOIN process_track k ON k.upid = p.upid AND k.name IN ('lowmemorykiller', 'mem.lmk', 'mem.oom_kill')
-  CROSS JOIN slice s ON s.track_id = k.id
+  -- lmkd's `lmk,<pid>,<reason>,<score>`, as a section or an instant.
+  SELECT ts, CAST(str_split(name, ',', 1) AS INT) AS pid FROM slice WHERE name GLOB 'lmk,[0-9]*'
   UNION ALL
-  SELECT s.ts, CAST(str_split(s.name, ',', 1) AS INT)
-  FROM thread t
-  CROSS JOIN thread_track k ON k.utid = t.utid
-  CROSS JOIN slice s ON s.track_id = k.id AND s.name GLOB 'lmk,*'
-  WHERE t.name = 'lmkd'
+  -- An older lmkd's `kill_one_process`, which the trace processor puts on a track of the victim.
+  SELECT s.ts, p.pid
+  FROM process_track k CROSS JOIN slice s ON s.track_id = k.id CROSS JOIN process p USING (upid)
+  WHERE k.type = 'android_lmk'
   UNION ALL
-  SELECT c.ts, CAST(c.value AS INT)
-  FROM counter_track k CROSS JOIN counter c ON c.track_id = k.id
-  WHERE k.name = 'kill_one_process' AND c.value > 0
+  -- The kernel's own killer marks one of the victim's threads.
+  SELECT s.ts, coalesce(p.pid, t.tid)
+  FROM slice s CROSS JOIN thread_track k ON k.id = s.track_id CROSS JOIN thread t USING (utid)
+  LEFT JOIN process p USING (upid)
+  WHERE s.name = 'mem.oom_kill'
 )
 WHERE ts BETWEEN $start_ts AND $end_ts
 GROUP BY pid;

@@ -37,7 +37,8 @@ drained_mah = "Battery drained, mAh"
 */
 SELECT nullif(max(0, -sum(step) / 1e3), 0) AS drained_mah
 FROM (
-  SELECT value - lag(value) OVER (ORDER BY ts) AS step
+  SELECT value - lag(value) OVER (PARTITION BY k.id ORDER BY ts) AS step
   FROM counter_track k CROSS JOIN counter c ON c.track_id = k.id
-  WHERE k.name = 'batt.charge_uah' AND ts BETWEEN $start_ts AND $end_ts
+  -- A device with several batteries puts the name of each in the middle.
+  WHERE k.name GLOB 'batt.*charge_uah' AND ts BETWEEN $start_ts AND $end_ts
 );

@@ -44,8 +44,6 @@ when = "is_finding"
 cost = "total_ms"
 text = """The main thread spent {total_ms} outside any section, mostly {activity}\
 [, in {count} stretches (median {median_ms}, worst {worst_ms})]."""
-suggestion = """Wrap the suspects in Trace.beginSection(), or record a CPU profile \
-(tracepin record --scene cpu), so that the next trace names the code."""
 */
 SELECT
   section, activity, count(*) AS count, sum(dur) / 1e6 AS total_ms,

@@ -18,12 +18,13 @@ section_ms = ["ms", "Its threads' time in outermost sections."]
 INCLUDE PERFETTO MODULE android.startup.startups;
 
 WITH by_track AS MATERIALIZED (
-  SELECT track_id, sum(max(dur, 0)) AS dur,
-    -- Flutter and games draw on a thread of their own.
-    sum(name GLOB 'Choreographer#doFrame*' OR name GLOB 'eglSwapBuffers*') AS frames
-  FROM slice
-  WHERE depth = 0
-  GROUP BY track_id
+  -- The engine filters its columns far faster than SQLite tests each row, so each sign has its own scan.
+  SELECT track_id, sum(dur) AS dur, 0 AS frames FROM slice WHERE depth = 0 AND dur > 0 GROUP BY track_id
+  UNION ALL
+  SELECT track_id, 0, count(*) FROM slice WHERE depth = 0 AND name GLOB 'Choreographer#doFrame*' GROUP BY track_id
+  UNION ALL
+  -- Flutter and games draw on a thread of their own.
+  SELECT track_id, 0, count(*) FROM slice WHERE depth = 0 AND name GLOB 'eglSwapBuffers*' GROUP BY track_id
 ),
 sections AS MATERIALIZED (
   SELECT t.upid, sum(s.dur) AS dur, sum(s.frames) AS frames

@@ -30,7 +30,10 @@ def test_the_native_leak_and_its_fix(real):
 
 
 def test_a_system_wide_profile(real):
-    trace = real("ms-cpu-sampling.pftrace").trace
+    result = real("ms-cpu-sampling.pftrace")
+    assert [claim.kind for claim in result.claims] == ["runnable", "binder", "cpu"]
+    assert not any("--scene cpu" in claim.suggestion for claim in result.claims)
+    trace = result.trace
     assert "684 samples with a stack" in trace.recorded
     assert trace.process.name == "com.android.chrome"
 
@@ -73,9 +76,10 @@ def test_a_method_trace(real):
 def test_a_heap_dump(real):
     result = real("leakcanary-service-binder.hprof")
     assert "44,418 Java objects" in result.trace.recorded
-    assert {claim.anchors[0].name for claim in result.claims} == {
-        "com.example.leakcanary.LeakyService"
-    }
+    [claim] = result.claims
+    assert claim.text.startswith("2 destroyed instances of `com.example.leakcanary.LeakyService`")
+    assert "MyBinder.service" in claim.text
+    assert "leakAllTheBinders" in claim.text
     assert result.trace.not_recorded == []
 
 
@@ -92,11 +96,13 @@ def test_the_fixed_allocation_loop(real):
     result = real("tut-gc-pauses-after.pftrace")
     [row] = [r for r in rows(result, "main_thread_sections") if r["section"] == "buildLogLine"]
     assert (row["count"], round(row["total_ms"] / row["count"], 2)) == (449, 0.80)
+    assert "`buildLogLine` (449 runs of 0.80 ms on average)" in result.summary
     assert not [claim for claim in result.claims if claim.scene == "memory"]
 
 
-def test_a_wakelock_that_was_not_recorded(real):
-    result = real("tut-wakelocks-before.pftrace", question="why does it drain the battery?")
+@pytest.mark.parametrize("question", ["why does it drain the battery?", None])
+def test_a_wakelock_that_was_not_recorded(real, question):
+    result = real("tut-wakelocks-before.pftrace", question=question)
     assert result.claims == []
     command = "tracepin record --scene power --package com.example.perfetto.wakelocks"
     assert any(note.endswith(command) for note in result.trace.not_recorded)

@@ -1,3 +1,5 @@
+import pytest
+
 from scenes.profiles import CpuProfile
 from tracepin.report.findings import findings_of
 
@@ -39,6 +41,13 @@ def test_samples_in_a_slow_section_are_not_claimed_twice(scene, analyse):
         profile.run(main, 300, PARSE, *LOOP)
     profile.run(main, 100, LOAD, *LOOP)
     assert [claim.anchors[0].name for claim in analyse(scene).claims] == ["loadFeed", LOAD]
+
+
+@pytest.mark.parametrize(("cpu_ms", "kinds"), [(60, ["runnable"]), (400, ["runnable", "cpu"])])
+def test_a_small_part_of_a_long_wait_is_not_claimed_again(scene, analyse, cpu_ms, kinds):
+    main = scene.app().main
+    CpuProfile(scene).run(main.run(1).starve(600), cpu_ms, PARSE, *LOOP)
+    assert [claim.kind for claim in analyse(scene).claims] == kinds
 
 
 def test_a_workers_time_is_no_delay_and_a_bystanders_is_nothing(scene, analyse):

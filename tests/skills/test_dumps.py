@@ -100,3 +100,17 @@ def test_workers_in_a_deadlock_are_one_claim_and_one_that_waits_is_none(dumped):
         ("d", "Runnable", [at("save", 31), holds("c")]),
     ).claims
     assert (claim.kind, claim.on_main_thread) == ("deadlock", False)
+
+
+@pytest.mark.parametrize(("waiters", "count"), [(4, 1), (3, 0)])
+def test_a_pool_that_queues_for_one_lock_is_one_claim(dumped, waiters, count):
+    sleep = "at java.lang.Thread.sleep(Native method)"
+    found = dumped(
+        ("main", "Native", IDLE),
+        ("sync", "Sleeping", [sleep, at("save", 31), holds("a")]),
+        *((f"pool-{n}", "Blocked", [at("add", 5), wants("a", 2)]) for n in range(waiters)),
+    ).claims
+    assert [claim.text for claim in found] == count * [
+        "4 background threads were queued behind one thread: `pool-0` waited in "
+        "`com.example.shop.Cart.add`, while `sync` was asleep in `com.example.shop.Cart.save`."
+    ]

@@ -60,6 +60,7 @@ def test_two_late_frames_are_told_but_are_no_finding(scene, analyse):
     result = analyse(scene)
     assert not claims(result)
     assert result.summary.startswith("2 of 22 frames were janky (mostly at fault: RenderThread).")
+    assert "No one cause is large enough to be a finding." in result.summary
 
 
 def test_an_emulators_slow_drawing_comes_after_the_apps_own_fault(analyse):
@@ -82,6 +83,12 @@ def test_an_upload_is_named_even_on_an_emulator_but_its_shaders_are_not(analyse)
     [claim] = claims(analyse(scene))
     assert "uploading bitmaps" in claim.text
     assert claim.cost_ms == approx(3 * 44, abs=3)
+
+
+@mark.parametrize(("render_ms", "count"), [(50, 1), (10, 0)])
+def test_a_webview_is_named_if_its_drawing_made_frames_late(scene, analyse, render_ms, count):
+    frames(scene.app(), 3, render_ms=render_ms, render_in="WebViewFunctor::drawGl")
+    assert ["drawing a WebView" in claim.text for claim in claims(analyse(scene))] == [True] * count
 
 
 def test_unnamed_code_that_holds_a_frame_back_is_found(scene, analyse):

@@ -5,6 +5,7 @@ from skills.tables import claims, rows
 
 @mark.parametrize(("calls", "is_chatty"), [(100, True), (4, False)])
 def test_many_short_binder_calls_are_chatty(scene, analyse, calls, is_chatty):
+    scene.process("com.example.other").main.binder(30, "IPackageManager::getPackageInfo")
     with scene.app().main.section("Apps.list") as main:
         for _ in range(calls):
             main.binder(80 / calls, "IPackageManager::getPackageInfo")
@@ -29,6 +30,8 @@ def test_chatty_calls_are_found_in_an_app_with_no_labels(scene, analyse):
 def test_a_lock_wait_counts_once_under_its_owner(scene, analyse):
     app = scene.app()
     at, owner_at = "int a.Cart.size()(Cart.java:9)", "void a.Cart.save()(Cart.java:30)"
+    other = scene.process("com.example.other")
+    other.main.lock(90, owner=other.thread("sync"), at="void b.Game.tick()(Game.java:3)")
     with app.main.section("Cart.open") as main:
         main.lock(50, owner=app.thread("sync"), at=at, owner_at=owner_at)
     [lock] = rows(analyse(scene), "lock_owners")

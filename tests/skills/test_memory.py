@@ -48,6 +48,24 @@ def test_java_allocations_are_churn_and_never_a_leak(scene, analyse):
     assert "`com.example.shop.Log.line` went through 90.0 MiB" in result.claims[0].text
 
 
+def test_native_memory_is_churn_only_at_four_times_the_rate_of_java(scene, analyse):
+    profile = HeapProfile(scene.app())
+    for _ in range(3):
+        profile.allocate(20 * MIB, MALLOC, DECODE, freed=20 * MIB)
+        profile.allocate(2 * MIB, MALLOC, "com.example.shop.Feed.load", freed=2 * MIB).dump()
+    result = analyse(scene)
+    assert kinds(result) == ["allocation"]
+    assert "60.0 MiB of short-lived native memory" in result.claims[0].text
+
+
+def test_leaks_by_two_unrelated_fields_stay_two(scene, analyse):
+    heap = JavaHeap(scene.app())
+    for field in ("com.example.shop.Bus.last", "com.example.shop.App.top"):
+        heap.static(field, heap.activity("com.example.shop.Cart", MIB, is_destroyed=True))
+    heap.dump()
+    assert kinds(analyse(scene)) == ["leak", "leak"]
+
+
 def test_a_destroyed_activity_in_a_static_list_is_traced_to_the_store(scene, analyse, tree):
     heap = JavaHeap(scene.app())
     screens = [
@@ -190,16 +208,25 @@ def test_bitmaps_that_pile_up_are_put_down_to_their_section(scene, analyse):
     assert (claim.anchors[0].type, claim.anchors[0].name) == ("slices", "decodeCover")
 
 
-def test_only_the_apps_own_kill_is_a_finding(scene, analyse):
+@pytest.mark.parametrize("told_by", ["counter", "section", "instant", "kernel"])
+def test_only_the_apps_own_kill_is_a_finding(scene, analyse, told_by):
     app, bystander = scene.app(), scene.process("com.example.other")
     poll(app, anon_mib=850)
-    kill(bystander)
+    kill(bystander, told_by)
     assert kinds(analyse(scene)) == []
-    kill(app)
+    kill(app, told_by)
     result = analyse(scene)
     assert kinds(result) == ["low_memory_kill"]
     assert "900.0 MiB" in result.claims[0].text
     assert figures(result)["memory.kills"] == 2
+
+
+def test_the_kill_of_a_cached_app_is_no_finding(scene, analyse):
+    app = scene.app()
+    poll(app, anon_mib=100, oom_score=950)
+    kill(app, "counter")
+    result = analyse(scene)
+    assert (kinds(result), figures(result)["memory.kills"]) == ([], 1)
 
 
 def test_a_question_about_memory_that_was_not_recorded_gets_the_command(scene, analyse):

@@ -1,6 +1,16 @@
 import pytest
 
-from scenes.power import job, read_rail, reported_wakelock, send, wakelock
+from scenes.power import (
+    job,
+    old_wakelock,
+    read_battery,
+    read_rail,
+    reported_wakelock,
+    send,
+    wake_device,
+    wakelock,
+)
+from skills.tables import rows
 
 SYNC = """package com.example.shop;
 class Sync extends JobService {
@@ -93,3 +103,54 @@ def test_rails_are_figures_and_blame_nobody(scene, analyse):
     result = analyse(scene)
     assert found(result) == []
     assert {f.name: f.value for f in result.figures}["power.device_mw"] == 500
+
+
+def test_an_older_androids_wakelock_has_its_tag_in_brackets(scene, analyse):
+    app = scene.app()
+    for tag, ms in (("shop:ping", 300), ("shop:upload (large)", 70_000)):
+        with old_wakelock(app, tag):
+            app.main.sleep(ms)
+    assert found(analyse(scene)) == [("wakelock", "shop:upload (large)")]
+
+
+@pytest.mark.parametrize(
+    ("batteries", "change_uah", "drained_mah"),
+    [([None], -1500, 3), (["lid", "base"], -1500, 6), ([None], 1500, None)],
+)
+def test_a_battery_that_drains_is_a_figure_and_one_that_charges_is_not(
+    scene, analyse, batteries, change_uah, drained_mah
+):
+    app = scene.app()
+    for second in range(3):
+        for number, name in enumerate(batteries, 1):
+            read_battery(app, number * 1_000_000 + second * change_uah, name)
+        app.main.sleep(1000)
+    result = analyse(scene)
+    assert found(result) == []
+    assert {f.name: f.value for f in result.figures}.get("power.drained_mah") == drained_mah
+
+
+def test_what_woke_the_device_is_counted_and_blames_nobody(scene, analyse):
+    app = scene.app()
+    for reason in ("170 rtc_alarm", "Abort: wlan_rx", "170 rtc_alarm"):
+        wake_device(app.main.sleep(5000).process, reason)
+    scene.system.main.mark(f"N|{scene.system.pid}|wakeup_attribution|1 Alarm", app.main.ts)
+    result = analyse(scene, scenes=["power"])
+    assert found(result) == []
+    assert rows(result, "wakeups", "device") == [
+        {"reason": "170 rtc_alarm", "wakeups": 2},
+        {"reason": "Abort: wlan_rx", "wakeups": 1},
+    ]
+
+
+@pytest.mark.parametrize(("categories", "advised"), [([], "power"), (["gfx"], "frames")])
+def test_a_recording_that_missed_the_app_is_advised_by_its_config(
+    scene, analyse, categories, advised
+):
+    scene.ftrace_config |= {
+        "ftrace_events": ["power/wakeup_source_activate"],
+        "atrace_categories": categories,
+    }
+    scene.app().main.run(5)
+    notes = analyse(scene).trace.not_recorded
+    assert {note.split("--scene ")[1].split()[0] for note in notes} == {advised}

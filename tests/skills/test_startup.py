@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 from pytest import approx, mark
 
 from skills.tables import claims, rows
@@ -86,10 +88,23 @@ def test_the_figures_that_androidx_publishes(corpus, analyse):
     ("name", "duration_ms", "sections"),
     [
         ("before", 3468.9, ["ImageLoader.init", "CrashReporter.init", "Analytics.init"]),
-        ("after", 882.2, ["bindApplication", "activityResume"]),
+        (
+            "after",
+            882.2,
+            ["bindApplication", "activityResume", "the render thread of this emulator"],
+        ),
     ],
 )
 def test_an_emulators_cold_start_gains_no_noise(corpus, analyse, name, duration_ms, sections):
     result = analyse(corpus / f"tut-app-startup-{name}.pftrace", mode="full")
     assert result.startups[0].duration_ms == approx(duration_ms, abs=0.06)
     assert [claim.anchors[0].name for claim in claims(result)] == sections
+    assert ("The device, not the app, caused 327 ms of it." in result.summary) == (name == "after")
+
+
+@mark.parametrize(("label", "advice"), [("Prefs.load", "Cache the reply"), (None, "The platform")])
+def test_binder_calls_in_a_phase_may_be_the_platforms_own(scene, analyse, label, advice):
+    with scene.app().launch("cold") as main, main.section(label) if label else nullcontext():
+        main.binder(80)
+    [claim] = claims(analyse(scene))
+    assert claim.suggestion.startswith(advice)

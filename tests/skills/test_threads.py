@@ -1,6 +1,6 @@
 from pytest import approx, mark
 
-from scenes.system import cap_clock, set_clock, spawn
+from scenes.system import cap_clock, heat, set_clock, spawn
 from skills.tables import claims, rows, run_skill
 
 
@@ -86,6 +86,20 @@ def test_a_slow_core_and_a_capped_clock_are_told(scene, analyse, mhz, is_slow):
     [claim] = claims(result)
     assert ("900 MHz of a possible 2,800, and 100% of it on little" in claim.text) == is_slow
     assert [row["is_limiting"] for row in rows(result, "thermal_limits")] == [is_slow]
+
+
+@mark.parametrize("cooling_step", [3, 0])
+def test_a_cooling_device_limits_once_it_is_on_and_heat_alone_does_not(
+    scene, tmp_path, cooling_step
+):
+    main = scene.app().main
+    heat(scene, main.ts, celsius=35, cooling_step=0)
+    heat(scene, main.run(10).ts, celsius=48, cooling_step=cooling_step)
+    limits = run_skill(scene, "thermal_limits", tmp_path)
+    assert [tuple(row.values()) for row in limits] == [
+        ("cpufreq Cooling Device", 0, cooling_step, cooling_step > 0),
+        ("skin Temperature", 35_000, 48_000, False),
+    ]
 
 
 def test_thread_load_is_the_apps_alone(scene, tmp_path):

@@ -25,10 +25,21 @@ def collect(process, ms):
         daemon.run(ms)
 
 
-def kill(process):
+def kill(process, told_by="section"):
+    """lmkd has told of a kill by a counter, a section and an instant. The kernel kills too."""
     lmkd = process.scene.process("lmkd", uid=1069).main.until(process.main.run(1).ts)
-    with lmkd.section(f"lmk,{process.pid},3,0"):
-        lmkd.run(1)
+    name = f"lmk,{process.pid},3,0"
+    match told_by:
+        case "counter":
+            count(lmkd, "kill_one_process", process.pid)
+            count(lmkd.run(1), "kill_one_process", 0)
+        case "section":
+            with lmkd.section(name):
+                lmkd.run(1)
+        case "instant":
+            lmkd.mark(f"N|{lmkd.tid}|lowmemorykiller|{name}")
+        case "kernel":
+            lmkd.event(lmkd.ts, mark_victim={"pid": process.thread("worker").tid})
 
 
 class JavaHeap:

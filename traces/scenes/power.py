@@ -21,6 +21,14 @@ def wakelock(process, tag, *, released=True):
     return _on_track(process.main, process.main, "WakeLocks", tag, ends=released)
 
 
+@contextmanager
+def old_wakelock(process, tag):
+    """As PowerManager wrote it before it had a track for them."""
+    process.main.mark(f"S|{process.pid}|WakeLock ({tag})|0")
+    yield
+    process.main.mark(f"F|{process.pid}|WakeLock ({tag})|0")
+
+
 def reported_wakelock(process, tag, *, acquired):
     """As the `android.app_wakelocks` data source writes it."""
     info = message((1, 1), (2, tag), (3, 1), (4, process.pid), (5, process.uid))
@@ -48,3 +56,14 @@ def read_rail(process, name, microjoules):
         "energy_data": [{"index": 0, "timestamp_ms": ts // 1_000_000, "energy": microjoules}],
     }
     process.scene.packet(timestamp=ts, power_rails=rails)
+
+
+def read_battery(process, microamp_hours, name=None):
+    battery = {"name": name, "charge_counter_uah": microamp_hours}
+    process.scene.packet(timestamp=process.main.ts, battery=battery)
+
+
+def wake_device(process, reason):
+    """The end of a suspend, as the system server tells it."""
+    system, ts = process.scene.system, process.main.ts
+    system.main.mark(f"N|{system.pid}|wakeup_reason|{ts // 1_000_000} {reason}", ts)

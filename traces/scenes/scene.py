@@ -19,6 +19,7 @@ class Scene:
         self.processes = []
         self.threads = []
         self.configured = []
+        self.ftrace_config = {"atrace_apps": self.configured}
         self.kernel_symbols = {}
         self._sdk, self._device = sdk, device
         self._events = []
@@ -56,7 +57,7 @@ class Scene:
         return path
 
     def _describe(self, trace):
-        source = {"name": "linux.ftrace", "ftrace_config": {"atrace_apps": self.configured}}
+        source = {"name": "linux.ftrace", "ftrace_config": self.ftrace_config}
         trace.packet.add(trace_config={"data_sources": [{"config": source}]})
         fingerprint = f"{self._device}:14/GENERATED/1:user/test-keys"
         trace.packet.add(

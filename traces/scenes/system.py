@@ -48,3 +48,8 @@ def set_clock(scene, cpu, mhz, ts):
 def cap_clock(scene, cpu, mhz, ts):
     limits = {"cpu_id": cpu, "min_freq": 300_000, "max_freq": mhz * 1000}
     scene.event(ts, 0, cpu, cpu_frequency_limits=limits)
+
+
+def heat(scene, ts, *, celsius, cooling_step):
+    scene.event(ts, 0, thermal_temperature={"thermal_zone": "skin", "temp": celsius * 1000})
+    scene.event(ts, 0, cdev_update={"type": "cpufreq", "target": cooling_step})

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from tracepin.analysis import wording
 from tracepin.analysis.investigation import Draft, Investigation
-from tracepin.analysis.scenes import ALWAYS, to_examine
+from tracepin.analysis.scenes import ALWAYS, recorded_for, to_examine
 from tracepin.domain.analysis import Figure, Startup
 from tracepin.domain.anchor import Anchor
 from tracepin.domain.claim import Claim
@@ -170,7 +170,9 @@ def _draft(investigation: Investigation, lead: _Lead) -> Draft | None:
     claim.text = said(rule.text) or wording.describe(
         anchor, in_startup=in_startup, awaited=reading.awaited
     )
-    claim.suggestion = said(rule.suggestion) or wording.advice_for(anchor)
+    claim.suggestion = said(rule.suggestion) or wording.advice_for(
+        anchor, is_profiled=investigation.recording.has("samples")
+    )
     claim.on_main_thread = anchor.on_main_thread
     anchors = [each for each in (anchor, reading.awaited) if each]
     claim.anchors = [investigation.readable(each) for each in anchors]
@@ -225,6 +227,8 @@ def _note_what_is_missing(investigation: Investigation) -> None:
         recording.has(name) for name, need in needs().items() if need.stands_alone
     )
     expected = investigation.asked if is_whole else [ALWAYS, *investigation.asked]
+    if not (is_whole or investigation.asked or recording.has("sections")):
+        expected = [recorded_for(recording)]
     wanted = result.scenes if result.mode == "full" else expected
     result.trace.not_recorded = [
         not_recorded(need, recording.focus.process)

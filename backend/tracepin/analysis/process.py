@@ -58,7 +58,7 @@ def choose_process(
         return any(belongs_to(process["name"], each) for each in source_ids)
 
     if len(active) == 1 and " " in active[0]["name"] and not configured:
-        return chosen(active[0], "it is the only one, though the file does not name it")
+        return chosen(active[0], "it is the only process in the file")
 
     rules: list[tuple[str, Sequence[Record], Callable[[Record], object]]] = [
         ("the source declares its id", active, lambda p: declared(p) and is_configured(p)),
@@ -70,11 +70,11 @@ def choose_process(
     guesses: list[tuple[str, Sequence[Record], Callable[[Record], object]]] = [
         ("it was launched during the trace", active, lambda p: p["launches"]),
         ("the source declares its id", ranked, declared),
-        ("of the apps, it drew the most frames", apps, lambda p: p["frames"]),
-        ("of the apps, it has the most profile data", apps, lambda p: p["profile_rows"]),
+        ("it is the app that drew the most frames", apps, lambda p: p["frames"]),
+        ("it is the app with the most profile data", apps, lambda p: p["profile_rows"]),
         ("it is the app in front", apps, lambda p: p["is_in_front"]),
         ("it drew the most frames", active, lambda p: p["frames"]),
-        ("of the apps, it has the most time in sections", apps, lambda p: True),
+        ("it is the app with the most time in sections", apps, lambda p: True),
         ("it has the most profile data", active, lambda p: p["profile_rows"]),
         ("it has the most time in sections", active, lambda p: True),
     ]

@@ -31,6 +31,14 @@ def to_examine(recording: Recording, asked: Sequence[str], budget: Budget) -> li
     return list(dict.fromkeys([ALWAYS, *chosen]))
 
 
+def recorded_for(recording: Recording) -> str:
+    """The scene that the recording's config was written for, as far as it tells."""
+    [about], _ = recording.look_up("trace_info")
+    config = about["config"] or ""
+    meant = (name for name, scene in scenes().items() if any(w in config for w in scene.in_config))
+    return next(meant, ALWAYS)
+
+
 def _shows(recording: Recording, name: str) -> bool:
     probe = scenes()[name].probe
     return not probe or recording.finds(probe)

@@ -28,20 +28,25 @@ def summarize(result: Analysis, skills_run: Sequence[str]) -> str:
         return _joined(nothing, holds)
     checked = ", ".join(scenes()[scene].title for scene in result.scenes if scene in measured)
     is_whole = not (result.trace.not_recorded or result.trace.data_loss)
-    found = (
-        "Nothing found." if is_whole else "Nothing found in what was recorded, but data is missing."
-    )
-    seen = (_anrs(result), _launches(result), _unclaimed_jank(result))
-    return _joined(*seen, found, f"Checked: {checked}.", None if is_whole else holds)
+    anrs, jank = _anrs(result), _unclaimed_jank(result)
+    found = "No one cause is large enough to be a finding" if anrs or jank else "Nothing found"
+    found += "." if is_whole else " in what was recorded, but data is missing."
+    seen = (anrs, _launches(result), jank, found, f"Checked: {checked}.", _busiest(result))
+    return _joined(*seen, None if is_whole else holds)
 
 
 def _with_findings(result: Analysis, claims: Sequence[Claim]) -> str:
     """The story that the worst claim belongs to comes first."""
     worst, launches = claims[0], _launches(result)
-    in_startup_ms = sum(claim.startup_ms for claim in claims)
+    # A function's samples may lie in the time outside any section, so only the larger counts.
+    unnamed_ms = sum(c.startup_ms for c in claims if _is_unnamed_work(c))
+    sampled_ms = sum(c.startup_ms for c in claims if c.scene == "cpu")
+    in_startup_ms = sum(claim.startup_ms for claim in claims) - min(unnamed_ms, sampled_ms)
     if launches and in_startup_ms:
         share = _share(in_startup_ms, sum(startup.duration_ms for startup in result.startups))
         launches += f" The findings explain {share} of that."
+        if device_ms := sum(claim.startup_ms for claim in claims if claim.cost_kind == "device"):
+            launches += f" The device, not the app, caused {ms(device_ms)} of it."
         if worst.startup_ms > worst.cost_ms / 2:
             return _joined(_anrs(result), launches)
     is_felt = worst.cost_kind in ("delay", "device")
@@ -52,6 +57,20 @@ def _with_findings(result: Analysis, claims: Sequence[Claim]) -> str:
         or f"{counted(len(claims), 'finding')}; {costs}."
     )
     return _joined(_anrs(result), story, launches)
+
+
+def _is_unnamed_work(claim: Claim) -> bool:
+    return claim.scene == "main_thread" and claim.anchors[0].type == "interval"
+
+
+def _busiest(result: Analysis) -> str | None:
+    labels = [r for r in _rows(result, "main_thread_sections", "sections") if r["is_app_label"]]
+    if not labels:
+        return None
+    row = max(labels, key=lambda each: each["total_ms"])
+    mean = ms(row["total_ms"] / row["count"])
+    runs = f"{row['count']:,} runs of {mean} on average" if row["count"] > 1 else mean
+    return f"The app's busiest section on the main thread is {quoted(row['section'])} ({runs})."
 
 
 def _freeze(result: Analysis, claims: Sequence[Claim]) -> str | None:

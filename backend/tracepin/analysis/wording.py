@@ -19,8 +19,7 @@ DOING: dict[Activity, str] = {
 }
 
 _ADVICE: dict[Activity, str] = {
-    "cpu": "Do less here, cache the result, or move the work off the main thread. "
-    "A CPU profile (tracepin record --scene cpu) shows which code runs.",
+    "cpu": "Do less here, cache the result, or move the work off the main thread.",
     "runnable": "Other threads took the CPUs. Run less in the background, or at a lower priority.",
     "sleep": "Do not sleep or poll here. Move the wait to a worker, or use a callback.",
     "wait": "Do not block on the other thread. Start its work earlier, or take a callback.",
@@ -32,15 +31,32 @@ _ADVICE: dict[Activity, str] = {
 }
 _OPTIONAL = re.compile(r"\[([^]]*{[^]]*)]")
 _WORKER_ADVICE = "Do less here, or do it less often. It costs battery, and CPUs that others need."
+_PLATFORM_CALLS_ADVICE = (
+    "The platform makes calls of its own in this phase, and those cannot be avoided. "
+    "If your code calls a system service here, put that call off or make it on a worker."
+)
+_PROFILE_ADVICE = "A CPU profile (tracepin record --scene cpu) shows which code runs."
+_LABEL_ADVICE = "Wrap the suspects in Trace.beginSection(), so that the next trace names the code."
 
 
 def kind_of(anchor: Anchor) -> str:
     return "slow_section" if anchor.activity == "unknown" else anchor.activity
 
 
-def advice_for(anchor: Anchor) -> str:
-    is_busy_worker = anchor.activity == "cpu" and not anchor.on_main_thread
-    return _WORKER_ADVICE if is_busy_worker else _ADVICE[anchor.activity]
+def advice_for(anchor: Anchor, *, is_profiled: bool = False) -> str:
+    """What to change, and then what to record if the trace cannot name the code."""
+    activity, is_unnamed = anchor.activity, anchor.type == "interval"
+    if activity == "cpu" and not anchor.on_main_thread:
+        return _WORKER_ADVICE
+    is_phase = not (is_unnamed or anchor.is_app_label or anchor.name == "binder transaction")
+    if activity == "binder" and is_phase:
+        return _PLATFORM_CALLS_ADVICE
+    advice = [_ADVICE[activity]]
+    if is_unnamed and activity != "runnable":
+        advice.append(_LABEL_ADVICE)
+    if activity == "cpu" and not (is_profiled or anchor.stacks):
+        advice.append(_PROFILE_ADVICE)
+    return " ".join(advice)
 
 
 def quoted(name: str | None) -> str:

@@ -164,4 +164,5 @@ class Scene(Declared):
     title: str
     words: list[str]
     probe: str | None = None
+    in_config: list[str] = Field(default_factory=list)
     needs: list[str] = Field(default_factory=list)
