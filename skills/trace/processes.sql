@@ -45,9 +45,14 @@ profiles AS MATERIALIZED (
 ),
 in_front AS MATERIALIZED (
   SELECT k.upid
-  FROM process_counter_track k
-  WHERE k.name = 'oom_score_adj'
-    AND (SELECT value FROM counter WHERE track_id = k.id ORDER BY ts DESC LIMIT 1) = 0
+  FROM (
+    -- One pass for all tracks: `counter` has no index by track.
+    SELECT track_id, value, max(ts) FROM counter
+    WHERE track_id IN (SELECT id FROM process_counter_track WHERE name = 'oom_score_adj')
+    GROUP BY track_id
+  ) last
+  CROSS JOIN process_counter_track k ON k.id = last.track_id
+  WHERE last.value = 0
 ),
 named AS (
   SELECT

@@ -135,6 +135,16 @@ def test_a_launchs_few_frames_give_no_percentiles(scene, analyse):
     assert "frames.p99_ms" not in figures(analyse(scene))
 
 
+@mark.parametrize(("init_ms", "kinds"), [(5, ["render_thread"]), (3000, [])])
+def test_an_emulators_first_frame_counts_if_it_is_much_of_the_launch(analyse, init_ms, kinds):
+    scene = Scene(device=EMULATOR)
+    app = scene.app()
+    with app.launch("cold") as main:
+        main.sleep(init_ms)
+        frames(app, 1, render_ms=300)
+    assert [claim.kind for claim in claims(analyse(scene)) if claim.cost_kind == "device"] == kinds
+
+
 def test_a_pause_ends_a_scroll(scene, tmp_path):
     app = scene.app()
     for count in (10, 3, 6):

@@ -2,6 +2,7 @@ import pytest
 
 from scenes.memory import MIB, JavaHeap, collect, count, kill, poll
 from scenes.profiles import HeapProfile
+from skills.tables import run_skill
 
 MALLOC = "malloc@/apex/com.android.runtime/lib64/bionic/libc.so"
 DECODE = "_ZN4shop6decodeEv@/data/app/lib/libshop.so"
@@ -227,6 +228,15 @@ def test_the_kill_of_a_cached_app_is_no_finding(scene, analyse):
     kill(app, "counter")
     result = analyse(scene)
     assert (kinds(result), figures(result)["memory.kills"]) == ([], 1)
+
+
+def test_the_app_in_front_is_the_one_whose_last_score_is_zero(scene, tmp_path):
+    for name, scores in (("com.example.shop", (900, 0)), ("com.example.other", (0, 900))):
+        process = scene.process(name)
+        for score in scores:
+            poll(process.main.sleep(100).process, anon_mib=10, oom_score=score)
+    listed = run_skill(scene, "processes", tmp_path)
+    assert [row["name"] for row in listed if row["is_in_front"]] == ["com.example.shop"]
 
 
 def test_a_question_about_memory_that_was_not_recorded_gets_the_command(scene, analyse):

@@ -20,7 +20,8 @@ DOING: dict[Activity, str] = {
 
 _ADVICE: dict[Activity, str] = {
     "cpu": "Do less here, cache the result, or move the work off the main thread.",
-    "runnable": "Other threads took the CPUs. Run less in the background, or at a lower priority.",
+    "runnable": "Other threads took the CPUs. If they are the app's, run fewer or lower their "
+    "priority; if not, record again on a quiet device.",
     "sleep": "Do not sleep or poll here. Move the wait to a worker, or use a callback.",
     "wait": "Do not block on the other thread. Start its work earlier, or take a callback.",
     "lock": "Hold the lock only while shared state changes, and do the slow work outside it.",
@@ -52,7 +53,7 @@ def advice_for(anchor: Anchor, *, is_profiled: bool = False) -> str:
     if activity == "binder" and is_phase:
         return _PLATFORM_CALLS_ADVICE
     advice = [_ADVICE[activity]]
-    if is_unnamed and activity != "runnable":
+    if is_unnamed and activity != "runnable" and not anchor.stacks:
         advice.append(_LABEL_ADVICE)
     if activity == "cpu" and not (is_profiled or anchor.stacks):
         advice.append(_PROFILE_ADVICE)
