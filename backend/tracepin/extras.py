@@ -46,7 +46,7 @@ def require(extra: Extra) -> None:
             cwd=checkout,
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            text=True,
+            errors="replace",
         )
     if done.returncode:
         cause = done.stderr.strip().rpartition("\n")[2]

@@ -59,7 +59,8 @@ export function findingCard(card, analysis, number) {
 }
 
 function whose({ costKind, onMainThread, author }) {
-  const where = costKind === "thread_time" ? "summed over threads" : onMainThread && "main thread";
+  const felt = { thread_time: "summed over threads", device: "the device's time, not the app's" };
+  const where = felt[costKind] ?? (onMainThread && "main thread");
   return [where, author === "model" && "found by the model"].filter(Boolean).join(" · ");
 }
 

@@ -57,6 +57,14 @@ def test_without_the_text_it_is_compatible_at_most(asleep, analyse, tree):
     assert "Thread.sleep(300)" not in analysis.model_dump_json()
 
 
+def test_a_string_inside_a_name_stays_out_of_a_reason(asleep, analyse, tree):
+    code = 'class A { "the plan"() { Systrace.beginEvent("Cache.warm"); this.b["the plan"](); } }'
+    folders = [tree({"a.ts": code})]
+    analysis = analyse(asleep, SourceRequest(folders=folders, code_aware_mode="metadata_only"))
+    assert analysis.source_references
+    assert "the plan" not in analysis.model_dump_json()
+
+
 def test_source_edited_during_the_run_is_not_vouched_for(app, asleep, tree):
     source = tree(cache("Thread.sleep(300);"))
     request = RunRequest(trace=asleep, source=SourceRequest(folders=[source]))

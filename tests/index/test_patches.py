@@ -89,6 +89,13 @@ def test_a_secret_near_the_chunk_stays_out_of_the_diff(patch):
     assert "redacted line" in patch(content, (3, 3, "  void g() {"), chunk=(3, 5)).reason
 
 
+def test_the_verdict_does_not_confirm_a_guess_at_a_secret(patch):
+    content = 'val password = "hunter2"\n\n\n\n\n\nfun f() {\n  sleep(300)\n}\n'
+    for guess in ("hunter1", "hunter2"):
+        edit = (8, 8, f'val password = "{guess}"')
+        assert patch(content, edit, path="A.kt", chunk=(7, 9)).state == "verified"
+
+
 def test_a_secret_far_above_stays_out_of_the_hunks_header(patch):
     content = 'val password = "hunter2"\n\n\n\nfun f() {\n  sleep(300)\n}\n'
     found = patch(content, (6, 6, ""), path="A.kt", chunk=(5, 7))

@@ -176,3 +176,28 @@ def test_the_api_page_is_drawn_from_the_openapi_document(page, client):
     page.goto(f"{client.base_url}/docs")
     page.get_by_text("Start Analysis").click()
     expect(page.get_by_role("cell", name="codeAwareMode")).to_be_visible()
+
+
+def test_notes_and_documents_come_up_on_a_finding(page, client, demo, shop, tree, tmp_path):
+    wiki = tree({"acme.md": "# Acme\nPayments.connect needs a <b>warm</b> socket.\n"}, "wiki")
+    page.goto(str(client.base_url))
+    page.get_by_role("tab", name="Knowledge").click()
+    press(page, "Add a folder")
+    page.get_by_label("Folder").fill(str(wiki))
+    press(page, "Add")
+    page.get_by_label("Use", exact=True).check()
+    add_folder(page, shop, "Add and use")
+    (tmp_path / "start.gz").write_bytes(gzip.compress(demo.read_bytes()))
+    page.locator("input[type=file]").first.set_input_files(tmp_path / "start.gz")
+    first = page.locator(".finding").first
+    expect(first).to_contain_text("needs a <b>warm</b> socket")
+
+    first.get_by_role("button", name="Add a note").click()
+    page.locator("dialog textarea").fill("The vendor insists.")
+    page.get_by_label("Accept findings at this line").check()
+    press(page, "Add")
+    expect(page.locator("dialog")).to_have_count(0)
+    press(page, "Ask")
+    expect(page.get_by_text("Accepted by a note")).to_be_visible()
+    page.get_by_role("tab", name="Knowledge").click()
+    expect(page.locator(".card", has_text="The vendor insists.").last).to_contain_text("current")

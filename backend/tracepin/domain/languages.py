@@ -52,3 +52,11 @@ def is_test(file_path: str) -> bool:
 
 def is_generated(file_path: str) -> bool:
     return bool(_GENERATED.search(file_path))
+
+
+_TEXT_IN_A_NAME = re.compile(r"""(?s)(["'`]|/[*/]).*?(?=(\.\w+)*\Z)""")
+
+
+def without_text(name: str) -> str:
+    """A name needs no grant, yet may hold a string or a comment, as `Table<"key">.get` does."""
+    return _TEXT_IN_A_NAME.sub("…", name)

@@ -1,11 +1,11 @@
 """Places in source code, the links that lead to them, and what a run may do with their text."""
 
-import re
 from datetime import datetime
 from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
+from tracepin.domain.languages import without_text
 from tracepin.domain.model import Model, is_none
 
 SourceMode = Literal["off", "metadata_only", "local", "provider_send"]
@@ -48,8 +48,7 @@ class Location(Model):
     @field_validator("symbol")
     @classmethod
     def _without_text(cls, symbol: str | None) -> str | None:
-        """It needs no grant, yet may hold a string or a comment, as `Table<"key">.get` does."""
-        return symbol and re.sub(r"""(?s)(["'`]|/[*/]).*?(?=(\.\w+)*\Z)""", "…", symbol)
+        return symbol and without_text(symbol)
 
     def __str__(self) -> str:
         return f"{self.file_path}:{self.line_range.start}"

@@ -148,7 +148,9 @@ def _unified(before: bytes, after: bytes, source: SourceFile) -> str:
     for context_lines in (3, 1):
         patch = pygit2.Patch.create_from(before, after, path, path, context_lines=context_lines)
         # Judged by what the lines hold: git does not end a line at a lone CR, as we do.
-        shown = {e for h in patch.hunks for line in h.lines for e in line.raw_content.splitlines()}
+        # Added lines are the model's own: refusing one would confirm a guess at a secret.
+        kept = (line for hunk in patch.hunks for line in hunk.lines if line.origin != "+")
+        shown = {each for line in kept for each in line.raw_content.splitlines()}
         old = before.splitlines()
         if shown.isdisjoint(old[number - 1] for number in source.redacted_lines):
             # Below a repository's top, `git apply` silently skips a file with a `diff --git` line.

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from tracepin.domain.languages import without_text
+
 # A literal, or how a value is computed. None is an expression that we do not follow.
 Expression: TypeAlias = "str | float | bool | Name | Call | Operation | Declaration | None"
 
@@ -130,7 +132,7 @@ class Declaration:
             for each in self.outward()
             if each.name and "companion" not in each.modifiers
         ]
-        return ".".join(reversed(names))
+        return without_text(".".join(reversed(names)))
 
     def outward(self) -> Iterator["Declaration"]:
         """This one, then those that hold it."""

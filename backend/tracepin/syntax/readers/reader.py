@@ -13,6 +13,7 @@ from typing import ClassVar
 
 from tree_sitter import Language, Node, Parser
 
+from tracepin.domain.languages import without_text
 from tracepin.syntax.outline import (
     Block,
     BlockKind,
@@ -162,7 +163,9 @@ class Reader:
         if named in self.current.reads[-1:]:
             self.current.reads.pop()
         lines = named.line or line(node), node.end_point[0] + 1
-        call = Call(named.name, named.receiver, [], *lines, node.start_byte, node.end_byte)
+        call = Call(
+            without_text(named.name), named.receiver, [], *lines, node.start_byte, node.end_byte
+        )
         call.blocks, call.is_new = self.blocks, is_new
         for keyword, value in arguments:
             if keyword:
