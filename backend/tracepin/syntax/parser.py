@@ -5,6 +5,7 @@ that one file: the next file gets a new child.
 """
 
 import atexit
+import gc
 import hashlib
 import os
 import pickle
@@ -22,6 +23,9 @@ LANGUAGES = frozenset(
     {"java", "kotlin", "c", "cpp", "rust", "dart", "typescript", "javascript", "swift", "objc"}
 )
 _REMEMBERED_FILES = 2000
+# Between two runs of the garbage collector. Outlines are many small objects that stay alive, and
+# with Python's default, looking through them takes four times as long as loading them.
+_YOUNG_OBJECTS = 100_000
 
 
 class Parser:
@@ -90,6 +94,7 @@ class Parser:
     def _started(self) -> subprocess.Popen[bytes]:
         if self._child is None or self._child.poll() is not None:
             self.close()
+            gc.set_threshold(_YOUNG_OBJECTS)
             # -P keeps the current folder, which may be someone's checkout, off the import path.
             self._child = subprocess.Popen(
                 [sys.executable, "-P", "-m", "tracepin.syntax.child", str(self._patience_s)],
