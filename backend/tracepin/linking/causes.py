@@ -14,6 +14,7 @@ from tracepin.linking.ranking import ranked
 from tracepin.linking.reach import Bounds, Reach, Step
 from tracepin.linking.site import Site
 from tracepin.linking.values import ceiling, unit_ms
+from tracepin.linking.wakelocks import wakelock_link
 
 _MAX_CAUSES = 3
 _MAX_GAPS_SHOWN = 3
@@ -54,6 +55,8 @@ class Verdict:
 
 def explain(names: Names, anchor: Anchor, sites: Sequence[Site]) -> Link:
     """The link from an anchor through its sites to a cause. The site that fits best is first."""
+    if anchor.is_async and (held := wakelock_link(names, sites)):
+        return held
     verdicts = [(site, judge(anchor, reach(names, anchor, site))) for site in sites[:8]]
     site, verdict = max(verdicts, key=lambda each: (each[1].is_singled_out, bool(each[1].steps)))
     return link_of([site, *(each for each in sites if each is not site)], verdict)

@@ -57,6 +57,8 @@ def stack_link(names: Names, anchor: Anchor) -> Link | None:
     likely = [group[0] for group in (*statements, *ranked[1:])]
     causes = [each.spots[0].place.location(line) for each in likely for line in _likely_lines(each)]
     doubts = [doubt for each in (spot, *callers) for doubt in each.doubts if _counts(each, spot)]
+    if anchor.stack_unit == "bytes" and spot.is_exact and (freed := _freed_at(spot)):
+        doubts.append(f"This source frees it again at {spot.place.location(freed)}.")
     return Link(
         sites=list(dict.fromkeys(each.location for each in heaviest.spots)),
         calls=[each.location for each in reversed(callers)],
@@ -67,6 +69,21 @@ def stack_link(names: Names, anchor: Anchor) -> Link | None:
         reason=_reason(anchor, heaviest, share, is_enough),
         fix=_ALLOCATION_FIX if anchor.stack_unit == "bytes" else _fix(heaviest),
     )
+
+
+def _freed_at(spot: Spot) -> int | None:
+    """The line that frees what the statement allocates, whichever way its function goes on."""
+    body, line = spot.meaning.declaration, spot.lines[0]
+    held = [each.name for each in (*body.variables, *body.writes) if each.line == line]
+    if not held:
+        return None
+    freeing = re.compile(rf"\s*(?:(?:std::)?free\s*\(|delete\b[\s\[\]]*){re.escape(held[0])}\)?;")
+    later = [b for b in body.blocks if b.kind in ("branch", "catch") and b.line > line]
+    for at in range(line + 1, body.end_line + 1):
+        is_avoidable = any(b.line <= at and (b.returns or at <= b.end_line) for b in later)
+        if freeing.match(spot.file.source.lines[at - 1]) and not is_avoidable:
+            return at
+    return None
 
 
 def _counts(each: Spot, cause: Spot) -> bool:

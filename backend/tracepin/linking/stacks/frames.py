@@ -10,6 +10,7 @@ from tracepin.linking.names import Names
 from tracepin.linking.program import JVM, NATIVE, File, Place
 from tracepin.linking.stacks.declarations import Meaning, facade_of, meanings
 from tracepin.linking.stacks.spelling import CONSTRUCTOR, FrameName, java_method_of, parse
+from tracepin.linking.tables import is_listed
 
 _COMPILED = NATIVE | {"rust"}
 _KERNEL_MODULE = re.compile(r"kallsyms|vmlinux|^/?\[?kernel\]?$|\.ko$")
@@ -150,6 +151,9 @@ def _placed(spot: Spot, frame: Frame, callee: FrameName | None) -> Spot:
         and not any(body.has_error for body in spot.meaning.bodies)
     )
     by_callee = replace(spot, lines=tuple(lines), is_exact=len(lines) == 1 and is_sure)
+    if callee and lines and all(_is_put_off(spot, line) for line in lines):
+        doubt = f"The frame calls {callee} itself, but this source leaves that to a later task."
+        return replace(by_callee, doubts=(doubt,))
     if not frame.line:
         return by_callee
     text = spot.file.source.lines
@@ -170,6 +174,15 @@ def _placed(spot: Spot, frame: Frame, callee: FrameName | None) -> Spot:
     else:
         return replace(spot, lines=(frame.line,), is_exact=True)
     return replace(by_callee, doubts=(doubt,))
+
+
+def _is_put_off(spot: Spot, line: int) -> bool:
+    """Whether the line's calls are all in lambdas that would have a frame of their own."""
+    holders = [b for b in spot.meaning.bodies if any(call.line == line for call in b.calls)]
+    inner = [each for each in holders if each is not spot.meaning.declaration]
+    takers = [each.passed_to.name for each in inner if each.passed_to]
+    is_later = [is_listed(name, "deferred") and not is_listed(name, "inline") for name in takers]
+    return bool(holders) and sum(is_later) == len(holders)
 
 
 def _calls_of(spot: Spot, callee: FrameName | None) -> dict[int, range]:

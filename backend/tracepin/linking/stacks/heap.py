@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tracepin.domain.anchor import Anchor
 from tracepin.domain.source import Link, Location
 from tracepin.linking.names import Names
-from tracepin.linking.program import JVM, Place
+from tracepin.linking.program import JVM, File, Place
 from tracepin.linking.site import Site
 from tracepin.linking.stacks.declarations import declared_as
 from tracepin.linking.stacks.frames import files_of_class
@@ -16,6 +16,8 @@ from tracepin.syntax.outline import Name, Variable
 _STORING = re.compile(r"(?:add|put|push|offer|register|insert|append|compute|getOrPut|set)\w*")
 # What an inner class or a lambda has captured.
 _CAPTURE = re.compile(r"this\$\d+|val\$\w+|f\$\d+|\$\w+")
+_WEAK = re.compile(r"\bWeak[A-Z]|\b(?:getA|a)pplicationContext\b")
+_TEARDOWN = re.compile(r"on(?:Destroy|DestroyView|Stop|Pause|Cleared|Detach\w*)")
 _FIELD_FIX = (
     "Clear this reference when its owner is destroyed, bound the collection, or hold it weakly."
 )
@@ -58,9 +60,54 @@ def heap_link(names: Names, anchor: Anchor) -> list[Site] | Link:
         related=[fields[0].location for fields in path[last + 1 :] if fields],
         site_is_named=True,
         cause_is_singled_out=len(stores) == 1 and not rivals,
+        doubts=_lets_go(names, holders[0], stores),
         reason=reason + " A field before it on the path may also be at fault." * bool(rivals),
         fix=_FIELD_FIX,
     )
+
+
+def _lets_go(names: Names, held: _Field, stores: list[Location]) -> list[str]:
+    """The usual fixes keep the field, and the statement that stores into it."""
+    symbol, variable = held.location.symbol, held.variable
+    files = _users(names, held)
+    texts = [
+        file.source.lines[each.line_range.start - 1].partition("//")[0]
+        for each in stores
+        for file in files
+        if file.path == each.file_path
+    ]
+    if _WEAK.search(variable.type or "") or (texts and all(map(_WEAK.search, texts))):
+        return [f"In this source {symbol} holds it weakly, or holds the application instead."]
+    name = re.escape(variable.name)
+    clearing = re.compile(rf"^[^/]*\b{name}\b[!?]*\s*(?:=\s*null\b|-=|\.(?:clear|remove\w*)\()")
+    places = [place for file in files for place in file.places]
+    clearers = {
+        place.declaration.name
+        for place in places
+        if place.declaration.kind == "function" and any(map(clearing.search, _lines_of(place)))
+    }
+    calling = [f"{each}(" for each in clearers if not _TEARDOWN.fullmatch(each)]
+    owner = held.owner.declaration.name
+    callers = names.program.holding(calling, rf"\b{owner}\b", JVM) if calling and owner else []
+    for place in [*places, *(place for file in callers for place in file.places)]:
+        body = place.declaration
+        called = {body.name, *(call.name for call in body.calls if call.name != body.name)}
+        if _TEARDOWN.fullmatch(body.name) and called & clearers:
+            return [f"This source lets go of {symbol} in {body.symbol}."]
+    return []
+
+
+def _lines_of(place: Place) -> list[str]:
+    return place.file.source.lines[place.declaration.start_line - 1 : place.declaration.end_line]
+
+
+def _users(names: Names, held: _Field) -> list[File]:
+    files = [held.owner.file]
+    if "private" not in held.variable.modifiers:
+        name = held.variable.name
+        storing = rf"\b{re.escape(name)}\b[!?]*\s*(?:\[.*\]\s*)?(?:[-+]?=[^=]|\.\w)"
+        files += names.program.holding([name], storing, JVM)
+    return list(dict.fromkeys(files))
 
 
 def _classes(names: Names, class_name: str) -> list[Place]:
@@ -93,12 +140,8 @@ def _stores(names: Names, held: _Field, *, repeated: bool = False) -> list[Locat
     variable = held.variable
     if repeated and re.fullmatch(r"(?i)[sm_]?instance", variable.name):
         return []
-    files = [held.owner.file]
-    if "private" not in variable.modifiers:
-        storing = rf"\b{re.escape(variable.name)}\b[!?]*\s*(?:\[.*\]\s*)?(?:\+?=[^=]|\.\w)"
-        files += names.program.holding([variable.name], storing, JVM)
     found = []
-    for place in (place for file in dict.fromkeys(files) for place in file.places):
+    for place in (place for file in _users(names, held) for place in file.places):
         body, lines = place.declaration, place.file.source.lines
         written = [
             (name, name.line)
