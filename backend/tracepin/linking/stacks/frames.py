@@ -151,7 +151,9 @@ def _placed(spot: Spot, frame: Frame, callee: FrameName | None) -> Spot:
         and not any(body.has_error for body in spot.meaning.bodies)
     )
     by_callee = replace(spot, lines=tuple(lines), is_exact=len(lines) == 1 and is_sure)
-    if callee and lines and all(_is_put_off(spot, line) for line in lines):
+    name = parse(frame.function)
+    is_plain = name.is_jvm and not (name.in_lambda or name.in_anonymous_class)
+    if is_plain and lines and all(_is_put_off(spot, line) for line in lines):
         doubt = f"The frame calls {callee} itself, but this source leaves that to a later task."
         return replace(by_callee, doubts=(doubt,))
     if not frame.line:
