@@ -6,6 +6,14 @@
 
 INCLUDE PERFETTO MODULE intervals.intersect;
 
+-- BitmapFactory's slice has a name that apps choose too. Inside a label it is taken for the
+-- platform's, unless it holds another of its name.
+CREATE OR REPLACE PERFETTO MACRO is_bitmap_factory(s Expr, in_label Expr)
+RETURNS Expr AS (
+  $s.name = 'decodeBitmap' AND $in_label
+  AND NOT EXISTS (SELECT 1 FROM slice c WHERE c.parent_id = $s.id AND c.name = $s.name)
+);
+
 -- The slices of the app's own threads, each with its owner.
 CREATE OR REPLACE PERFETTO TABLE app_tree AS
 WITH RECURSIVE tree (
@@ -22,9 +30,10 @@ WITH RECURSIVE tree (
   UNION ALL
   SELECT
     s.id, p.utid, s.ts, iif(s.dur < 0, p.ts + p.dur - s.ts, s.dur), s.dur < 0, s.depth,
-    s.name, n.role, n.section, p.root_dur,
+    s.name, iif(is_bitmap_factory!(s, p.in_label), 'detail', n.role), n.section, p.root_dur,
     iif(
-      n.role = 'app' OR n.role = 'phase' AND NOT p.in_label OR $section IN (s.name, n.label),
+      n.role = 'app' AND NOT is_bitmap_factory!(s, p.in_label)
+        OR n.role = 'phase' AND NOT p.in_label OR $section IN (s.name, n.label),
       s.id, p.owner_id
     ),
     -- ART writes two nested slices for one wait, which this counts once.

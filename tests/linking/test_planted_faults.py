@@ -21,6 +21,9 @@ from benchmarks.linking.planted import CASES, run
         "teams: a sleep for each of five",
         "teams: a sleep in a mode that is on",
         "teams: a wait that the fix moved into a coroutine",
+        "unlabelled: BitmapFactory's own slice inside a label",
+        "unlabelled: the app's label is the platform's word",
+        "unlabelled: a thread for each task, where the kernel's lock waits",
     ],
 )
 def test_the_fault_is_found_and_no_other_revision_is_corroborated(name, home, tmp_path):

@@ -10,7 +10,7 @@ from tracepin.domain.source import Link
 from tracepin.linking.names import Names
 from tracepin.linking.naming import long_children, named_steps, waits_for_syncs
 from tracepin.linking.paths import always_runs, around, call_of, obstacles, times
-from tracepin.linking.ranking import ranked
+from tracepin.linking.ranking import has_spawned, ranked
 from tracepin.linking.reach import Bounds, Reach, Step
 from tracepin.linking.site import Site
 from tracepin.linking.values import ceiling, unit_ms
@@ -104,6 +104,11 @@ def judge(anchor: Anchor, reached: Reach) -> Verdict:
         others = [] if is_one and not naming.doubt else verdict.steps
         verdict = Verdict(naming.steps + others, reason, is_one, doubts)
     verdict.doubts += [naming.doubt] if naming.doubt else []
+    if has_spawned(anchor) and not naming.steps and (naming.doubt or not verdict.steps):
+        # Starting a thread waits for locks of the runtime and of the kernel.
+        starts = [step for step in reached.steps if step.cost and step.cost.spawns]
+        verdict.steps = [*starts, *verdict.steps]
+        verdict.is_singled_out &= not starts
     return verdict
 
 
@@ -136,9 +141,9 @@ def _waiting(anchor: Anchor, reached: Reach) -> Verdict:
     strong = [step for step in fitting if step.cost and not step.cost.weak]
     if not fitting:
         timed = [s for s in _fitting(reached, {"sleep"}) if _lasts(anchor, s)]
-        doubt = f"The thread {did}, but no statement that the section reaches is known to do so."
+        reason = f"The thread {did}, but no statement that the section reaches is known to do so."
         advice = "Record call stacks with the trace, or put sections around the calls in this one."
-        return Verdict([*timed, *perhaps, *opaque], advice, False, [doubt, *reached.gaps[:1]])
+        return Verdict([*timed, *perhaps, *opaque], f"{reason} {advice}", False, reached.gaps[:1])
     first = fitting[0]
     assert first.cost
     is_timed = anchor.activity == "sleep" and any(

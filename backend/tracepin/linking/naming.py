@@ -14,6 +14,7 @@ _DISK_SYNC = re.compile(
     r"f(data)?sync|sync_file|jbd2_log_wait_commit|f2fs_issue_(flush|checkpoint)"
 )
 _PAGE_FAULT = re.compile(r"fault|swap")
+_KERNEL_LOCK = re.compile(r"rwsem|down_(read|write)|mutex|mmap|mprotect|clone|refrigerator")
 _RUNTIME_LOCK = re.compile(r"Lock contention on (?!a monitor lock)")
 _FILLER_WORDS = {"get", "set", "is", "i", "manager", "service", "as", "user", "for", "with", "info"}
 
@@ -100,6 +101,8 @@ def waits_for_syncs(anchor: Anchor) -> bool:
 def _by_blocked_function(anchor: Anchor, steps: list[Step]) -> Naming:
     if _is_mostly_in(anchor, _PAGE_FAULT):
         return Naming(doubt="The thread waited for mapped pages, which any code can touch.")
+    if _is_mostly_in(anchor, _KERNEL_LOCK):
+        return Naming(doubt="The thread waited for a lock in the kernel, and not for the disk.")
     if not waits_for_syncs(anchor):
         return Naming()
     found = [step for step in steps if step.cost and step.cost.syncs]

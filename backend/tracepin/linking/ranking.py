@@ -21,6 +21,7 @@ _OPAQUE_MS = 0.001
 # An activity with this share of the time points at the statements that fit it.
 _TELLING_SHARE = 0.15
 _MANY_THREADS = 4
+_HELD_UP: tuple[Activity, ...] = ("io", "gc")
 _WAITS = ("sleep", "wait", "lock")
 
 
@@ -49,6 +50,10 @@ def ranked(names: Names, anchor: Anchor, steps: list[Step]) -> list[Step]:
     return [known.get(s.statement, s) if s.name == "loop" else s for s in suspects]
 
 
+def has_spawned(anchor: Anchor) -> bool:
+    return anchor.threads_created >= max(anchor.count / 2, _MANY_THREADS)
+
+
 def _guess_ms(names: Names, anchor: Anchor, step: Step) -> float:
     repeats = math.prod(_ROUNDS if each is None else each for each in rounds(names, step))
     if not (cost := step.cost):
@@ -62,8 +67,7 @@ def _guess_ms(names: Names, anchor: Anchor, step: Step) -> float:
     slices = [c for c in anchor.children if cost.slices and re.fullmatch(cost.slices, c.name)]
     slices_ms = sum(child.total_ms for child in slices)
     is_measured = slices_ms > _TELLING_SHARE * anchor.total_ms
-    has_spawned = anchor.threads_created >= max(anchor.count / 2, _MANY_THREADS)
-    if cost.spins or (cost.spawns and has_spawned) or is_measured:
+    if cost.spins or (cost.spawns and has_spawned(anchor)) or is_measured:
         return _above_guesses(guess_ms)
     if step.name.startswith("JSON") and (call := call_of(step)) and not call.arguments:
         return 0  # an empty one parses nothing
@@ -71,7 +75,7 @@ def _guess_ms(names: Names, anchor: Anchor, step: Step) -> float:
         is_absent = anchor.activity == "cpu" and _share(anchor, "cpu") > 0.98
         is_telling = _share(anchor, "binder") + _share(anchor, "wait") > _TELLING_SHARE
         return _above_guesses(guess_ms) if is_telling else 0 if is_absent else guess_ms
-    if "io" in cost.fits and _share(anchor, "io") > _TELLING_SHARE:
+    if any(each in cost.fits and _share(anchor, each) > _TELLING_SHARE for each in _HELD_UP):
         return guess_ms * _ROUNDS
     # Its slice shows that it was quick.
     return _ROUND_MS if slices else guess_ms

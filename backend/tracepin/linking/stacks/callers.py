@@ -74,7 +74,8 @@ def stack_link(names: Names, anchor: Anchor) -> Link | None:
 def _freed_at(spot: Spot) -> int | None:
     """The line that frees what the statement allocates, whichever way its function goes on."""
     body, line = spot.meaning.declaration, spot.lines[0]
-    held = [each.name for each in (*body.variables, *body.writes) if each.line == line]
+    held = [each.name for each in body.variables if each.line == line]
+    held += [each.name for each in body.writes if each.line == line]
     if not held:
         return None
     freeing = re.compile(rf"\s*(?:(?:std::)?free\s*\(|delete\b[\s\[\]]*){re.escape(held[0])}\)?;")
