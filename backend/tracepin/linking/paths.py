@@ -33,6 +33,8 @@ def around(step: Step) -> list[tuple[Block | Call, Place]]:
 
 def rounds(names: Names, step: Step) -> list[float | None]:
     """Of each loop that it lies in, inside the section. None where the source does not say."""
+    if not step.loops:
+        return []
     loops = [
         rounds_of(names, each, place)
         for each, place in around(step)
