@@ -27,7 +27,7 @@ main_section = "section"
 [claim]
 when = "is_finding"
 cost = "database_ms"
-adds = "SQLite took {database_ms} of it (statements: {statements}), most of all `{statement}` (runs: {repeats})."
+adds = "SQLite took {database_ms} of it in {statements} statement(s), most of all `{statement}`, run {repeats} time(s)."
 suggestion = "Query on a worker. Join repeated queries into one, and put many writes in one transaction."
 */
 WITH runs AS (

@@ -40,7 +40,7 @@ when = "is_finding"
 cost = "total_ms"
 cost_kind = "power"
 kind = "job"
-text = "Jobs of `{service}` kept the device awake for {total_ms} (runs: {runs}, worst {worst_ms})."
+text = "Jobs of `{service}` kept the device awake for {total_ms} in {runs} run(s), the longest {worst_ms}."
 suggestion = "Call jobFinished as soon as the work is done, batch the work, and add constraints."
 limit = 3
 */

@@ -29,7 +29,7 @@ main_section = "section"
 [claim]
 when = "is_finding"
 cost = "runnable_ms"
-adds = "While it waited longest, `{rival}`[ of `{process}`] took {percent} of the CPU time (threads: {threads})."
+adds = "While it waited longest, `{rival}`[ of `{process}`] took {percent} of the CPU time on {threads} thread(s)."
 suggestion = "{advice}"
 */
 WITH starved AS MATERIALIZED (

@@ -56,7 +56,9 @@ class Adb:
 def adb(tmp_path, monkeypatch):
     folder = tmp_path / "platform-tools"
     folder.mkdir()
-    (folder / "adb").write_text(f"#!{sys.executable} -S\n{SCRIPTED_ADB}")
+    (folder / "adb.py").write_text(SCRIPTED_ADB)
+    # Not named in the first line, which cannot hold a path with a space.
+    (folder / "adb").write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -S "$0.py" "$@"\n')
     (folder / "adb").chmod(0o755)
     monkeypatch.setenv("PATH", str(folder))
     monkeypatch.delenv("ANDROID_HOME", raising=False)

@@ -59,7 +59,7 @@ def test_database_work_is_told_where_it_explains_a_section(scene, analyse, query
                 main.run(query_ms)
         main.run(30)
     [claim] = claims(analyse(scene))
-    assert ("WHERE id = ?` (runs: 40)" in claim.text) == is_told
+    assert ("WHERE id = ?`, run 40 times" in claim.text) == is_told
 
 
 def test_a_real_locks_owner(corpus, analyse):

@@ -13,7 +13,7 @@ DOING: dict[Activity, str] = {
     "wait": "waiting for another thread",
     "lock": "waiting for a lock",
     "binder": "waiting for binder replies",
-    "io": "waiting for I/O",
+    "io": "waiting for I/O or the kernel",
     "gc": "held up by garbage collection",
     "unknown": "in an unrecorded state",
 }
@@ -31,6 +31,7 @@ _ADVICE: dict[Activity, str] = {
     "unknown": "Record scheduling too (tracepin record --scene threads) to see what it did.",
 }
 _OPTIONAL = re.compile(r"\[([^]]*{[^]]*)]")
+_PLURAL = re.compile(r"{(\w+)} (\w+)\(s\)")
 _WORKER_ADVICE = "Do less here, or do it less often. It costs battery, and CPUs that others need."
 _PLATFORM_CALLS_ADVICE = (
     "The platform makes calls of its own in this phase, and those cannot be avoided. "
@@ -78,6 +79,8 @@ def fill(template: str, evidence: Evidence, index: int) -> str:
         if cells.get("activity") == activity:
             cells["activity"] = doing
     row = evidence.records()[index]
+    # As in "{runs} run(s)".
+    template = _PLURAL.sub(lambda at: f"{{{at[1]}}} {at[2]}{'s' * (row[at[1]] != 1)}", template)
 
     def if_known(part: re.Match[str]) -> str:
         return "" if any(row[name] is None for name in re.findall(r"{(\w+)}", part[1])) else part[1]
@@ -158,6 +161,8 @@ def _detail(anchor: Anchor, awaited: Anchor | None) -> str | None:
         for child in anchor.children
         if not child.is_app_label and 0.4 * anchor.total_ms <= child.total_ms <= anchor.total_ms
     ]
-    return (
-        f"Of that, {ms(inside[-1].total_ms)} is in {quoted(inside[-1].name)}." if inside else None
+    # The slices under `inflate` are only the names of views.
+    inner = (
+        next((child for child in inside if child.name == "inflate"), inside[-1]) if inside else None
     )
+    return f"Of that, {ms(inner.total_ms)} is in {quoted(inner.name)}." if inner else None

@@ -111,6 +111,8 @@ class Reach:
         def route_to(offset: int, blocks: tuple[Block, ...]) -> Route | None:
             if not extent.covers(offset) or any(each.covers(offset) for each in children):
                 return None
+            if any(offset in each for each in declaration.dead):
+                return None
             if declaration.kind == "class" and _is_static(declaration, blocks) != route.is_static:
                 return None
             tests = (b.subject for b in blocks if b.kind in ("branch", "loop"))

@@ -115,6 +115,8 @@ class Declaration:
     writes: list[Name] = field(default_factory=list)  # assigned to, whole or by index
     blocks: list[Block] = field(default_factory=list)
     returns: list[Expression] = field(default_factory=list)
+    # Offsets of what follows a `return` in its own list of statements, and so never runs.
+    dead: list[range] = field(default_factory=list)
     # For a lambda or an anonymous class: the call that takes it, and the blocks around it.
     passed_to: Call | None = None
     around: tuple[Block, ...] = ()

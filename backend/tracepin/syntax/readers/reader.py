@@ -317,6 +317,8 @@ class Reader:
         self.current.returns.append(self.on_parenthesized_expression(node))
         for block in self.blocks[-1:]:
             block.returns = True
+        if node.parent and node.parent.type in ("block", "statements", "lambda_literal"):
+            self.current.dead.append(range(node.end_byte + 1, node.parent.end_byte + 1))
         return None
 
     def on_ignored(self, node: Node) -> Expression:
