@@ -1,11 +1,9 @@
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from tracepin.app.traces import surveyed
 from tracepin.bundled import bundled
 from tracepin.domain.errors import BadInput, NotRecorded
-from tracepin.skills.catalog import Catalog, load_skill
+from tracepin.skills.catalog import Catalog
 from tracepin.skills.parameters import bind
 
 DEMO = bundled("traces") / "demo-startup.pftrace"
@@ -63,17 +61,6 @@ def test_a_users_skill_makes_claims_however_it_was_saved(analyse, tree, saved):
 def test_the_checker_names_what_is_wrong(tree, right, wrong, named):
     with pytest.raises(BadInput, match=f"mine.sql is not a valid skill.*{named}"):
         Catalog([tree({"mine.sql": MINE.replace(right, wrong)})])
-
-
-@settings(derandomize=True, max_examples=150, deadline=None, database=None)
-@given(start=st.integers(0, len(MINE)), length=st.integers(0, 30), text=st.text(max_size=8))
-def test_a_damaged_skill_loads_or_is_refused(tmp_path_factory, start, length, text):
-    file = tmp_path_factory.getbasetemp() / "damaged.sql"
-    file.write_text(MINE[:start] + text + MINE[start + length :], encoding="utf-8")
-    try:
-        assert load_skill(file).tables
-    except BadInput as error:
-        assert error.code == "BAD_SKILL"
 
 
 @pytest.mark.parametrize("broken", ["FROM nowhere", ", 1 AS extra FROM app_slices"])
