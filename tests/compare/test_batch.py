@@ -59,6 +59,14 @@ def test_it_resumes_by_hash_unless_the_question_changed(app, fleet, tmp_path):
     assert [resumed(), resumed(resume=False), resumed(mode="fast")] == [1, 0, 0]
 
 
+def test_what_it_keeps_is_bounded_and_cleaned(app, cli, fleet, monkeypatch):
+    request = BatchRequest(traces=[fleet[1] / "0002.pftrace"], workers=0)
+    run_batch(app, request)
+    assert cli("clean", "--format", "json").json["cacheBytes"] > 0
+    monkeypatch.setenv("TRACEPIN_MAX_CACHE_MIB", "0")
+    assert [run_batch(App(), request).resumed_count for _ in range(2)] == [0, 0]
+
+
 def test_ranking_by_traces_hit(fleet):
     app, folder, _ = fleet
     request = BatchRequest(traces=[folder / "000[01].pftrace"], workers=0, rank_by="traces")

@@ -22,10 +22,13 @@ from tracepin.domain.analysis import Budget
 from tracepin.domain.claim import Claim
 from tracepin.domain.errors import BadInput, TracepinError
 from tracepin.domain.events import Emit, ignore, progress
+from tracepin.domain.limits import MIB
 from tracepin.domain.model import Model
 from tracepin.inputs.trace_file import open_trace
 from tracepin.linking.linker import Linker
 from tracepin.skills.cache import digest
+from tracepin.store.batch_results import BatchResults
+from tracepin.store.database import stored
 
 
 class BatchRequest(Model):
@@ -84,22 +87,21 @@ def run_batch(app: App, request: BatchRequest, emit: Emit = ignore) -> Batch:
     by_hash, examined = _identify(app, paths)
     copy_count = len(paths) - len(by_hash) - len(examined)
     recipe = _recipe(app, task)
-    stored = "SELECT sha256, result FROM batch_traces WHERE recipe = ?"
-    for sha256, result in app.store.read(stored, recipe) if request.resume else []:
+    results = BatchResults(app.store)
+    for sha256, result in results.of(recipe).items() if request.resume else []:
         if sha256 in by_hash:
-            examined[by_hash.pop(sha256)] = Examined.model_validate_json(result)
+            examined[by_hash.pop(sha256)] = stored(Examined, result)
     resumed_count = sum(each.claims is not None for each in examined.values())
 
     tasks = {sha: task.model_copy(update={"trace": p.absolute()}) for sha, p in by_hash.items()}
     for done, (sha256, found) in enumerate(_examine_all(request, tasks), 1):
         examined[by_hash[sha256]] = found
         if not found.code:
-            with app.store.write() as db:
-                row = (sha256, recipe, found.model_dump_json())
-                db.execute("INSERT OR REPLACE INTO batch_traces VALUES (?, ?, ?)", row)
+            results.save(sha256, recipe, found.model_dump_json())
         # At most a hundred different messages, since a log gets a line for each.
         share = 100 * done // len(tasks)
         emit(progress(f"Analysed {share}% of {len(tasks):,} traces", 0))
+    results.trim(app.settings.max_cache_mib * MIB)
 
     claims = {_shown(p): each.claims for p, each in examined.items() if each.claims is not None}
     causes = rank_causes(claims, request.rank_by)
@@ -161,7 +163,7 @@ def _refused(error: TracepinError) -> Examined:
 
 def _recipe(app: App, task: RunRequest) -> str:
     """All that a result depends on, besides its trace."""
-    files = sorted(file for file in bundled("skills").rglob("*") if file.is_file())
+    files = sorted(file for file in bundled("skills").rglob("[!.]*") if file.is_file())
     skills = [file.read_text(encoding="utf-8") for file in files]
     engine = program_of(app.settings).identity
     return digest(

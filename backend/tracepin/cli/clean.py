@@ -8,20 +8,24 @@ from tracepin.cli.present import format_option, present
 
 
 @click.command()
-@click.option("--cache", is_flag=True, help="Only the cached query results.")
+@click.option("--cache", is_flag=True, help="Only the cached results of queries and batches.")
 @click.option("--uploads", is_flag=True, help="Only the server's copies of traces.")
 @format_option
 def clean(cache: bool, uploads: bool, output_format: str) -> None:
-    """Remove cached query results and uploaded traces. Analyses and codebases stay."""
+    """Remove cached results and uploaded traces. Analyses and codebases stay."""
     from tracepin.app.context import App
     from tracepin.domain.units import counted, size
+    from tracepin.store.batch_results import BatchResults
 
     app, cache_bytes, removed, lines = App(), 0, [], []
     if cache or not uploads:
         folder = app.settings.home / "cache"
         cache_bytes = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
         shutil.rmtree(folder, ignore_errors=True)
-        lines.append(f"Removed {size(cache_bytes)} of cached query results.")
+        if batch_bytes := BatchResults(app.store).trim(0):
+            cache_bytes += batch_bytes
+            app.store.compact()
+        lines.append(f"Removed {size(cache_bytes)} of cached results.")
     if uploads or not cache:
         removed = app.uploads.trim(0)
         lines.append(f"Removed {counted(len(removed), 'uploaded trace')}.")

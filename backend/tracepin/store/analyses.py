@@ -8,7 +8,7 @@ from typing import Any
 from tracepin.domain.analysis import Analysis, Status
 from tracepin.domain.errors import NotFound
 from tracepin.domain.model import Model
-from tracepin.store.database import Store
+from tracepin.store.database import Store, stored
 
 
 class HistoryEntry(Model):
@@ -44,7 +44,7 @@ class Analyses:
             )
 
     def get(self, analysis_id: str) -> Analysis:
-        return Analysis.model_validate_json(self._column("result", analysis_id))
+        return stored(Analysis, self._column("result", analysis_id))
 
     def trace_path(self, analysis_id: str) -> Path | None:
         path = self._column("trace_path", analysis_id)

@@ -4,12 +4,18 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
 
 from tracepin.domain.errors import Failed
+from tracepin.domain.model import Model
 
 # Numbered files that only ever append: a released one is never edited.
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _BUSY_TIMEOUT_S = 30
+
+Stored = TypeVar("Stored", bound=Model)
 
 
 class Store:
@@ -19,6 +25,19 @@ class Store:
         self.home = home
         self._path = home / "tracepin.db"
         self._is_current = False
+
+    @property
+    def is_new(self) -> bool:
+        """Nothing was ever stored, which can be told even where nothing can be."""
+        try:
+            self._path.stat()
+        except OSError as error:
+            return isinstance(error, FileNotFoundError | NotADirectoryError)
+        return False
+
+    def compact(self) -> None:
+        """Gives the space of deleted rows back to the disk."""
+        self.read("VACUUM")
 
     def read(self, sql: str, *values: object) -> list[sqlite3.Row]:
         with self._connect() as db:
@@ -77,6 +96,18 @@ class Store:
             "that `tracepin doctor` names, or set TRACEPIN_HOME to another folder.",
             code="DATA_FOLDER_UNUSABLE",
         )
+
+
+def stored(model: type[Stored], text: str) -> Stored:
+    """SQLite keeps no checksums, so damage within a row shows only here."""
+    try:
+        return model.model_validate_json(text)
+    except ValidationError as error:
+        raise Failed(
+            f"A stored {model.__name__} is damaged. Delete it, restore the data folder that "
+            "`tracepin doctor` names, or set TRACEPIN_HOME to another folder.",
+            code="DATA_FOLDER_UNUSABLE",
+        ) from error
 
 
 def _applied(db: sqlite3.Connection) -> set[str]:
