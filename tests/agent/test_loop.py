@@ -91,6 +91,11 @@ def test_bad_calls_come_back_as_errors(consult, provider):
     )
 
 
+def test_a_blank_text_block_is_not_sent_back_to_anthropic(consult, provider):
+    consult(Reply("\n\n", call("list_skills").calls), Reply("Done."), model="claude-scripted")
+    assert [each["type"] for each in provider.requests[1]["messages"][1]["content"]] == ["tool_use"]
+
+
 def test_what_compatible_servers_omit_or_want_back(consult, provider):
     signed = {"google": {"thought_signature": "abc"}}
     function = {"name": "execute_sql", "arguments": '{"sql": "SELECT 1"}'}

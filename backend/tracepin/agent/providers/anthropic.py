@@ -45,7 +45,8 @@ class Anthropic(Provider):
         # This API demands a cap, so it gets the model's own.
         if "max_tokens" not in self.body:
             own = None
-            with suppress(anthropic.NotFoundError):
+            # A gateway may refuse this route in any way. A real fault meets the next request too.
+            with suppress(anthropic.APIStatusError):
                 own = getattr(self._client.models.retrieve(self.model), "max_tokens", None)
             self.body["max_tokens"] = own or _FALLBACK_OUTPUT_TOKENS
 
@@ -61,6 +62,8 @@ class Anthropic(Provider):
             return Reply(problem=self._cut())
 
         blocks = [block.to_dict(exclude_none=True) for block in message.content]
+        # The API may send a blank text block before a call, but refuses to be sent one.
+        blocks = [block for block in blocks if block["type"] != "text" or block["text"].strip()]
         self.body["messages"].append({"role": "assistant", "content": blocks})
         usage = message.usage
         cached = (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
