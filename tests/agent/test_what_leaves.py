@@ -94,6 +94,14 @@ def test_a_refused_mode_sends_nothing(consult, provider, shop, mode, code):
     assert (refusal.value.code, provider.bodies) == (code, [])
 
 
+def test_no_text_leaves_while_the_audit_cannot_be_written(app, consult, provider, granted):
+    with app.store.write() as db:
+        db.execute("DROP TABLE codebase_audit")
+    result = consult(source=granted)
+    assert (result.status, provider.requests) == ("partial", [])
+    assert result.checks[0].code == "data_folder_unusable"
+
+
 def test_a_key_in_the_environment_sends_nothing(consult, provider, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "a-key")
     assert (consult(model=None).answer, provider.bodies) == (None, [])

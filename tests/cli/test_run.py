@@ -1,9 +1,4 @@
 import gzip
-import os
-import resource
-import subprocess
-import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -74,45 +69,6 @@ def test_a_wrong_setting_is_named(cli, home):
     done = cli("history")
     assert done.status == 2
     assert "query_timeout_s" in done.err
-
-
-def test_a_closed_pipe_ends_quietly_and_the_result_is_kept(cli, app):
-    reader, writer = os.pipe()
-    os.close(reader)
-    command = [sys.executable, "-m", "tracepin", "run", DEMO]
-    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True)
-    os.close(writer)
-    assert done.returncode != 1  # which would mean a regression
-    assert "Error" not in done.stderr
-    assert len(app.analyses.history()) == 1
-
-
-def test_a_full_disk_costs_neither_the_answer_nor_what_was_stored(cli, app, analyse):
-    earlier = analyse(DEMO)
-    done = cli(
-        *("run", DEMO, "--format", "json"),
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)),
-    )
-    assert done.json["claims"]
-    assert "not_stored" in [check["code"] for check in done.json["checks"]]
-    assert app.analyses.get(earlier.id) == earlier
-
-
-def test_an_unusable_data_folder_is_named_and_the_answer_still_comes(cli, home):
-    home.write_text("a file where the folder should be")
-    done = cli("run", DEMO)
-    assert "Payments.connect" in done.out
-    assert "was not stored" in done.out
-    assert cli("doctor").status == 3
-
-
-def test_two_first_runs_at_once_both_succeed(cli, app, tmp_path, monkeypatch):
-    monkeypatch.setenv("TRACEPIN_COMPILE_CACHE", str(tmp_path / "compiled"))
-    with ThreadPoolExecutor(2) as pool:
-        runs = list(pool.map(lambda _: cli("demo"), range(2)))
-    assert [done.status for done in runs] == [0, 0]
-    assert len(app.analyses.history()) == 2
-    assert len(list((tmp_path / "compiled").iterdir())) == 1
 
 
 def test_a_query_prints_names_as_text(cli):

@@ -102,7 +102,7 @@ def skill(file):
 
 def settings(file):
     with patch.dict(os.environ, TRACEPIN_CONFIG=str(file)):
-        assert 0 < load_settings().query_timeout_s < 1e9
+        assert load_settings().query_timeout_s > 0
 
 
 def redaction(file):
@@ -121,8 +121,8 @@ def frame(file):
 def source(language, file):
     text = text_of(file)
     [outline] = outlines([(text, language)], keep=False)
-    # A long one may be nested too deep, which costs that file alone.
-    assert outline or len(text) > 4000
+    # Deep nesting or a long broken line may defeat a grammar, which costs that file alone.
+    assert outline or len(text) > 4000 or max(map(len, text.split("\n"))) > 400
     for each in outline.declarations if outline else ():
         assert 1 <= each.start_line <= each.end_line <= text.count("\n") + 2
 

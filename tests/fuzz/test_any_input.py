@@ -7,7 +7,7 @@ new and larger ones, for that long on each parser, and also fails on one that is
 import os
 import random
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import psutil
 import pytest
@@ -32,6 +32,25 @@ def test_a_damaged_file_is_read_or_refused(tmp_path, name):
         file.write_bytes(damaged(chance.choice(samples), chance, most_repeats=30))
         with suppress(BadInput):
             check(file)
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong"),
+    [
+        ("mapping", b'{"1":2}', b"[" * 5000),
+        ("mapping", b'{"1":2}', b'{"1":1e999}'),
+        ("mapping", b":40:42", b":40:" + b"9" * 30),
+        ("settings", b"= 4", b"= " + b"[" * 5000),
+        ("skill", b'["ms",', b"[" * 5000),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_what_longer_runs_have_found(tmp_path, name, right, wrong):
+    [sample] = samples_of(name)
+    assert right in sample
+    (tmp_path / "input").write_bytes(sample.replace(right, wrong))
+    with nullcontext() if name == "mapping" else pytest.raises(BadInput):
+        PARSERS[name][0](tmp_path / "input")
 
 
 @pytest.mark.skipif("FUZZ_SECONDS" not in os.environ, reason="FUZZ_SECONDS is not set")

@@ -76,6 +76,7 @@ def test_both_of_arts_signatures_give_the_parameters(frame):
 def test_a_jni_name_gives_the_java_method():
     name = java_method_of("Java_my_1shop_Feed_00024Codec_read_1all__I")
     assert (name.package, name.path) == ("my_shop", ("Feed", "Codec", "read_all"))
+    assert java_method_of("Java_shop_Feed__0d840_0dc00").function == "\U00020000"
     assert java_method_of("JavaVM_attach") is None
 
 

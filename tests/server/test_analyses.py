@@ -1,6 +1,8 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from agent.scripted import Reply
@@ -162,3 +164,37 @@ def test_the_servers_model_is_the_default_and_null_declines_it(serve, model, ana
     assert not model.bodies
     assert client.finish(client.start())["answer"]["model"] == "m"
     assert [kind for _, kind, _ in client.listen(analyse(demo).id)] == ["analysis_completed"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits a running process")
+def test_a_run_that_met_a_full_disk_ends_once_there_is_room(connect, model):
+    command = [sys.executable, "-m", "tracepin", "serve", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            client, server = connect(process.stdout.readline().strip()), psutil.Process(process.pid)
+            earlier, roomy = client.finish(client.start()), server.rlimit(psutil.RLIMIT_FSIZE)
+            run = client.start(model="m")
+            assert model.was_asked.wait(120)
+            server.rlimit(psutil.RLIMIT_FSIZE, (0, roomy[1]))
+            model.release.set()
+            while (reply := client.get(f"/api/analyses/{run}")).is_success:
+                assert reply.json()["status"] == "running"
+            assert reply.json()["error"]["code"] == "DATA_FOLDER_UNUSABLE"
+            assert client.finish(earlier["id"]) == earlier
+            server.rlimit(psutil.RLIMIT_FSIZE, roomy)
+            result = client.finish(run)
+        finally:
+            process.kill()
+    assert (result["status"], len(result["claims"])) == ("failed", 2)
+    assert result["checks"][-1]["code"] == "data_folder_unusable"
+
+
+def test_the_command_line_and_the_server_write_together(client, cli, app):
+    with ThreadPoolExecutor(2) as pool:
+        commands = [pool.submit(cli, "demo") for _ in range(2)]
+        served = []
+        while not all(each.done() for each in commands):
+            served.append(client.finish(client.start())["status"])
+    assert [each.result().status for each in commands] == [0, 0]
+    assert set(served) == {"completed"}
+    assert len(app.analyses.history(10_000)) == len(served) + 2

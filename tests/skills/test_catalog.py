@@ -38,7 +38,8 @@ SELECT name, dur / 1e6 AS dur_ms FROM app_slices WHERE name = $name;
 
 @pytest.mark.parametrize("saved", [MINE, "\ufeff" + MINE.replace("\n", "\r\n").rstrip()])
 def test_a_users_skill_makes_claims_however_it_was_saved(analyse, tree, saved):
-    claims = analyse(DEMO, skill_folders=[tree({"mine.sql": saved})]).claims
+    folder = tree({"mine.sql": saved, "._mine.sql": b"\0\5\x16\7 as macOS leaves on a share"})
+    claims = analyse(DEMO, skill_folders=[folder]).claims
     [mine] = [claim for claim in claims if claim.kind == "mine"]
     assert (mine.text, mine.trace_status) == ("`Session.save` lasted 145 ms.", "verified")
 

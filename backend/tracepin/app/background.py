@@ -11,7 +11,7 @@ from tracepin.app.request import RunRequest
 from tracepin.app.runs import Run
 from tracepin.app.uploads import Upload
 from tracepin.domain.analysis import Analysis, Check, TraceInfo
-from tracepin.domain.errors import Cancelled, Conflict, TracepinError
+from tracepin.domain.errors import Cancelled, Conflict, Failed, TracepinError
 from tracepin.domain.events import Event, progress
 
 # Each event is a transaction, so pieces of text and of loading are gathered for this long.
@@ -46,8 +46,7 @@ class BackgroundRun:
         except Cancelled:
             self.abandon_as_cancelled()
         except TracepinError as error:
-            check = Check(code=error.code.lower(), message=error.message)
-            self._log.abandon(self.run.id, "failed", check)
+            self._log.abandon(self.run.id, "failed", _check_of(error))
         except Exception:
             logging.getLogger(__name__).exception("Run %s failed", self.run.id)
             self._log.abandon(self.run.id, "failed", _BUG)
@@ -104,6 +103,8 @@ class BackgroundRuns:
         self._queue = queue
         self._owner = owner
         self._live: dict[str, BackgroundRun] = {}
+        # Runs whose end the data folder would not take, and why.
+        self._unended: dict[str, Failed] = {}
 
     def start(self, request: RunRequest, trace: Upload) -> str:
         """Raises at once for a selection that is refused, and when the queue is full."""
@@ -125,9 +126,12 @@ class BackgroundRuns:
             self._live[so_far.id] = live
 
         def forget(future: Future[None]) -> None:
-            if future.cancelled():
-                live.abandon_as_cancelled()
-            del self._live[so_far.id]
+            try:
+                live.abandon_as_cancelled() if future.cancelled() else future.result()
+            except Failed as error:
+                self._unended[so_far.id] = error
+            finally:
+                del self._live[so_far.id]
 
         live.future = self._queue.submit(live.work, begin)
         live.future.add_done_callback(forget)
@@ -138,6 +142,17 @@ class BackgroundRuns:
         live = self._live.get(run_id)
         return live.version if live else None
 
+    def recover(self, asked_id: str | None = None) -> None:
+        """Ends the runs that nobody works on. Raises if the one asked about cannot be ended yet."""
+        try:
+            self._app.run_log.recover()
+            for run_id, cause in list(self._unended.items()):
+                self._app.run_log.abandon(run_id, "failed", _check_of(cause))
+                self._unended.pop(run_id, None)
+        except Failed:
+            if asked_id in self._unended:
+                raise
+
     def cancel(self, run_id: str) -> None:
         """Does nothing to a run that has ended. One under way is given a moment to stop."""
         live = self._live.get(run_id)
@@ -146,7 +161,7 @@ class BackgroundRuns:
             with suppress(TimeoutError):
                 live.future.exception(timeout=2)
         elif not live:
-            self._app.run_log.recover()
+            self.recover(run_id)
             if (logged := self._app.run_log.get(run_id)) and logged.so_far:
                 raise Conflict("Another server on this data folder is running it. Cancel it there.")
 
@@ -154,6 +169,10 @@ class BackgroundRuns:
         # The newest first, so that none that waits takes the place of one just cancelled.
         for run_id in reversed(list(self._live)):
             self.cancel(run_id)
+
+
+def _check_of(error: TracepinError) -> Check:
+    return Check(code=error.code.lower(), message=error.message)
 
 
 def _without_prose(event: Event) -> Event | None:

@@ -26,7 +26,7 @@ def project_file_of(scopes: Sequence[Scope]) -> ProjectFile:
     text = next(filter(None, (scope.project_file() for scope in scopes)), "")
     try:
         return ProjectFile.model_validate(tomllib.loads(text))
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         problem = problems_of(error) if isinstance(error, ValidationError) else error
         raise BadInput(
             f"tracepin.toml is wrong ({problem}). "

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -13,7 +14,7 @@ from tracepin.domain.errors import NotFound
 from tracepin.domain.events import Event, EventType
 from tracepin.domain.model import new_id
 from tracepin.store.analyses import Analyses
-from tracepin.store.database import Store
+from tracepin.store.database import Store, stored
 
 LAST_EVENTS: dict[Status, EventType] = {
     "completed": "analysis_completed",
@@ -49,10 +50,10 @@ class RunLog:
     @contextmanager
     def owning(self) -> Iterator[str]:
         """A name to begin runs under. The system frees its lock however the process ends."""
-        self.recover()
         owner = new_id("server")
-        with self._lock_of(owner):
+        with self._lock_of(owner) as lock:
             yield owner
+        Path(lock.lock_file).unlink(missing_ok=True)
 
     def recover(self) -> None:
         """Ends, as failed, the runs whose server is gone."""
@@ -96,7 +97,7 @@ class RunLog:
             )
 
     def end(self, result: Analysis) -> None:
-        """For a result that is stored already."""
+        self._analyses.save(result)
         with self._store.write() as db:
             _insert(db, result.id, last_event(result))
             db.execute("UPDATE runs SET so_far = NULL WHERE id = ?", (result.id,))
@@ -112,7 +113,6 @@ class RunLog:
             result = run.so_far
             result.status, result.summary = status, check.message
             result.checks.append(check)
-            self._analyses.save(result)
         self.end(result)
 
     def get(self, run_id: str) -> LoggedRun | None:
@@ -144,7 +144,7 @@ class RunLog:
             *values,
         )
         return [
-            LoggedRun(so_far and Analysis.model_validate_json(so_far), bool(started))
+            LoggedRun(so_far and stored(Analysis, so_far), bool(started))
             for so_far, started in rows
         ]
 

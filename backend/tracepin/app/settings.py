@@ -23,7 +23,9 @@ class Settings(Limits):
         description="Where the compiled embedded engine is kept. Default: the platform's cache.",
     )
     model: str | None = Field(None, description="The model for runs that name none.")
-    max_cache_mib: int = Field(1024, ge=0, description="Size of the cache of query results.")
+    max_cache_mib: int = Field(
+        1024, ge=0, description="Size of cached query results; and of batch results."
+    )
     max_uploads_mib: int = Field(8192, gt=0, description="Size of the server's copies of traces.")
     max_runs: int = Field(2, gt=0, description="Analyses, and SQL queries, that run at once.")
     max_waiting: int = Field(32, ge=0, description="Analyses, and SQL queries, that may wait.")
@@ -37,6 +39,14 @@ class Settings(Limits):
     def _split_as_path(cls, value: object) -> object:
         return list(filter(None, value.split(os.pathsep))) if isinstance(value, str) else value
 
+    @field_validator("trace_processor", "compile_cache")
+    @classmethod
+    def _from_the_users_folder(cls, path: Path | None) -> Path | None:
+        """No shell expands `~` in a file."""
+        if "\0" in str(path):
+            raise ValueError("a path cannot hold NUL")
+        return path and Path(os.path.expanduser(path))  # noqa: PTH111 (the other can raise)
+
 
 def load_settings() -> Settings:
     variables = {
@@ -45,10 +55,15 @@ def load_settings() -> Settings:
         if (value := os.environ.get(f"TRACEPIN_{name.upper()}"))
     }
     home = Path(variables.get("home") or platformdirs.user_data_dir("tracepin", appauthor=False))
-    home = home.expanduser().absolute()
+    home = Path(os.path.expanduser(home)).absolute()  # noqa: PTH111
     named = os.environ.get("TRACEPIN_CONFIG")
     file = Path(named) if named else home / "config.toml"
     from_file = read_toml(file) if named or os.path.isfile(file) else {}  # noqa: PTH113
+    if "home" in from_file:
+        raise BadInput(
+            f"{file.name} cannot move the data folder. Remove `home`, and set TRACEPIN_HOME.",
+            code="BAD_SETTING",
+        )
     try:
         return Settings.model_validate({**from_file, **variables, "home": home})
     except ValidationError as error:
@@ -64,7 +79,7 @@ def read_toml(file: Path) -> dict[str, Any]:
         return tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise BadInput(f"Cannot read {file.name}: {error.strerror}.", code="BAD_SETTING") from error
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise BadInput(
             f"{file.name} is not valid TOML in UTF-8: {error}.", code="BAD_SETTING"
         ) from error

@@ -113,12 +113,13 @@ class Uploads:
         return removed
 
     def _file(self, trace_id: str) -> Path | None:
-        return next((self._folder / trace_id).glob("*"), None)
+        return next((self._folder / trace_id).glob("[!.]*"), None)  # not macOS's .DS_Store
 
     def _remove(self, upload: Upload) -> None:
         with self._store.write() as db:
-            db.execute("DELETE FROM uploads WHERE id = ?", (upload.id,))
+            # The file first: on a full disk, deleting the row needs the room.
             shutil.rmtree(self._folder / upload.id, ignore_errors=True)
+            db.execute("DELETE FROM uploads WHERE id = ?", (upload.id,))
 
 
 def _missing(trace_id: str) -> NotFound:

@@ -15,7 +15,7 @@ from typing import NoReturn
 import click
 
 from tracepin import __version__
-from tracepin.cli.present import say
+from tracepin.cli.present import echo, say
 from tracepin.domain.errors import BadInput, Cancelled, Failed, TracepinError
 
 # Command: the module of this package that defines a click command of that name.
@@ -74,7 +74,7 @@ def main() -> NoReturn:
     try:
         sys.exit(tracepin.main(arguments, prog_name="tracepin", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
-        click.echo(error.format_message())
+        echo(error.format_message())
         sys.exit(BadInput.exit_status)
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "tracepin"
@@ -86,12 +86,17 @@ def main() -> NoReturn:
     except OSError as error:
         about = f" ({os.fsdecode(error.filename)})" if error.filename else ""
         _fail(Failed(f"{error.strerror or error}{about}.", code="SYSTEM_ERROR"), arguments)
+    except Exception:
+        # Python's own exit status would be 1, which to CI means a regression.
+        sys.excepthook(*sys.exc_info())
+        message = "Tracepin failed in a way that it should not. The traceback has the details."
+        _fail(Failed(message, code="INTERNAL_ERROR"), arguments)
 
 
 def _fail(error: TracepinError, arguments: list[str]) -> NoReturn:
     # Read from the raw arguments, since parsing them may be what failed.
     if "--format=json" in arguments or ("--format", "json") in pairwise(arguments):
-        click.echo(json.dumps(error.as_json()))
+        echo(json.dumps(error.as_json()))
     else:
         say(error.message)
     sys.exit(error.exit_status)

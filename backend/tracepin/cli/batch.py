@@ -61,7 +61,7 @@ def batch(**given: Any) -> int:
     elif report.output_format == "text":
         echo(rendered.rstrip())
     else:
-        click.echo(rendered.encode(), nl=False)
+        echo(rendered.encode(), nl=False)
     if result.status == "partial":
         return Failed.exit_status
     return 0 if result.trace_count else BadInput.exit_status

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from tracepin.cli.present import say
+from tracepin.cli.present import echo, say
 from tracepin.domain.errors import Conflict, NotFound
 from tracepin.domain.terminal import printable
 
@@ -37,5 +37,5 @@ def patch(patch_id: str) -> None:
         )
     is_terminal = sys.stdout.isatty()
     shown = printable(chosen.diff.replace("\r\n", "\n")) if is_terminal else chosen.diff.encode()
-    click.echo(shown, nl=False)
+    echo(shown, nl=False)
     say(f"{chosen.reason} To see the gain, record again and run: {chosen.compare_command}")

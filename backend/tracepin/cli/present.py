@@ -1,5 +1,6 @@
 """How commands print: results to stdout, the rest to stderr, and users' text as text."""
 
+import errno
 import json
 import os
 import sys
@@ -8,6 +9,7 @@ from typing import Any
 
 import click
 
+from tracepin.domain.errors import Failed
 from tracepin.domain.terminal import printable
 
 format_option = click.option(
@@ -15,16 +17,20 @@ format_option = click.option(
 )
 
 
-def echo(text: str) -> None:
+def echo(text: str | bytes, *, nl: bool = True, err: bool = False) -> None:
     """A reader that has seen enough, such as `head`, is no failure and changes no exit status."""
     try:
-        click.echo(text)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        click.echo(text, nl=nl, err=err)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), (sys.stderr if err else sys.stdout).fileno())
+        # Windows reports a closed pipe as EINVAL.
+        if not (err or error.errno in (errno.EPIPE, errno.EINVAL)):
+            say(f"The result could not be written: {error.strerror}.")
+            sys.exit(Failed.exit_status)
 
 
 def say(message: str) -> None:
-    click.echo(f"tracepin: {printable(message)}", err=True)
+    echo(f"tracepin: {printable(message)}", err=True)
 
 
 def present(output_format: str, data: Any, text: str) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from tracepin.cli.present import say
+from tracepin.cli.present import echo, say
 
 
 @click.command()
@@ -38,11 +38,11 @@ def record(
 
     recording = Recording(scene, package, duration)
     if print_config:
-        click.echo(recording.config(NEWEST_API if android_api is None else android_api), nl=False)
+        echo(recording.config(NEWEST_API if android_api is None else android_api), nl=False)
         return
     if android_api is not None:
         raise click.UsageError("--android-api goes with --print-config; a device is asked its own.")
     output = output or Path(f"{scene}-{time.strftime('%Y%m%d-%H%M%S')}.pftrace")
     recording.record(output, serial, say)
     say(f"Recorded. Analyse it with `tracepin run {output} --source APP_DIR`.")
-    click.echo(output)
+    echo(str(output))

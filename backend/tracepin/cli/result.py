@@ -8,8 +8,6 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-import click
-
 from tracepin.cli.present import echo
 from tracepin.domain.errors import BadInput, Failed
 from tracepin.domain.terminal import printable
@@ -30,25 +28,25 @@ def progress_line() -> Iterator["Emit"]:
         nonlocal last
         if event.type == "tool_call":
             line = f"tracepin: {event.data['summary']} ({event.data['tool']})"
-            click.echo(f"{_CLEAR_LINE if is_terminal else ''}{line}", err=True)
+            echo(f"{_CLEAR_LINE if is_terminal else ''}{line}", err=True)
         if event.type != "progress":
             return
         message, fraction = printable(event.data["message"]), event.data["fraction"]
         if is_terminal:
-            click.echo(
+            echo(
                 f"{_CLEAR_LINE}{message}{f' {fraction:.0%}' if fraction else ''}…",
                 nl=False,
                 err=True,
             )
         elif message != last and fraction is not None and fraction < 1:
-            click.echo(f"tracepin: {message}", err=True)
+            echo(f"tracepin: {message}", err=True)
             last = message
 
     try:
         yield show
     finally:
         if is_terminal:
-            click.echo(_CLEAR_LINE, nl=False, err=True)
+            echo(_CLEAR_LINE, nl=False, err=True)
 
 
 @dataclass

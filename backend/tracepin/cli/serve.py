@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from tracepin.cli import options
-from tracepin.cli.present import say
+from tracepin.cli.present import echo, say
 from tracepin.domain.errors import BadInput
 
 _USUAL_PORT = 7345
@@ -46,7 +46,7 @@ def serve(
     # asyncio sets this only on sockets of its own. Without it, each reply waits 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     shown_host = f"[{host}]" if ":" in host else host
-    click.echo(f"http://{shown_host}:{listener.getsockname()[1]}/")
+    echo(f"http://{shown_host}:{listener.getsockname()[1]}/")
     say("Open that address in a browser. Ctrl-C stops the server.")
     config = uvicorn.Config(
         api, log_level="warning", proxy_headers=False, ws="none", timeout_graceful_shutdown=2

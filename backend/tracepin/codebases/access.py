@@ -13,7 +13,7 @@ from tracepin.codebases.paths import relative
 from tracepin.codebases.registry import Registry
 from tracepin.codebases.scope import Scope, SourceFile
 from tracepin.codebases.search import Hit, Search, SearchResult, symbols_at
-from tracepin.domain.errors import BadInput, Conflict, Forbidden, NotFound
+from tracepin.domain.errors import BadInput, Conflict, Failed, Forbidden, NotFound
 from tracepin.domain.model import Model, is_none
 from tracepin.domain.source import CodeRef, LineRange, Location, SourceMode, SourceUseDecision
 
@@ -189,7 +189,9 @@ class SourceAccess:
         """What has happened so far. It also brings the audit up to date."""
         if not self.scopes:
             return SourceUseDecision()
-        self._record()
+        # A full disk must not cost the answer. Text is sent only once `record_sent` has written.
+        with suppress(Failed):
+            self._record()
         with self._lock:
             issued = list(self._issued.values())
         reasons = sorted({r for scope in self.scopes for r in set(scope.use.incomplete_reasons)})

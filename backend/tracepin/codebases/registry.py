@@ -20,7 +20,7 @@ from tracepin.domain.errors import BadInput, Conflict, NotFound
 from tracepin.domain.limits import Limits
 from tracepin.domain.model import new_id, now
 from tracepin.domain.terminal import printable
-from tracepin.store.database import Store
+from tracepin.store.database import Store, stored
 
 _FLAGS = {"vendor": "--vendor", "license_tag": "--license-tag", "path_filters": "--path-filter"}
 
@@ -154,7 +154,7 @@ class Registry:
         )
         if codebase_id and not rows and not run_id:
             self._find(codebase_id)
-        events = [AuditEvent.model_validate_json(row["event"]) for row in reversed(rows)]
+        events = [stored(AuditEvent, row["event"]) for row in reversed(rows)]
         return Audit(events=events, total=rows[0]["total"] if rows else 0)
 
     def record(self, events: Sequence[AuditEvent]) -> None:
@@ -165,7 +165,7 @@ class Registry:
     def exclusions_over(self, folder: Root) -> tuple[Exclusions, ...]:
         """Those of every registered codebase that holds the folder or lies within it."""
         found = []
-        for root, record in self._all():
+        for root, record in [] if self._store.is_new else self._all():
             if folder.path.is_relative_to(root.path):
                 place = {"ours_in_theirs": _prefix(folder.path, root.path)}
             elif root.path.is_relative_to(folder.path):
@@ -222,7 +222,7 @@ def require_fields(asked: Registration) -> None:
 
 def _parsed(row: sqlite3.Row) -> tuple[Root, Record]:
     root = Root(Path(os.fsdecode(row["root"])), int(row["root_inode"]), row["root_born_ns"])
-    return root, Record.model_validate_json(row["record"])
+    return root, stored(Record, row["record"])
 
 
 def _alive(record: Record) -> Record:

@@ -124,7 +124,7 @@ class Root:
             globs = tomllib.loads(self.project_file() or "").get("exclude", [])
             if not isinstance(globs, list) or not all(isinstance(glob, str) for glob in globs):
                 raise ValueError("`exclude` must be a list of strings")
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise BadInput(
                 f"{PROJECT_FILE} is not valid: {error}. Correct it, or remove it.",
                 code="BAD_PROJECT_FILE",

@@ -21,7 +21,7 @@ class Limits(BaseModel):
     model_timeout_s: float = Field(0, ge=0, description="A model's time; 0 leaves it to --mode.")
     max_source_file_mib: int = Field(4, gt=0, description="Size of a source file.")
     max_search_hits: int = Field(30, gt=0, description="Hits of one search.")
-    search_timeout_s: float = Field(10, gt=0, description="Time for one search.")
+    search_timeout_s: float = Field(10, gt=0, le=86_400, description="Time for one search.")
     max_read_lines: int = Field(200, gt=0, description="Lines of one read.")
     max_code_refs: int = Field(200, gt=0, description="CodeRefs issued in one run.")
     max_index_files: int = Field(50_000, gt=0, description="Files of one index; more are left out.")

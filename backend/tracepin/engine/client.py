@@ -58,7 +58,7 @@ class Engine:
 
     def load_in_background(self) -> None:
         def load() -> None:
-            with contextlib.suppress(TracepinError):  # the first query meets it again
+            with contextlib.suppress(TracepinError, OSError):  # the first query meets it again
                 self.load()
 
         threading.Thread(target=load, daemon=True).start()

@@ -29,7 +29,8 @@ def install(folder: Path, manifest: Sequence[Mapping[str, Any]] | None = None) -
         raise BadInput(
             f"Perfetto has no build for {sys.platform} on {machine}. Use the embedded one."
         )
-    folder.mkdir(parents=True, exist_ok=True)
+    for each in (folder.parent, folder):  # this may be the data folder's first use
+        each.mkdir(mode=0o700, parents=True, exist_ok=True)
     draft = folder / "download.draft"
     try:
         with (

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 
 from tracepin.domain.errors import Busy, Conflict
 from tracepin.domain.model import Model
-from tracepin.store.database import Store
+from tracepin.store.database import Store, stored
 
 State = Literal["active", "pending"]
 
@@ -54,7 +54,7 @@ class Generations:
         rows = self._store.read(
             "SELECT * FROM index_generations WHERE codebase_id = ?", self._codebase_id
         )
-        return {row["state"]: Generation.model_validate_json(row["generation"]) for row in rows}
+        return {row["state"]: stored(Generation, row["generation"]) for row in rows}
 
     def folder_of(self, generation_id: str) -> Path:
         return self._folder / generation_id

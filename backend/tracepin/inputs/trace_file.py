@@ -1,6 +1,7 @@
 """A file that a user brings, as the bytes that the engine loads."""
 
 import hashlib
+import os
 import stat
 import tempfile
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from functools import cached_property, partial
 from io import BufferedReader
 from pathlib import Path
 
-from tracepin.domain.errors import BadInput
+from tracepin.domain.errors import BadInput, Conflict
 from tracepin.domain.limits import MIB, Limits
 from tracepin.inputs.formats import (
     GZIP_MAGIC,
@@ -28,10 +29,11 @@ _MAX_WRAPPINGS = 4
 class TraceFile:
     """Made by `open_trace`. Holds no open file, so it may be kept for a reload."""
 
-    def __init__(self, path: Path, size_bytes: int, limits: Limits) -> None:
+    def __init__(self, path: Path, status: os.stat_result, limits: Limits) -> None:
         self.path = path
         self.name = path.name
-        self.size_bytes = size_bytes
+        self.size_bytes = status.st_size
+        self._modified_ns = status.st_mtime_ns
         # Sentences on what the file lacks; complete once `chunks` is exhausted.
         self.losses: list[str] = []
         self._new_reading = partial(Reading, self.name, limits.max_trace_mib)
@@ -47,7 +49,7 @@ class TraceFile:
     @cached_property
     def sha256(self) -> str:
         """Of the file as it was given, wrapping and all."""
-        with _open(self.path) as file:
+        with self._unchanged() as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
     @cached_property
@@ -69,9 +71,21 @@ class TraceFile:
         reading.fraction_read = 1.0
 
     @contextmanager
+    def _unchanged(self) -> Iterator[BufferedReader]:
+        """Answers about a new recording at the same path must not be kept under the old hash."""
+        with _open(self.path) as file:
+            yield file
+            status = os.fstat(file.fileno())
+        if (status.st_size, status.st_mtime_ns) != (self.size_bytes, self._modified_ns):
+            raise Conflict(
+                f"{self.name} changed while it was in use. Once it is whole, open it again.",
+                code="TRACE_CHANGED",
+            )
+
+    @contextmanager
     def _unwrapped(self, reading: Reading) -> Iterator[tuple[Format, Chunks]]:
         with ExitStack() as stack:
-            file = stack.enter_context(_open(self.path))
+            file = stack.enter_context(self._unchanged())
             chunks = read_file(file, self.size_bytes, reading)
             for depth in range(_MAX_WRAPPINGS):
                 head, chunks = peek(reading.limited(chunks))
@@ -115,7 +129,7 @@ def open_trace(path: Path, limits: Limits) -> TraceFile:
         )
     if status.st_size > limits.max_trace_mib * MIB:
         raise Reading(path.name, limits.max_trace_mib).too_large()
-    return TraceFile(path, status.st_size, limits)
+    return TraceFile(path, status, limits)
 
 
 def _open(path: Path) -> BufferedReader:

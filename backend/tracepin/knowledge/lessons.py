@@ -9,7 +9,7 @@ from tracepin.domain.claim import Claim
 from tracepin.domain.errors import BadInput, Conflict, NotFound
 from tracepin.domain.knowledge import Lesson, Signals
 from tracepin.domain.terminal import printable
-from tracepin.store.database import Store
+from tracepin.store.database import Store, stored
 
 # With at most three to a finding, this bounds what a model is given.
 _MAX_FIX_CHARS = 400
@@ -56,7 +56,7 @@ class Lessons:
 
     def all(self) -> list[Lesson]:
         rows = self._store.read("SELECT lesson FROM lessons ORDER BY rowid")
-        return [Lesson.model_validate_json(row["lesson"]) for row in rows]
+        return [stored(Lesson, row["lesson"]) for row in rows]
 
     def approve(self, lesson_id: str) -> Lesson:
         lesson = self._get(lesson_id).model_copy(update={"approved": True})

@@ -11,7 +11,7 @@ from tracepin.domain.knowledge import Note
 from tracepin.domain.source import LineRange
 from tracepin.domain.terminal import printable
 from tracepin.knowledge.pins import Pin, find, pin_to
-from tracepin.store.database import Store
+from tracepin.store.database import Store, stored
 
 _MAX_CHARS = 2000
 _AT = re.compile(r"(.+):([1-9]\d{0,8})(?:-([1-9]\d{0,8}))?")
@@ -68,16 +68,16 @@ class Notes:
             ).fetchone()
             if not row:
                 raise NotFound(f"There is no note {note_id}. `tracepin note list` names them.")
-            note = Note.model_validate_json(row["note"]).model_copy(update=fields)
+            note = stored(Note, row["note"]).model_copy(update=fields)
             db.execute("UPDATE notes SET note = ? WHERE id = ?", (note.model_dump_json(), note_id))
         return self._checked(self._store.read("SELECT * FROM notes WHERE id = ?", note_id)[0])
 
     def _checked(self, row: sqlite3.Row) -> Note:
-        note = Note.model_validate_json(row["note"])
+        note = stored(Note, row["note"])
         if note.state == "retracted":
             return note
         try:
-            place = find(self._visible(note), Pin.model_validate_json(row["pin"]))
+            place = find(self._visible(note), stored(Pin, row["pin"]))
         except BadInput as error:
             note.state, note.reason = "unchecked", error.message
             return note

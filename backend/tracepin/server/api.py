@@ -46,6 +46,8 @@ def create_api(app: App, launch: Launch) -> FastAPI:
             code="API_KEY_NEEDED",
         )
 
+    app.run_log.recover()  # here, where an unusable data folder still gets a plain message
+
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Any]]:
         with serving(app, launch) as server:

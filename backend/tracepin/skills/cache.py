@@ -46,7 +46,8 @@ class QueryCache:
             return
         folder, text = self._file.parent, json.dumps(dict(self._answers))
         with contextlib.suppress(OSError):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for each in (folder.parent, folder):  # the mode is only that of the last folder made
+                each.mkdir(mode=0o700, parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=folder) as drafts:
                 draft = Path(drafts) / "draft"
                 draft.write_text(f"{digest(text)}\n{text}", encoding="utf-8")

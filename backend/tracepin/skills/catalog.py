@@ -18,13 +18,15 @@ from tracepin.skills.skill import Need, Scene, Skill
 
 # A comment that holds TOML: `/* skill`, or `/* table NAME` followed by that table's SQL.
 _BLOCK = re.compile(r"^/\* *(skill|table +\w+)[ \t]*\n(.*?)^\*/", re.DOTALL | re.MULTILINE)
+# Editors and macOS leave hidden files of their own beside them.
+_FILES = "[!.]*.sql"
 
 
 class Catalog:
     def __init__(self, folders: Sequence[Path] = ()) -> None:
         self.skills = dict(_bundled_skills())
         for folder in folders:
-            files = sorted(folder.rglob("*.sql"))
+            files = sorted(folder.rglob(_FILES))
             if not files:
                 raise BadInput(f"There are no *.sql skill files in {folder}. Correct --skills.")
             for skill in map(load_skill, files):
@@ -48,7 +50,9 @@ def load_skill(file: Path) -> Skill:
         return _parse(file.stem, file.read_text(encoding="utf-8-sig"))
     except ValidationError as error:
         problem = problems_of(error)
-    except (ValueError, BadInput) as error:
+    except OSError as error:
+        problem = str(error.strerror)
+    except (ValueError, RecursionError, BadInput) as error:
         problem = str(error).rstrip(".")
     raise BadInput(
         f"{file.name} is not a valid skill: {problem}. See docs/skills.md.", code="BAD_SKILL"
@@ -71,7 +75,7 @@ def data_file(name: str) -> dict[str, Any]:
 
 @cache
 def _bundled_skills() -> dict[str, Skill]:
-    files = sorted(bundled("skills").glob("*/*.sql"))
+    files = sorted(bundled("skills").glob(f"*/{_FILES}"))
     return {file.stem: load_skill(file) for file in files if file.parent.name != "library"}
 
 

@@ -20,10 +20,12 @@ _CHUNK_BYTES = 1 << 20
 _CLASS = re.compile(rb"\n([^\s#]+) -> (\S+):(?=[ \t]*(?:\r?\n|#|\Z))")
 _MAP_ID = re.compile(rb"# pg_map_id: (\w+)")
 _MEMBER = re.compile(
-    r"\s+(?:(?P<start>\d+):(?P<end>\d+):)?\S+ (?P<name>[^\s(]+)"
-    r"(?:(?P<parameters>\([^)]*\))(?::(?P<first>\d+)(?::(?P<last>\d+))?)?)? -> (?P<short>\S+)"
+    r"\s+(?:(?P<start>\d{1,10}):(?P<end>\d{1,10}):)?\S+ (?P<name>[^\s(]+)"
+    r"(?:(?P<parameters>\([^)]*\))(?::(?P<first>\d{1,10})(?::(?P<last>\d{1,10}))?)?)?"
+    r" -> (?P<short>\S+)"
 )
 _R8 = "com.android.tools.r8."
+_MALFORMED = (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError)
 
 
 @dataclass(frozen=True)
@@ -147,13 +149,13 @@ def found_mappings(scopes: Sequence[Scope]) -> list[Mapping]:
 
 
 def _parse(text: str) -> MappedClass:
-    header, *lines = text.splitlines()
+    header, *lines = text.split("\n")
     mapped = MappedClass(header.partition(" -> ")[0])
     span = None
     for line in lines:
         if line.lstrip().startswith("# {"):
             # A note that R8 did not write adds nothing, and costs nothing.
-            with suppress(ValueError, TypeError, KeyError, AttributeError):
+            with suppress(*_MALFORMED):
                 _note(mapped, span, json.loads(line.lstrip()[2:]))
         elif member := _MEMBER.match(line):
             span = _add(mapped, member)

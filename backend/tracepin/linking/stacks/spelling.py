@@ -110,6 +110,8 @@ def java_method_of(jni_name: str) -> FrameName | None:
         lambda sign: chr(int(sign[1], 16)) if sign[1] else _JNI_ESCAPES.get(sign[2], "."),
         name,
     )
+    # The escapes are of UTF-16, in which a character may take two.
+    dotted = dotted.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return parse(dotted) if "." in dotted else None
 
 

@@ -119,7 +119,7 @@ def list_analyses(
     server: TheServer, limit: Annotated[int, Query(ge=1, le=10_000)] = 50
 ) -> AnalysisList:
     """Newest first, with those of the command line."""
-    server.app.run_log.recover()
+    server.runs.recover()
     live = [_state(run.so_far, run) for run in server.app.run_log.under_way() if run.so_far]
     entries = [{**vars(each), "trace_name": each.trace.name} for each in live]
     entries += [
@@ -133,7 +133,7 @@ def list_analyses(
 @router.get("/{analysis_id}")
 def get_analysis(server: TheServer, analysis_id: str) -> AnalysisState:
     if server.runs.version(analysis_id) is None:
-        server.app.run_log.recover()
+        server.runs.recover(analysis_id)
     run = server.app.run_log.get(analysis_id)
     return _state((run and run.so_far) or server.app.analyses.get(analysis_id), run)
 
@@ -276,6 +276,6 @@ async def _events(server: Server, run_id: str, after: int) -> AsyncIterator[dict
             return
         if version is None:
             await asyncio.sleep(_OTHERS_EVERY_S)
-            await run_in_threadpool(log.recover)
+            await run_in_threadpool(server.runs.recover, run_id)
         while version is not None and server.runs.version(run_id) == version:
             await asyncio.sleep(_OURS_EVERY_S)
