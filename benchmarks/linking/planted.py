@@ -34,21 +34,25 @@ CASES = {
 }
 
 
-def play(app, script):
+def play(app, script, main):
     """A step is a verb of `scenes`, its amount and its text. What it holds is indented under it."""
-    main = app.main
     steps = re.findall(r"^(\w+) ?([\d.]*) ?(.*)((?:\n .*)*)", textwrap.dedent(script), re.MULTILINE)
     for verb, amount, text, inside in steps:
         if verb in ("times", "frames"):
             for _ in range(int(amount)):
                 with frame(app) if verb == "frames" else nullcontext():
-                    play(app, inside)
+                    play(app, inside, main)
         elif verb in ("launch", "section"):
             with app.launch(text) if verb == "launch" else main.section(text):
-                play(app, inside)
+                play(app, inside, main)
         elif verb == "wait":
             worker = app.thread(text).until(main.ts).run(float(amount))
             main.wait(float(amount), woken_by=worker)
+        elif verb == "reply":  # from a thread of system_server, with no binder events recorded
+            replier = app.scene.system.thread(text or "binder:900_1").until(main.ts)
+            main.wait(float(amount), woken_by=replier.run(float(amount)))
+        elif verb == "on":
+            play(app, inside, app.thread(text).until(main.ts))
         elif verb == "lock":
             main.lock(float(amount), owner=app.thread("worker").run(float(amount)), at=text)
         elif verb == "gc":
@@ -75,7 +79,7 @@ def first_claim(trace, files, folder):
 def run(name, case, folder, *, verbose):
     scene = Scene()
     app = scene.app("com.example.shop")
-    play(app, case["trace"])
+    play(app, case["trace"], app.main)
     frames(app, 3)
     trace = scene.write(folder / "scene.pftrace")
     files = {path: text for path, text in case.items() if "." in path}
