@@ -74,7 +74,9 @@ SELECT
   e.hops, last.name AS thread, p.name AS process,
   coalesce((SELECT activity FROM doing WHERE section = e.section ORDER BY dur DESC), 'unknown') AS activity,
   -- A chain that comes back to the main thread is a deadlock, which has a skill of its own.
-  (e.hops > 1 OR last.upid IS NOT $upid) AND e.utid NOT IN (SELECT utid FROM app_threads WHERE is_main) AS is_finding
+  e.utid NOT IN (SELECT utid FROM app_threads WHERE is_main)
+    -- The section's own claim already names the app's thread that woke it, or the binder call.
+    AND (e.hops > 1 OR last.upid IS NOT $upid AND last.name NOT GLOB '[Bb]inder:*') AS is_finding
 FROM ends e JOIN waits w USING (section) JOIN app_main_totals t USING (section)
 CROSS JOIN thread last ON last.utid = e.utid
 LEFT JOIN process p ON p.upid = last.upid

@@ -12,6 +12,7 @@ from tracepin.linking.naming import long_children, named_steps, waits_for_syncs
 from tracepin.linking.paths import always_runs, around, call_of, obstacles, times
 from tracepin.linking.ranking import has_spawned, ranked
 from tracepin.linking.reach import Bounds, Reach, Step
+from tracepin.linking.rivals import can_end, chief_waker, is_woken_by, unlisted
 from tracepin.linking.site import Site
 from tracepin.linking.values import ceiling, unit_ms
 from tracepin.linking.wakelocks import wakelock_link
@@ -101,6 +102,8 @@ def judge(anchor: Anchor, reached: Reach) -> Verdict:
         # was in, and code that was not followed could make the same.
         has_frame = anchor.activity == "lock" or "samples" in naming.by
         doubts = [] if has_frame else _doubts(anchor, naming.steps[0], reached)
+        if "kernel" in naming.by and (unknown := unlisted(anchor, reached)):
+            doubts.append(f"The call of {unknown[0].name} at {unknown[0].location} may also sync.")
         others = [] if is_one and not naming.doubt else verdict.steps
         verdict = Verdict(naming.steps + others, reason, is_one, doubts)
     verdict.doubts += [naming.doubt] if naming.doubt else []
@@ -130,20 +133,25 @@ def _waiting(anchor: Anchor, reached: Reach) -> Verdict:
     # An uncontended lock costs nothing, and a contended one leaves a slice or a waker.
     perhaps = _fitting(reached, _MISTAKEN_FOR.get(anchor.activity, set()))
     perhaps = [s for s in perhaps if s not in fitting and s.cost and "lock" not in s.cost.fits]
-    opaque = [step for step in reached.steps if step.is_opaque]
+    opaque = unlisted(anchor, reached)
+    waker = chief_waker(anchor) if anchor.activity == "wait" else None
     if anchor.activity == "sleep":
         # A wait that timed out is a sleep.
         fitting += [step for step in perhaps if _lasts(anchor, step)]
         perhaps = [step for step in perhaps if step not in fitting]
     if anchor.activity == "wait":
         fitting = _without_idle_monitors(fitting)
+    unfit = [s for s in fitting + perhaps if waker and s.cost and not can_end(waker, s.cost)]
+    fitting, perhaps = ([s for s in steps if s not in unfit] for steps in (fitting, perhaps))
     fitting.sort(key=_likelihood(anchor))
     strong = [step for step in fitting if step.cost and not step.cost.weak]
     if not fitting:
         timed = [s for s in _fitting(reached, {"sleep"}) if _lasts(anchor, s)]
+        did += f" ({waker.thread})" if waker and unfit else ""
         reason = f"The thread {did}, but no statement that the section reaches is known to do so."
         advice = "Record call stacks with the trace, or put sections around the calls in this one."
-        return Verdict([*timed, *perhaps, *opaque], f"{reason} {advice}", False, reached.gaps[:1])
+        suspects = [*timed, *perhaps, *opaque, *unfit]
+        return Verdict(suspects, f"{reason} {advice}", False, reached.gaps[:1])
     first = fitting[0]
     assert first.cost
     is_timed = anchor.activity == "sleep" and any(
@@ -162,7 +170,7 @@ def _waiting(anchor: Anchor, reached: Reach) -> Verdict:
         )
     if _only_suspends(first, reached):
         doubts.append(f"{first.name} only puts work off, and does not hold its thread.")
-    if rivals or not strong:
+    if rivals or first not in strong:
         count = len({step.statement for step in [first, *rivals]})
         reason = f"The thread {did}, and {count} statements can do that. " if rivals else ""
         reason += (
@@ -208,20 +216,24 @@ def _without_idle_monitors(steps: list[Step]) -> list[Step]:
 
 
 def _belongs(step: Step, first: Step) -> bool:
-    """Whether a lesser step is only the setting of the first: in its function, or around it."""
+    """Whether a lesser step is only the setting of the first, or a part of it."""
     is_setting = step.name == "runBlocking" or bool(step.cost and step.cost.weak)
     holders = {first.place.at(each) for each in first.place.declaration.outward()}
     is_around = step.place in holders or (
         step.name == "runBlocking" and step.place in dict(first.route.hops)
     )
-    return step.statement == first.statement or (is_setting and is_around)
+    is_inside = first.name == "runBlocking" and call_of(first) in dict(around(step))
+    return step.statement == first.statement or (is_setting and is_around) or is_inside
 
 
 def _likelihood(anchor: Anchor) -> Callable[[Step], tuple[object, ...]]:
+    waker = chief_waker(anchor)
+
     def key(step: Step) -> tuple[object, ...]:
         assert step.cost
         is_timed = anchor.activity == "sleep"
         return (
+            not is_woken_by(waker, step.cost),
             step.cost.weak,
             step.route.is_once and not _lasts(anchor, step),
             is_timed and not _lasts(anchor, step, longest_only=True),

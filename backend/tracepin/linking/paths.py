@@ -7,7 +7,7 @@ from tracepin.linking.names import Names
 from tracepin.linking.program import Place
 from tracepin.linking.reach import Step
 from tracepin.linking.tables import is_listed
-from tracepin.linking.values import numbers
+from tracepin.linking.values import numbers, sizes
 from tracepin.syntax.outline import Block, Call, Expression, Name, Operation, parts_of
 
 
@@ -73,6 +73,8 @@ def rounds_of(names: Names, loop: Block | Call, place: Place) -> float | None:
             counters = (v for v in place.declaration.variables if v.name == name and v.values)
             if counter := next((each for each in counters if each.line == loop.line), None):
                 return span(counter.values[0], last, operator == "<=")
+        case Name(name="indices", receiver=array) | (Name() as array):
+            return max(sizes(names, array, place), default=None)
     return None
 
 

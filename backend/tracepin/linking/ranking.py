@@ -12,6 +12,7 @@ from tracepin.domain.anchor import Activity, Anchor
 from tracepin.linking.names import Names
 from tracepin.linking.paths import call_of, rounds, rounds_of
 from tracepin.linking.reach import Step
+from tracepin.linking.rivals import chief_waker
 from tracepin.linking.tables import costly_calls
 from tracepin.syntax.outline import Name, Operation
 
@@ -73,7 +74,9 @@ def _guess_ms(names: Names, anchor: Anchor, step: Step) -> float:
         return 0  # an empty one parses nothing
     if "binder" in cost.fits[:1]:
         is_absent = anchor.activity == "cpu" and _share(anchor, "cpu") > 0.98
-        is_telling = _share(anchor, "binder") + _share(anchor, "wait") > _TELLING_SHARE
+        is_own = (waker := chief_waker(anchor)) and waker.in_same_process
+        waited = _share(anchor, "binder") + (0 if is_own else _share(anchor, "wait"))
+        is_telling = waited > _TELLING_SHARE
         return _above_guesses(guess_ms) if is_telling else 0 if is_absent else guess_ms
     if any(each in cost.fits and _share(anchor, each) > _TELLING_SHARE for each in _HELD_UP):
         return guess_ms * _ROUNDS

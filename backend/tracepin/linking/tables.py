@@ -29,6 +29,7 @@ class CostlyCall(_Row):
     fix: str
     fits: Sequence[str] = ()
     slices: str | None = None
+    woken_by: str | None = None
     unit: str | None = None
     syncs: bool = False
     weak: bool = False

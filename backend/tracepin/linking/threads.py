@@ -12,6 +12,7 @@ from tracepin.domain.anchor import Anchor
 from tracepin.linking.names import Names
 from tracepin.linking.program import JVM, Place
 from tracepin.linking.tables import is_listed, tracing_calls
+from tracepin.linking.unused import unused
 from tracepin.linking.values import truth
 from tracepin.syntax.outline import Call, Declaration, Expression, Name, parts_of
 
@@ -26,7 +27,11 @@ _TASKS = ("Runnable", "Callable")
 
 
 def thread_doubt(names: Names, anchor: Anchor, place: Place) -> str | None:
-    if anchor.thread is None or place.file.family != JVM:
+    if place.file.family != JVM:
+        return None
+    if name := unused(names.program, place):
+        return f"It lies in {name}, which is private, and which nothing in this source uses."
+    if anchor.thread is None:
         return None
     written = _thread_of(names, Place(place.file, place.declaration), ())
     if written == "background" and anchor.on_main_thread:
@@ -46,6 +51,8 @@ def _thread_of(names: Names, place: Place, below: tuple[Place, ...]) -> Thread:
     declaration = place.declaration
     if place in below or len(below) > _MAX_CALLERS_UP:
         return None
+    if unused(names.program, place):
+        return "never"
     if is_listed(declaration.name, "main_callbacks") and place.outside.declaration.supertypes:
         return "main"
     if is_listed(declaration.name, "background_callbacks"):

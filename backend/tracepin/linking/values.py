@@ -34,6 +34,7 @@ _RECASED: dict[str, Callable[[str], str]] = {
     **dict.fromkeys(("uppercase", "toUpperCase"), str.upper),
 }
 _BOUNDED = re.compile("next(Int|Long)|random|min(Of)?|coerceAtMost")
+_NEW_ARRAY = re.compile("(Byte|Char|Short|Int|Long|Float|Double|Boolean)?Array")
 _FUNCTION_NAMES = {"__func__", "__FUNCTION__"}
 
 MS_PER_UNIT = {
@@ -46,6 +47,7 @@ MS_PER_UNIT = {
 _ARITHMETIC: dict[str, Callable[[list[float]], float | None]] = {
     "+": sum,
     "*": math.prod,
+    "<<": lambda n: n[0] * 2 ** min(n[-1], 64),
     "-": lambda n: n[0] - sum(n[1:]) if n[1:] else -n[0],
     "/": lambda n: n[0] / math.prod(n[1:]) if all(n[1:]) else None,
 }
@@ -225,6 +227,8 @@ def _numbers(names: Names, expression: Expression, place: Place, depth: int) -> 
             amount = expression.arguments[0] if unit and isinstance(expression, Call) else None
             found = numbers(names, amount or expression.receiver, place, depth)
             return [each * (unit or 1) for each in found]
+        case Name(name="length" | "size"):
+            return sizes(names, expression.receiver, place, depth)
         case Name() if unit := unit_ms(expression):
             return [each * unit for each in numbers(names, expression.receiver, place, depth)]
         case Call(arguments=[amount]) if unit := unit_ms(
@@ -237,6 +241,17 @@ def _numbers(names: Names, expression: Expression, place: Place, depth: int) -> 
             found_ = [numbers(names, *value, depth) for value in given]
             return [number for each in found_ for number in each] if all(found_) else []
     return []
+
+
+def sizes(names: Names, array: Expression, place: Place, depth: int = 0) -> list[float]:
+    """As `numbers`, for the length of an array that is made with one."""
+    found = [
+        numbers(names, made.arguments[0], home, depth)
+        if isinstance(made, Call) and _NEW_ARRAY.fullmatch(made.name) and made.arguments
+        else []
+        for made, home in names.origins(array, place)
+    ]
+    return [size for each in found for size in each] if all(found) else []
 
 
 def unit_ms(expression: Expression) -> float | None:

@@ -20,7 +20,7 @@ class Java(Reader):
         "identifier": "this super",
         "string": "string_literal character_literal",
         "number": "decimal_integer_literal hex_integer_literal decimal_floating_point_literal",
-        "parenthesized_expression": "cast_expression array_creation_expression",
+        "parenthesized_expression": "cast_expression",
         "if_statement": "ternary_expression",
         "while_statement": "for_statement do_statement",
         "scope": "try_with_resources_statement",
@@ -160,6 +160,14 @@ class Java(Reader):
         if name and text(node)[0].isupper():  # it may be what initializes that class
             self.current.reads.append(name)
         return name
+
+    def on_array_creation_expression(self, node: Node) -> Expression:
+        """`new byte[n]` is what Kotlin writes as `ByteArray(n)`."""
+        if not (sizes := parts(node, "dimensions_expr")):
+            return self.read(field(node, "value"))
+        element = text(field(node, "type"))
+        name = f"{element.title() * element.islower()}Array"
+        return self.call(node, Name(name), [("", self.read(part(each))) for each in sizes])
 
     def on_array_initializer(self, node: Node) -> Expression:
         return Operation("list", self.read_all(parts(node)))
