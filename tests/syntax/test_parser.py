@@ -1,7 +1,7 @@
 import os
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import psutil
 import pytest
@@ -117,3 +117,18 @@ def test_the_child_ends_when_its_parent_is_killed():
         parent.kill()
     _, alive = psutil.wait_procs([child], timeout=5)
     assert all(each.status() == psutil.STATUS_ZOMBIE for each in alive)
+
+
+def test_suspending_and_resuming_the_child_loses_nothing(monkeypatch):
+    monkeypatch.setenv("PYTHONUNBUFFERED", "1")
+    sources = [(f"class A{n} {{ void f() {{ {'a.b(c, 1);' * 3000} }} }}", "java") for n in range(4)]
+    parser = Parser(patience_s=60)
+    parser.warm()
+    child = psutil.Process(parser._child.pid)
+    with ThreadPoolExecutor(1) as pool:
+        parsing = pool.submit(parser.outlines, sources)
+        while wait([parsing], timeout=0.001).not_done:
+            child.suspend()
+            child.resume()
+    parser.close()
+    assert [len(each.declarations[1].calls) for each in parsing.result()] == [3000] * 4

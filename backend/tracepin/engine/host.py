@@ -25,6 +25,8 @@ _REQUEST_BUFFER = 4 << 20
 # The build's own stack is 64 KiB and unguarded: a long UNION would overrun it.
 _STACK = 4 << 20
 _ENOSYS = 52
+# Under PYTHONUNBUFFERED `sys.stdout` is raw, and a signal can cut one of its writes short.
+_replies = os.fdopen(sys.stdout.fileno(), "wb", closefd=False)
 
 
 class _Instance:
@@ -59,7 +61,7 @@ class _Instance:
         self._send(framing.header(framing.MESSAGE, len(message)))
         for start in range(0, len(message), _REQUEST_BUFFER):
             self._send(message[start : start + _REQUEST_BUFFER])
-        sys.stdout.buffer.flush()
+        _replies.flush()
 
     def _send(self, data: bytes) -> None:
         self._poke(self._request_buffer, data)
@@ -96,7 +98,7 @@ class _Instance:
         return wasmtime.Func(self._store, signature, bodies.get(name, lambda *_: refusal))
 
     def _reply(self, pointer: int, size: int) -> None:
-        sys.stdout.buffer.write(self._peek(pointer, size))
+        _replies.write(self._peek(pointer, size))
 
     def _resize_heap(self, wanted: int) -> int:
         wanted &= self._mask

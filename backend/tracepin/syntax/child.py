@@ -2,6 +2,7 @@
 
 import faulthandler
 import gc
+import os
 import pickle
 import signal
 import sys
@@ -17,15 +18,17 @@ def serve(patience_s: float) -> None:
     gc.set_threshold(100_000)  # an outline is many small objects, and none is garbage yet
     for language in ("java", "kotlin"):  # loaded while the parent is still searching
         read(b"", language)
+    # Under PYTHONUNBUFFERED `sys.stdout` is raw, and a signal can cut one of its writes short.
+    replies = os.fdopen(sys.stdout.fileno(), "wb")
     while True:  # until the input closes, and loading raises
         for text, language in pickle.load(sys.stdin.buffer):
             # This watchdog is a C thread, so it fires even while a grammar holds the interpreter's
             # lock, and even if the parent is gone.
             deadline_s = patience_s + len(text) / _SLOWEST_BYTES_PER_S
             faulthandler.dump_traceback_later(deadline_s, exit=True)
-            sys.stdout.buffer.write(pickle.dumps(read(text, language)))
+            replies.write(pickle.dumps(read(text, language)))
             faulthandler.cancel_dump_traceback_later()
-            sys.stdout.buffer.flush()
+            replies.flush()
 
 
 if __name__ == "__main__":
