@@ -55,6 +55,8 @@ install() {
     say "Installing failed; the whole log is $venv/install.log. Run this again to retry."
     exit 3
   fi
+  # As pip does for the dependencies: with PYTHONDONTWRITEBYTECODE, every run would compile again.
+  "$python" -m compileall -q "$root/backend" >>"$venv/install.log" 2>&1 || true
   # Written last, so that an interrupted install starts over.
   printf '%s\n' "$stamp" >"$venv/stamp"
 }
