@@ -19,6 +19,8 @@ _TOP_NAMES = [
 # The build writes these, and nearly every file uses them.
 _GENERATED = ("R", "BR", "BuildConfig")
 _RARE_NAME_CHARS = 8
+# A call that may run the code of more files than this tells nothing, so they are not parsed.
+_CROWD_FILES = 12
 _DEFINITION = (
     r"\b(?:class|struct|enum|mixin|impl|implementation|fn|func|function|define)\s[^\n(=;]*?\b{0}\b"
     r"|^(?:\w[^\n(]*)?\b{0}(?:\[\w*\])?\s*(?::[^\n=]*)?="
@@ -76,11 +78,15 @@ class Classes:
         declarations = [each.declaration for each in self.lineage(owner)]
         return {n.rpartition(".")[2] for d in declarations for n in (d.name, *d.supertypes) if n}
 
-    def subtypes(self, owner: Place, declaring: str = "") -> list[Place]:
-        """At any depth, anonymous ones included. It may skip those that lack `declaring`."""
+    def subtypes(self, owner: Place) -> list[Place]:
+        """At any depth, anonymous ones included."""
+        return self.overriding(owner, "") or []
+
+    def overriding(self, owner: Place, declaring: str) -> list[Place] | None:
+        """The subtypes that may declare this method. None if there is a crowd of them."""
         owner = Place(owner.file, owner.declaration)
         key = "subtypes", owner, declaring
-        return self._program.remember(key, lambda: self._subtypes(owner, declaring))
+        return self._program.chain(key, lambda: self._subtypes(owner, declaring))
 
     def members(self, owner: Place, name: str) -> list[Place]:
         """What the class or its companion declares under this name, without what it inherits."""
@@ -99,17 +105,23 @@ class Classes:
         ]
         return nearest(defined, owner.file)
 
-    def functions(self, name: str, file: File) -> list[Place]:
-        """Every method of this name, for a receiver of unknown type."""
+    def functions(self, name: str, file: File) -> list[Place] | None:
+        """Every method of this name, for a receiver of unknown type. None if there is a crowd."""
         near = (
             rf"(?:\bfun\s[^\n(]*|^[ \t]*(?!return|else|new)[\w<>\[\],.:*&@ ]*\w[>\]*&]* +){name}\("
         )
         if file.family != JVM:
             near = _DEFINITION.format(re.escape(name))
-        files = self._program.holding([f"{name}("], near, file.family)
+        program, texts = self._program, [f"{name}("]
+        paths = program.remember(
+            ("functions", name, file.family),
+            lambda: program.sift(program.search(texts), texts, near, file.family),
+        )
+        if len(paths) > _CROWD_FILES:
+            return None
         return [
             place
-            for each in files
+            for each in program.open(paths)
             for place in each.places
             if place.declaration.name == name and place.declaration.kind == "function"
         ]
@@ -200,7 +212,7 @@ class Classes:
 
         return self._program.remember(("top names", path), work)
 
-    def _subtypes(self, owner: Place, declaring: str) -> list[Place]:
+    def _subtypes(self, owner: Place, declaring: str) -> list[Place] | None:
         declaration, program = owner.declaration, self._program
         is_open = declaration.modifiers & {"open", "abstract", "sealed", "interface", "enum"}
         is_final = owner.file.outline.language == "kotlin" and not is_open
@@ -217,7 +229,10 @@ class Classes:
         # A file that only calls the method on something has no override of it.
         is_narrow = bool(declaring) and owner.file.family == JVM
         near = rf"\A[^\n]*?(?:(?<![.\w])|\bfun\b.*){re.escape(declaring)}(?!\w)" * is_narrow
-        files = program.open(program.sift(dict.fromkeys(paths), [declaring or "\n"], near))
+        paths = program.sift(dict.fromkeys(paths), [declaring or "\n"], near)
+        if is_narrow and len(paths) > _CROWD_FILES:
+            return None
+        files = program.open(paths)
         return [
             place
             for file in dict.fromkeys([owner.file, *files])

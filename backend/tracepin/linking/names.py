@@ -46,7 +46,8 @@ class Names(Lookup):
         if not self.program.can_afford():
             return Callees()
         found = self._callees(call, place, effort)
-        return replace(found, places=[bound(each, call, place) for each in found.places])
+        found.places = [bound(each, call, place) for each in found.places]
+        return found
 
     def origins(self, expression: Expression, place: Place) -> list[Value]:
         """What an expression may stand for, once names are replaced by what they were given."""
@@ -142,15 +143,23 @@ class Names(Lookup):
         if not members and call.receiver is not None and self._is_unknown(receiver):
             is_telling = is_searching and not call.is_new and not _UNIVERSAL.fullmatch(call.name)
             guesses = self.classes.functions(call.name, place.file) if is_telling else []
+            if guesses is None:
+                return Callees([], receiver, is_lost=True)
             return Callees(fitting(guesses, call), receiver, is_certain=not guesses)
-        overrides = [
-            override
+        families = [
+            self.classes.overriding(owner, call.name)
             for member in members
             if effort == "overrides" or (is_abstract and is_searching)
             if not receiver.is_exact and can_be_overridden(member)
             for owner in receiver.classes
             if member.outside in self.classes.lineage(owner)
-            for subtype in self.classes.subtypes(owner, call.name)
+        ]
+        if None in families:
+            return Callees([], receiver, is_lost=True)
+        overrides = [
+            override
+            for family in families
+            for subtype in family or ()
             for override in fitting(self.classes.members(subtype, call.name), call)
         ]
         places = [each for each in dict.fromkeys(members + overrides) if each.declaration.has_body]

@@ -105,6 +105,7 @@ class Program:
         self._search_gaps: set[str] = set()
         self._noted: set[str] | None = None
         self._provisional: dict[Any, tuple[Any, set[str]]] = {}
+        self._chains: dict[Any, Callable[[], object]] = {}
         # Searches put off; answers given without one, or without the steps that they needed.
         self._misses = self._unsure = self._steps = 0
 
@@ -223,6 +224,16 @@ class Program:
         self.gaps |= kept[1]
         return cast(Result, kept[0])
 
+    def chain(self, key: Any, work: Callable[[], Result]) -> Result:
+        """As `remember`, for work whose every search leads to the next, as down a class hierarchy.
+
+        `settle` takes it to its end between two rounds, where a pass is cheaper than a round.
+        """
+        misses, answer = self._misses, self.remember(key, work)
+        if self._misses > misses:
+            self._chains[key] = work
+        return answer
+
     def can_afford(self) -> bool:
         """Counts one step of a job. No tangle of code can make a job take more than so many."""
         self._steps += 1
@@ -240,20 +251,30 @@ class Program:
         waiting = list(range(len(jobs)))
         try:
             for passes_left in reversed(range(_MAX_PASSES + 1)):
-                self._noted = set()
+                self._noted, steps = set(), 0
                 for index in list(waiting):
                     self._misses, self._steps, self.gaps, self._provisional = 0, 0, set(), {}
                     done[index] = work(jobs[index]), self.gaps
+                    steps += self._steps
                     if not self._misses:
                         waiting.remove(index)
                 if not waiting or not passes_left:
                     break
-                self._make_pass(self._noted)
+                # A step of a job takes about as long as one file of a pass.
+                self._search_noted(with_chains=steps > len(self.paths))
         finally:
-            self._noted, self._provisional = None, {}
+            self._noted, self._provisional, self._chains = None, {}, {}
         for index in waiting:
             done[index][1].add(f"Names were still unresolved after {_MAX_PASSES} searches.")
         return [(result, sorted(gaps | self._search_gaps)) for result, gaps in done.values()]
+
+    def _search_noted(self, *, with_chains: bool) -> None:
+        while self._noted:
+            self._make_pass(self._noted)
+            chains, self._chains, self._noted = self._chains, {}, set()
+            for key, work in chains.items() if with_chains else ():
+                self._steps, self.gaps, self._provisional = 0, set(), {}
+                self.chain(key, work)
 
     def _make_pass(self, texts: set[str]) -> None:
         hits = []

@@ -4,6 +4,7 @@ import sys
 from collections import Counter, deque
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import product
 
 from tracepin.domain.source import Location
@@ -108,6 +109,8 @@ class Reach:
         sure = [b.end for b in exits if truth(self._names, b.subject, place)]
         extent = replace(extent, end=min([extent.end, *sure]))
 
+        is_off = cache(lambda block: truth(self._names, block.subject, place) is False)
+
         def route_to(offset: int, blocks: tuple[Block, ...]) -> Route | None:
             if not extent.covers(offset) or any(each.covers(offset) for each in children):
                 return None
@@ -115,8 +118,7 @@ class Reach:
                 return None
             if declaration.kind == "class" and _is_static(declaration, blocks) != route.is_static:
                 return None
-            tests = (b.subject for b in blocks if b.kind in ("branch", "loop"))
-            if any(truth(self._names, each, place) is False for each in tests):
+            if any(is_off(block) for block in blocks if block.kind in ("branch", "loop")):
                 return None
             inside = [block for block in blocks if extent.covers(block.start)]
             doubt = route.doubt
@@ -125,7 +127,7 @@ class Reach:
             elif any(block.kind == "catch" for block in inside):
                 doubt = "It runs only after an exception."
             loops = route.loops + sum(block.kind == "loop" for block in inside)
-            return replace(route, loops=loops, doubt=doubt, is_static=False)
+            return Route(route.hops, loops, doubt, is_once=route.is_once)
 
         for call in declaration.calls:
             if not (here := route_to(call.end, call.blocks)):
