@@ -36,7 +36,7 @@ def without_comments(text):
 def spelled_out(argument, text, is_kotlin):
     def value(piece):
         piece = piece.strip()
-        if re.fullmatch(STRING, piece):
+        if re.fullmatch(f"{STRING}|'.'", piece):
             inside = piece[1:-1].replace('\\"', '"')
             holes = r"\$\{([^}]*)\}|\$(\w+)" if is_kotlin else "(?!)"
             return re.sub(holes, lambda hole: value(hole[1] or hole[2]), inside)
