@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from tracepin.domain.anchor import Anchor, Frame, Stack
 from tracepin.domain.source import Link
 from tracepin.linking.names import Names
-from tracepin.linking.stacks.frames import Spot, is_kernel, spots
+from tracepin.linking.stacks.frames import ANOTHER_REVISION, Spot, is_kernel, spots
 from tracepin.linking.stacks.spelling import FrameName, java_method_of, parse
 from tracepin.linking.tables import costly_calls, row_for
 
@@ -89,7 +89,7 @@ def _freed_at(spot: Spot) -> int | None:
 
 def _counts(each: Spot, cause: Spot) -> bool:
     """A caller in another revision puts the cause in doubt. One that R8 left unclear does not."""
-    return each is cause or any("looks like another revision" in doubt for doubt in each.doubts)
+    return each is cause or any(ANOTHER_REVISION in doubt for doubt in each.doubts)
 
 
 def _weight(blames: list[_Blame]) -> float:

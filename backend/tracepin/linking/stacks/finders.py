@@ -12,7 +12,7 @@ from tracepin.linking.program import JVM
 from tracepin.linking.site import Site
 from tracepin.linking.stacks.callers import stack_link
 from tracepin.linking.stacks.frames import spots
-from tracepin.linking.stacks.locks import lock_link, owner_side
+from tracepin.linking.stacks.locks import lock_link, owner_doubts, owner_side
 from tracepin.linking.stacks.platform import kernel_sites, platform_sites
 from tracepin.linking.stacks.spelling import parse
 
@@ -95,6 +95,7 @@ def by_frames(names: Names, anchor: Anchor, found: list[Site] | Link) -> list[Si
 def with_other_sides(names: Names, anchor: Anchor, link: Link) -> Link:
     """Adds where a lock's owner was, and the platform's and the kernel's part."""
     related, owner = owner_side(names, anchor) if _is_about_locks(anchor) else ([], "")
+    moved = owner_doubts(names, anchor) if related else []
     if not link.sites and related:
         return Link(sites=related[:1], related=related[1:], reason=f"A library waited. {owner}")
     below = [
@@ -105,7 +106,7 @@ def with_other_sides(names: Names, anchor: Anchor, link: Link) -> Link:
         update={
             "related": list(dict.fromkeys([*link.related, *related])),
             "reason": f"{link.reason} {owner}".strip(),
-            "doubts": [*link.doubts, *filter(None, [anchor.retrace_doubt])],
+            "doubts": [*link.doubts, *filter(None, [anchor.retrace_doubt]), *moved],
         }
     )
 
@@ -141,6 +142,9 @@ def _is_about_locks(anchor: Anchor) -> bool:
 
 
 def _traced(names: Names, anchor: Anchor) -> Link | None:
+    locked = lock_link(names, anchor) if _is_about_locks(anchor) else None
+    if locked and locked.doubts and anchor.type == "stack":
+        return locked  # The stack's line would be taken on trust, and it holds no lock here.
     # Samples are taken while a thread runs, and say nothing of its waits.
     if anchor.type == "stack" or anchor.activity in ("cpu", "unknown"):
         link = stack_link(names, anchor)
@@ -148,7 +152,7 @@ def _traced(names: Names, anchor: Anchor) -> Link | None:
         is_thin = anchor.type == "slices" and sum(stack.weight for stack in anchor.stacks) < 3
         if link and not is_thin:
             return link
-    return lock_link(names, anchor) if _is_about_locks(anchor) else None
+    return locked
 
 
 def _entry(site: Site, path: Sequence[Location]) -> int | None:

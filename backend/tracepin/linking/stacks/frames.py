@@ -12,6 +12,8 @@ from tracepin.linking.stacks.declarations import Meaning, facade_of, meanings
 from tracepin.linking.stacks.spelling import CONSTRUCTOR, FrameName, java_method_of, parse
 from tracepin.linking.tables import is_listed
 
+ANOTHER_REVISION = "the source looks like another revision"
+
 _COMPILED = NATIVE | {"rust"}
 _KERNEL_MODULE = re.compile(r"kallsyms|vmlinux|^/?\[?kernel\]?$|\.ko$")
 _PLATFORM_MODULE = re.compile(
@@ -168,14 +170,29 @@ def _placed(spot: Spot, frame: Frame, callee: FrameName | None) -> Spot:
     elif frame.line > len(text) and spot.file.outline.language == "kotlin":
         doubt = f"{said}, past the file's end: in an inlined function, or in another revision."
     elif not spot.meaning.covers(frame.line):
-        doubt = f"{said}, outside it: the source looks like another revision."
+        doubt = f"{said}, outside it: {ANOTHER_REVISION}."
     elif re.fullmatch(r"\s*(?:(?://|/\*|\* |\*/).*|\*)?", text[frame.line - 1]):
-        doubt = f"{said}, which holds no code: the source looks like another revision."
+        doubt = f"{said}, which holds no code: {ANOTHER_REVISION}."
     elif is_sure and lines and not any(frame.line in span for span in lines.values()):
-        doubt = f"{said}, which does not call {callee}: the source looks like another revision."
+        doubt = f"{said}, which does not call {callee}: {ANOTHER_REVISION}."
+    elif callee and not _may_call(spot, frame.line, callee):
+        doubt = f"{said}, where no call of {callee} is written: it is implicit, or the line moved."
+        if not lines:
+            return replace(spot, lines=(frame.line,), doubts=(doubt,))
     else:
         return replace(spot, lines=(frame.line,), is_exact=True)
     return replace(by_callee, doubts=(doubt,))
+
+
+def _may_call(spot: Spot, line: int, callee: FrameName) -> bool:
+    """A line number alone fits whatever stands there now, so the text has to bear it out."""
+    if any(line in span for span in _calls_of(spot, callee).values()):
+        return True
+    here = [call.name for call in spot.meaning.calls if call.line <= line <= call.end_line]
+    if spot.file.family != JVM or callee.in_lambda:
+        return bool(here)  # Inlining hides a native callee's name, and a lambda has none.
+    # Kotlin's own inline functions leave no frame: `withLock` calls `lock`.
+    return any(name.lower().endswith(callee.function.lower()) for name in here)
 
 
 def _is_put_off(spot: Spot, line: int) -> bool:

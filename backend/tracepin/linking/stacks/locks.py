@@ -9,7 +9,7 @@ from tracepin.linking.names import Names
 from tracepin.linking.program import Place
 from tracepin.linking.sections import Extent
 from tracepin.linking.site import Site
-from tracepin.linking.stacks.frames import Spot, spots
+from tracepin.linking.stacks.frames import ANOTHER_REVISION, Spot, spots
 from tracepin.linking.tables import costly_calls
 from tracepin.syntax.outline import Declaration
 
@@ -59,8 +59,7 @@ def lock_link(names: Names, anchor: Anchor) -> Link | None:
 
 def owner_side(names: Names, anchor: Anchor) -> tuple[list[Location], str]:
     """Where the owner took the lock, then what it likeliest did there; and a sentence on it."""
-    waits = _worst_waits(anchor)
-    wait = max(waits, key=lambda each: (bool(each.owner), each.wait_ms), default=None)
+    wait = _worst_owned(anchor)
     if not wait or not wait.owner:
         return [], ""
     who = wait.owner_thread or "Another thread"
@@ -85,6 +84,18 @@ def owner_side(names: Names, anchor: Anchor) -> tuple[list[Location], str]:
         related += [each for each in work if each != related[0]][:1]
     at = f", likeliest at {_short(related[1])}" if did and related[1:] else ""
     return related, f"{who} held the lock from {_short(related[0])}{meanwhile}{at}."
+
+
+def owner_doubts(names: Names, anchor: Anchor) -> list[str]:
+    """If the owner's line is of another revision, so may the waiter's be."""
+    wait = _worst_owned(anchor)
+    found = spots(names, wait.owner) if wait and wait.owner else []
+    return [doubt for spot in found[:1] for doubt in spot.doubts if ANOTHER_REVISION in doubt]
+
+
+def _worst_owned(anchor: Anchor) -> LockWait | None:
+    waits = _worst_waits(anchor)
+    return max(waits, key=lambda each: (bool(each.owner), each.wait_ms), default=None)
 
 
 def _short(location: Location) -> str:
