@@ -122,7 +122,7 @@ class Turn {
 
   draw(shown) {
     this.shown = shown;
-    const { analysis, cards, caveats, answer } = shown;
+    const { analysis, cards, warnings, caveats, answer } = shown;
     const hasEnded = !isUnderWay(analysis);
     const restarted = "The choice of source or consent changed, so this is a new conversation.";
     fill(
@@ -130,6 +130,8 @@ class Turn {
       state.restartedId === analysis.id && h("p.notice.info", restarted),
       asked(analysis),
       hasEnded && overview(shown),
+      hasEnded && warnings.filter(([, note]) => note !== analysis.summary).map(notice),
+      hasEnded && sourceHint(analysis),
       shown.compared.map(comparedTest),
       answer.length > 0 &&
         h(".answer", h("small", `${analysis.answer.model} writes`), answer.map(markdown)),
@@ -140,12 +142,10 @@ class Turn {
     );
     if (!hasEnded) return;
     fill(this.parts.activity);
-    const notes = caveats.filter(([, note]) => note !== analysis.summary);
     fill(
       this.parts.end,
       analysis.patches?.map(patchCard),
-      notes.map(([heading, note]) => h("p.notice.warn", h("strong", `${heading}. `), prose(note))),
-      sourceHint(analysis),
+      caveats.map(notice),
       h(
         ".turn-end",
         fold("receipt", "Receipt", () => receipt(shown)),
@@ -159,6 +159,7 @@ class Turn {
   }
 }
 
+const notice = ([heading, note]) => h("p.notice.warn", h("strong", `${heading}. `), prose(note));
 const markdown = (node) => (node.tag ? h(node.tag, node.children.map(markdown)) : node);
 
 function asked({ question, selection: { startTs, endTs }, trace }) {
@@ -187,7 +188,7 @@ function sourceHint({ claims, sourceUseDecision, parentId, question }) {
   if (!claims.length || parentId || sourceUseDecision.status !== "not_selected") return null;
   return h(
     "p.notice.info",
-    "No source was selected, so these name no lines. ",
+    "No source was selected, so the findings name no lines. ",
     h("button.link", { onclick: () => update({ view: "codebases" }) }, "Choose the app's folder"),
     ", then ",
     h("button.link", { onclick: () => ask({ question, isFresh: true }) }, "run again"),

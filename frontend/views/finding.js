@@ -17,7 +17,7 @@ const ACTIVITIES = {
   wait: "Waiting for a thread",
   lock: "Lock",
   binder: "Binder",
-  io: "Disk",
+  io: "I/O or kernel",
   gc: "Garbage collection",
   unknown: "Not recorded",
 };
@@ -81,7 +81,10 @@ function threadStates({ claim }) {
   const legend = states.map(([name, spent]) =>
     h("li", h(`i.${name}`), `${ACTIVITIES[name]} ${ms(spent)}`),
   );
-  return h(".states", h(".states-bar", bar), h("ul", legend));
+  // An interval's anchor is only the longest of the stretches that the claim adds up.
+  const isPart = claim.anchors[0].type === "interval" && total < 0.9 * claim.costMs;
+  const scope = isPart && h("li", "In the longest:");
+  return h(".states", h(".states-bar", bar), h("ul", scope, legend));
 }
 
 /** From site to cause. A click on a step shows its code. */

@@ -90,6 +90,6 @@ function welcome() {
     h("h2", "Drop a trace here"),
     h("p", "Perfetto, systrace, simpleperf, a method trace, a heap dump or an ANR's thread dump."),
     h(".row", button("Choose a trace", chooseFile, "primary"), button("Try the demo", demo)),
-    h("small", prose("No trace yet? `tracepin record --package YOUR.APP` makes one.")),
+    h("small", prose("No trace yet? `tracepin record --scene startup --package YOUR.APP`")),
   );
 }

@@ -2,7 +2,7 @@
 title = "Hot code"
 description = """CPU samples by the app's deepest function on the stack. Samples in a section that \
 the main-thread scene weighs are left to it, so that no time counts twice. So is a function that is \
-a small part of a long wait outside any section."""
+a small part of the long stretches outside any section."""
 scene = "cpu"
 needs = ["samples"]
 
@@ -44,8 +44,8 @@ on_main = "on_main"
 when = "is_finding"
 cost = "cpu_ms"
 kind = "cpu"
-text = """`{function}` and the library and platform code under it ran for about {cpu_ms} on \
-{place}: {samples} of the app's {all_samples} samples ({share_percent})."""
+text = """`{function}` ran for about {cpu_ms} on {place}, counting the library and platform code \
+that it calls: {samples} of {all_samples} sample(s), or {share_percent}."""
 suggestion = "Do less here, call it less often, or cache what it computes."
 limit = 5
 */
@@ -62,17 +62,17 @@ in_sections AS MATERIALIZED (
   CROSS JOIN app_moments m ON m.owner_id = w.id
   CROSS JOIN app_samples s ON s.ts >= m.ts AND s.ts < m.ts + m.dur AND +s.utid = m.utid
 ),
-waits AS MATERIALIZED (
-  SELECT ts, dur FROM app_stretches WHERE activity != 'cpu' AND section IN (
-    SELECT section FROM app_stretches GROUP BY section HAVING sum(dur) >= 2e6 * $main_ms
+in_stretches AS MATERIALIZED (
+  SELECT id FROM app_stretch_samples WHERE NOT is_hot AND section IN (
+    SELECT section FROM app_stretches GROUP BY section
+    HAVING max(dur) >= 1e6 * $main_ms OR sum(dur) >= 2e6 * $main_ms
   )
 ),
 by_stack AS (
   SELECT callsite_id, is_main, utid, count(*) AS samples,
-    sum(is_main AND EXISTS (SELECT 1 FROM waits w WHERE s.ts BETWEEN w.ts AND w.ts + w.dur)) AS in_waits,
     sum(is_main AND EXISTS (SELECT 1 FROM app_startups l WHERE s.ts BETWEEN l.ts AND l.ts + l.dur)) AS in_launch
   FROM app_samples s
-  WHERE +id NOT IN in_sections AND $section IS NULL
+  WHERE +id NOT IN in_sections AND +id NOT IN in_stretches AND $section IS NULL
   GROUP BY callsite_id, is_main
 ),
 ranked AS (
@@ -82,7 +82,7 @@ ranked AS (
 functions AS (
   SELECT
     blamed, is_main, max(origin) AS origin, max(utid) FILTER (WHERE rank = 1) AS utid,
-    sum(in_waits) AS in_waits, sum(samples) AS samples, sum(samples) * (SELECT interval_ms FROM app_sampling) AS cpu_ms,
+    sum(samples) AS samples, sum(samples) * (SELECT interval_ms FROM app_sampling) AS cpu_ms,
     sum(in_launch) * (SELECT interval_ms FROM app_sampling) AS startup_ms,
     (SELECT count(*) FROM app_samples) AS all_samples,
     group_concat(callsite_id || ':' || samples) FILTER (WHERE rank <= 40) AS stacks
@@ -97,7 +97,6 @@ SELECT
     WHEN origin < 3 AND (samples < max(10, 0.1 * all_samples) OR origin = 0) THEN FALSE
     -- A worker's stack that shows only the platform, such as a bare `read`, leads to no code.
     WHEN origin = 1 AND NOT is_main AND 3 * samples < all_samples THEN FALSE
-    WHEN 2 * in_waits > samples AND 4e6 * cpu_ms < (SELECT sum(dur) FROM waits) THEN FALSE
     WHEN samples >= 3 AND cpu_ms >= iif(is_main, 1, 10) * $main_ms AND samples >= 0.01 * all_samples THEN TRUE
     ELSE 100.0 * samples / all_samples >= $share_percent AND samples >= min(3, all_samples)
       AND samples >= 0.1 * max(samples) OVER ()

@@ -28,6 +28,7 @@ calls = ["int", "Its calls. In a sampled trace, the runs of samples that hold it
 total_ms = ["ms", "From entry to exit. Recursion counts once."]
 self_ms = ["ms", "Of that, time in its own code."]
 owned_ms = ["ms", "Of that, all but the time in other methods of the app, and a background thread's waits."]
+whole_ms = ["ms", "`total_ms`, if that is a tenth more than it owns."]
 waiting_ms = ["ms", "Its time in a sleep, a wait or a poll."]
 kind = ["text", "`wait` if that is most of what it owns, else `slow_method`."]
 stacks = ["text", "The calls under it with most time of their own."]
@@ -46,8 +47,8 @@ count = "calls"
 when = "is_finding"
 cost = "owned_ms"
 kind = "{kind}"
-text = """`{method}` took {total_ms} on {place}, {owned_ms} of it in its own code and the library \
-and platform code under it."""
+text = """`{method}` took {owned_ms} on {place} in {calls} call(s), counting the library and \
+platform code that it calls[; {whole_ms} with the app's other methods]."""
 suggestion = "Do less here, call it less often, or move it off the main thread."
 limit = 6
 */
@@ -110,7 +111,7 @@ judged AS (
 SELECT
   str_split(method, ': (', 0) AS method, is_main AS on_main, utid,
   iif(is_main, 'the main thread', 'background threads') AS place,
-  calls, total_ms, self_ms, owned_ms, waiting_ms,
+  calls, total_ms, self_ms, owned_ms, iif(total_ms > 1.1 * owned_ms, total_ms, NULL) AS whole_ms, waiting_ms,
   iif(is_main AND waiting_ms > owned_ms / 2, 'wait', 'slow_method') AS kind, stacks, is_finding
 FROM judged
 WHERE harm_rank <= 20 OR total_rank <= 20

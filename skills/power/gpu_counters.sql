@@ -14,7 +14,7 @@ gpu_peak = ["float", "The highest."]
 
 [figures]
 gpu_mean = "Mean of {counter}"
-gpu_peak = "Its peak"
+gpu_peak = "Peak of {counter}"
 */
 SELECT k.name AS counter, count(*) AS samples, avg(value) AS gpu_mean, max(value) AS gpu_peak
 FROM counter_track k CROSS JOIN counter c ON c.track_id = k.id

@@ -23,7 +23,8 @@ source = "The delay at which a response stops feeling immediate (Nielsen, 1993).
 section = ["text", "A name for the stretches with this activity."]
 activity = ["text", "What the thread mostly did in them."]
 count = ["int", "How many there were."]
-total_ms = ["ms", "Their sum."]
+total_ms = ["ms", "Their sum, without `hot_ms`."]
+hot_ms = ["ms", "Their time in hot functions, which the CPU scene claims."]
 median_ms = ["ms", "Their median, if there were several."]
 worst_ms = ["ms", "The longest."]
 startup_ms = ["ms", "Of the total, time in a launch."]
@@ -43,13 +44,25 @@ dur = "dur"
 when = "is_finding"
 cost = "total_ms"
 text = """The main thread spent {total_ms} outside any section, mostly {activity}\
-[, in {count} stretches (median {median_ms}, worst {worst_ms})]."""
+[, in {count} stretches (median {median_ms}, worst {worst_ms})][, not counting {hot_ms} in \
+hot functions]."""
 */
+WITH hot AS MATERIALIZED (
+  SELECT section, sum(interval_ms) AS hot_ms, total(interval_ms) FILTER (WHERE in_launch) AS launch_ms
+  FROM app_stretch_samples WHERE is_hot GROUP BY section
+),
+stretches AS (
+  SELECT
+    section, activity, count(*) AS count, max(0, sum(dur) / 1e6 - coalesce(hot_ms, 0)) AS total_ms, hot_ms,
+    iif(count(*) > 1, percentile(dur, 50) / 1e6, NULL) AS median_ms, max(dur) / 1e6 AS worst_ms,
+    max(0, total(dur) FILTER (WHERE in_launch) / 1e6 - coalesce(launch_ms, 0)) AS startup_ms, utid, ts, dur
+  FROM app_stretches LEFT JOIN hot USING (section)
+  GROUP BY section
+)
 SELECT
-  section, activity, count(*) AS count, sum(dur) / 1e6 AS total_ms,
-  iif(count(*) > 1, percentile(dur, 50) / 1e6, NULL) AS median_ms,
-  max(dur) / 1e6 AS worst_ms, total(dur) FILTER (WHERE in_launch) / 1e6 AS startup_ms, utid, ts, dur,
-  max(dur) >= $long_ms * 1e6 OR sum(dur) >= $repeats_ms * 1e6 AS is_finding
-FROM app_stretches
-GROUP BY section
+  *,
+  (min(worst_ms, total_ms) >= $long_ms OR total_ms >= $repeats_ms)
+    -- A small rest is no more than the error of sampling.
+    AND 3 * total_ms >= coalesce(hot_ms, 0) AS is_finding
+FROM stretches
 ORDER BY total_ms DESC;

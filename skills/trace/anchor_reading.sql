@@ -71,6 +71,15 @@ moments AS MATERIALIZED (
   FROM app_states
   WHERE $utid IS NOT NULL AND utid = $utid AND ts < $ts + $dur AND ts + dur > $ts
 ),
+-- A wait is held against durations in the code, so the edge of a range must not shorten it.
+whole_moments AS (
+  SELECT activity, dur, iif(
+    $is_narrowed AND (ts = $start_ts OR ts + dur = $end_ts),
+    coalesce((SELECT s.dur FROM app_states s WHERE s.utid = m.utid AND s.ts <= m.ts AND s.ts + s.dur > m.ts), dur),
+    dur
+  ) AS whole_dur
+  FROM moments m
+),
 -- The platform slices that the anchor owns, and the sections directly inside it.
 inside AS MATERIALIZED (
   SELECT id, utid, name, section, role, ts, dur FROM app_tree
@@ -83,7 +92,7 @@ inside AS MATERIALIZED (
 ),
 -- A lock wait or a binder call in no section is an anchor itself.
 marked AS MATERIALIZED (
-  SELECT id, name, ts, dur FROM inside UNION ALL SELECT id, name, ts, dur FROM instances
+  SELECT id, utid, name, ts, dur FROM inside UNION ALL SELECT id, utid, name, ts, dur FROM instances
 ),
 binder_calls AS (
   SELECT
@@ -142,8 +151,8 @@ parts (part, name, detail, ref, count, total_ns, median_ns, worst_ns) AS (
   FROM (SELECT a.name FROM worst w, ancestor_slice(w.id) a WHERE w.id IS NOT NULL ORDER BY a.depth DESC)
   UNION ALL
   SELECT * FROM (
-    SELECT 'activity', activity, NULL, NULL, count(*), sum(dur), percentile(dur, 50), max(dur)
-    FROM moments GROUP BY activity ORDER BY 6 DESC
+    SELECT 'activity', activity, NULL, NULL, count(*), sum(dur), percentile(whole_dur, 50), max(whole_dur)
+    FROM whole_moments GROUP BY activity ORDER BY 6 DESC
   )
   UNION ALL
   SELECT * FROM (
@@ -174,6 +183,11 @@ parts (part, name, detail, ref, count, total_ns, median_ns, worst_ns) AS (
       WHERE t.tid = l.owner_tid AND s.ts < l.ts + l.worst_dur AND s.ts + s.dur > l.ts
         -- If another thread ended the wait, the lock changed hands, and this one is not to blame.
         AND t.utid IN (SELECT waker_utid FROM moments WHERE ts BETWEEN l.ts AND l.ts + l.worst_dur)
+        -- So it did if the owner has meanwhile queued at the same line.
+        AND t.utid NOT IN (
+          SELECT o.utid FROM marked o WHERE o.ts BETWEEN l.ts AND l.ts + l.worst_dur
+            AND str_split(o.name, 'blocking from ', 1) = str_split(l.name, 'blocking from ', 1)
+        )
       GROUP BY s.activity ORDER BY sum(s.dur) DESC
     ),
     owner_tid, count, dur, NULL, worst_dur

@@ -170,3 +170,11 @@ def test_an_apps_own_file_may_set_thresholds_but_no_model(two_naps, analyse, tre
     assert len(analyse(two_naps, tree({**code, "tracepin.toml": toml})).claims) == 2
     with pytest.raises(BadInput, match="may set only"):
         analyse(two_naps, tree({"tracepin.toml": 'model = "x"'}))
+
+
+@pytest.mark.parametrize(("question", "is_answered"), [("does it leak?", False), ("卡顿", True)])
+def test_the_summary_says_when_no_finding_answers(scene, analyse, question, is_answered):
+    with scene.app().main.section("Cart.open") as main:
+        main.sleep(300)
+    summary = analyse(scene, question=question).summary
+    assert summary.startswith("Nothing found about memory, but data is missing.") != is_answered

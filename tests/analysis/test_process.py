@@ -65,3 +65,17 @@ def test_an_unknown_process_is_refused_with_the_likely_ones(scene, analyse):
     busy(scene.app("com.example.shop"))
     with pytest.raises(NotFound, match=r"likeliest are: com\.example\.shop"):
         analyse(scene, process="com.example.shopping")
+
+
+def test_a_config_may_name_the_app_by_its_pid(analyse, corpus, tree):
+    other = tree(manifest("com.example.perfetto.startup"))
+    analysis = analyse(corpus / "tut-native-heap-before.pftrace", other)
+    assert analysis.trace.process.name == "com.example.perfetto.nativeheap"
+    assert [check.code for check in analysis.checks] == ["source_mismatch"]
+
+
+def test_the_config_completes_a_name_that_was_cut_to_a_threads(scene, analyse):
+    scene.configured.append("com.example.shopping")
+    busy(scene.process("xample.shopping"))
+    analysis = analyse(scene)
+    assert (analysis.trace.process.name, len(analysis.claims)) == ("com.example.shopping", 1)

@@ -5,6 +5,7 @@ import pytest
 from tracepin.analysis.built_in import investigate
 from tracepin.app.request import RunRequest, SourceRequest
 from tracepin.app.runs import Run
+from tracepin.report import text
 
 
 def cache(body, name="Cache", package="com.example.shop"):
@@ -93,3 +94,17 @@ def test_a_damaged_query_cache_is_not_believed(asleep, analyse, home):
     [file] = (home / "cache").iterdir()
     file.write_text(file.read_text().replace("Cache.warm", "Cache.cold"))
     assert analyse(asleep).claims == first.claims
+
+
+@pytest.mark.parametrize(("written_ms", "status"), [(300, "corroborated"), (100, "compatible")])
+def test_a_range_does_not_shorten_a_sleep(analyse, asleep, tree, written_ms, status):
+    source = tree(cache(f"Thread.sleep({written_ms});"))
+    analysis = analyse(asleep, source, time_range="100ms..200ms")
+    assert "took 100 ms of this range" in analysis.claims[0].text
+    assert analysis.source_claim_bindings[0].mechanism_status == status
+
+
+def test_another_apps_source_is_told_once_and_before_the_findings(analyse, asleep, tree):
+    note = text.render(analyse(asleep, tree(cache("Thread.sleep(300);", package="org.other"))))
+    assert " ".join(note.split()).count("does not seem to match") == 1
+    assert note.index("does not seem") < note.index("1. 300 ms")

@@ -7,7 +7,7 @@ import pytest
 from google.protobuf import text_format
 from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import TraceConfig
 
-from tracepin.app.record import Recording
+from tracepin.app.record import Recorder
 from tracepin.domain.errors import BadInput, Failed
 
 APP = "com.example.shop"
@@ -68,14 +68,14 @@ def adb(tmp_path, monkeypatch):
 @pytest.fixture
 def record(tmp_path):
     def run(scene="frames", say=lambda message: None):
-        Recording(scene, APP).record(tmp_path / "out.pftrace", None, say)
+        Recorder(scene, APP).record(tmp_path / "out.pftrace", None, say)
         return (tmp_path / "out.pftrace").read_text()
 
     return run
 
 
 def sources(scene, api):
-    config = text_format.Parse(Recording(scene, APP).config(api), TraceConfig())
+    config = text_format.Parse(Recorder(scene, APP).config(api), TraceConfig())
     return {each.config.name: each.config for each in config.data_sources}
 
 
@@ -107,18 +107,18 @@ def test_a_source_is_asked_for_only_where_it_exists_and_is_needed(scene, source,
 )
 def test_a_device_that_is_too_old_gets_a_command_that_works_there(scene, api, tool):
     with pytest.raises(BadInput, match=f"adb shell {tool} .*{APP}"):
-        Recording(scene, APP).config(api)
+        Recorder(scene, APP).config(api)
 
 
 @pytest.mark.parametrize("name", ["a.b; reboot", 'a.b" }', "$(id)", "-a.b", "a.b\n", ""])
 def test_only_a_package_name_is_taken(name):
     with pytest.raises(BadInput, match="not a package name"):
-        Recording("startup", name)
+        Recorder("startup", name)
 
 
 def test_an_unknown_scene_lists_the_scenes():
     with pytest.raises(BadInput, match=", ".join(SCENES)):
-        Recording("jank", APP)
+        Recorder("jank", APP)
 
 
 def test_printing_a_config_needs_no_device(cli, adb):
@@ -134,7 +134,7 @@ def test_a_start_is_cold_and_inside_the_recording(cli, adb, tmp_path):
     stop, start, launch, _wait, pull, remove = adb.commands[3:]
     assert stop == ["am", "force-stop", APP]
     assert start[:2] == ["perfetto", "--background-wait"]
-    assert adb.calls[4][1] == Recording("startup", APP).config(34)
+    assert adb.calls[4][1] == Recorder("startup", APP).config(34)
     assert launch[:2] == ["am", "start"]
     assert adb.calls[5][0][-1].endswith(f"-n '{APP}/.Main$Launcher'")
     assert start[-1] == pull[-2] == remove[-1]

@@ -37,6 +37,8 @@ def test_the_demos_traces_are_what_their_generator_writes(tmp_path):
         ([DEMO, "--process", "org.absent"], "no process `org.absent`"),
         ([DEMO, "--source", "."], "no "),
         ([DEMO, "--output", "absent/out.txt"], "Cannot write"),
+        ([DEMO, SHOP], "Put --source before it"),
+        ([DEMO, "--range", "500ms..200ms"], "ends before it starts"),
         ([DEMO, "--mode", "quick"], "run --help"),
     ],
 )

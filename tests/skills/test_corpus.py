@@ -2,6 +2,7 @@
 
 import pytest
 
+from skills.tables import rows
 from tracepin.report.findings import findings_of
 
 
@@ -14,10 +15,6 @@ def real(analyse, corpus):
         return result
 
     return run
-
-
-def rows(result, skill):
-    return next(each for each in result.evidence if each.skill == skill).records()
 
 
 def test_the_native_leak_and_its_fix(real):
@@ -87,6 +84,7 @@ def test_the_main_thread_behind_a_lock_that_is_never_released(real, corpus):
     result = real("anr-measure-r8.txt", mapping=corpus / "anr-measure-r8.mapping.txt")
     [claim] = result.claims
     assert "`sh.frankenstein.android.DeadlockToken` that `APP: Locker` held" in claim.text
+    assert result.summary.startswith("The dump shows the main thread waiting for a lock.")
     assert "bl.q" not in claim.text
     [lock] = claim.anchors[0].locks
     assert (lock.blocked.line, lock.owner.line, lock.owner_activity) == (228, 218, "sleep")

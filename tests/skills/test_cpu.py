@@ -1,15 +1,11 @@
 import pytest
 
 from scenes.profiles import CpuProfile
+from skills.tables import claims, rows
 from tracepin.report.findings import findings_of
 
 LOOP = ("android.os.Handler.dispatchMessage", "android.os.Looper.loop")
 PARSE, LOAD = "com.example.shop.Feed.parse", "com.example.shop.Feed.load"
-
-
-def rows(result, skill, table):
-    [found] = [e for e in result.evidence if (e.skill, e.table) == (skill, table)]
-    return found.records()
 
 
 def test_library_and_platform_time_goes_to_the_apps_function_that_called_it(scene, analyse):
@@ -43,20 +39,33 @@ def test_samples_in_a_slow_section_are_not_claimed_twice(scene, analyse):
     assert [claim.anchors[0].name for claim in analyse(scene).claims] == ["loadFeed", LOAD]
 
 
-@pytest.mark.parametrize(("cpu_ms", "kinds"), [(60, ["runnable"]), (400, ["runnable", "cpu"])])
-def test_a_small_part_of_a_long_wait_is_not_claimed_again(scene, analyse, cpu_ms, kinds):
+@pytest.mark.parametrize(
+    ("cpu_ms", "costs"), [(30, [("runnable", 630)]), (400, [("runnable", 600), ("cpu", 400)])]
+)
+def test_a_hot_functions_time_is_not_also_time_outside_any_section(scene, analyse, cpu_ms, costs):
     main = scene.app().main
     CpuProfile(scene).run(main.run(1).starve(600), cpu_ms, PARSE, *LOOP)
-    assert [claim.kind for claim in analyse(scene).claims] == kinds
+    found = claims(analyse(scene))
+    assert [(claim.kind, round(claim.cost_ms, -1)) for claim in found] == costs
+
+
+def test_running_that_no_hot_function_explains_stays_a_finding(scene, analyse):
+    main, profile = scene.app().main, CpuProfile(scene)
+    profile.run(main, 100, PARSE, *LOOP)
+    for number in range(10):
+        profile.run(main, 30, f"com.example.shop.Step{number}.run", *LOOP)
+    rest, hot = claims(analyse(scene))
+    assert (round(rest.cost_ms, -1), hot.cost_ms) == (300, 100)
+    assert "not counting 100 ms in hot functions" in rest.text
 
 
 def test_a_workers_time_is_no_delay_and_a_bystanders_is_nothing(scene, analyse):
     app, profile = scene.app(), CpuProfile(scene)
     profile.run(app.thread("sync"), 800, PARSE)
     profile.run(scene.process("com.example.other").main, 900, "com.example.other.Game.tick")
-    assert [(c.anchors[0].name, c.cost_kind) for c in analyse(scene).claims] == [
-        (PARSE, "thread_time")
-    ]
+    result = analyse(scene)
+    assert [(c.anchors[0].name, c.cost_kind) for c in result.claims] == [(PARSE, "thread_time")]
+    assert [row["function"] for row in rows(result, "hot_functions", "functions")] == [PARSE]
 
 
 def test_samples_of_a_tracepoint_are_not_cpu_time(scene, analyse):

@@ -67,7 +67,7 @@ def test_a_chain_of_locks_is_followed_to_its_end_and_is_no_deadlock(dumped):
         ("sync", "Blocked", [at("reprice", 10), wants("b", 3), holds("a")]),
         ("net", "Native", [transact, at("fetch", 20), holds("b")]),
     ).claims
-    assert (claim.kind, claim.cost) == ("lock", "unknown time")
+    assert (claim.kind, claim.cost) == ("lock", "duration unknown")
     assert "`net` was waiting for a binder reply in `com.example.shop.Cart.fetch`" in claim.text
 
 

@@ -26,12 +26,12 @@ def test_a_slow_section_is_claimed_once_and_explains_its_frames(scene, analyse, 
     slow_binds(app, 3, timeline=timeline)
     result = analyse(scene)
     assert [claim.anchors[0].name for claim in claims(result)] == ["Row.bind"]
-    assert result.summary == "3 of 20 frames were janky. The findings explain 3 of them."
+    assert result.summary == "3 of 20 frames were janky. The findings explain all of them."
     assert figures(result)["frames.janky_percent"] == 15
     assert figures(result)["frames.p50_ms"] == approx(2.6, abs=0.2)
     assert figures(result)["frames.p90_ms"] == approx(42.6, abs=0.2)
-    assert [row["at_fault"] for row in result.worst_frames] == ["app"] * 3
-    assert result.worst_frames[0]["overrun_ms"] == approx(26, abs=0.3)
+    assert [frame.at_fault for frame in result.worst_frames] == ["app"] * 3
+    assert result.worst_frames[0].overrun_ms == approx(26, abs=0.3)
 
 
 @mark.parametrize(("hz", "janky"), [(60, 0), (120, 2)])
@@ -50,7 +50,7 @@ def test_each_later_stage_is_blamed_for_its_own_frames(scene, analyse):
     frames(app, 6, shown_late=True)
     result = analyse(scene)
     assert [c.kind for c in claims(result)] == ["render_thread", "gpu", "surface_flinger"]
-    assert result.summary == "18 of 18 frames were janky. The findings explain 18 of them."
+    assert result.summary == "18 of 18 frames were janky. The findings explain all of them."
 
 
 def test_two_late_frames_are_told_but_are_no_finding(scene, analyse):
@@ -100,7 +100,7 @@ def test_unnamed_code_that_holds_a_frame_back_is_found(scene, analyse):
     result = analyse(scene)
     [claim] = claims(result)
     assert (claim.kind, claim.anchors[0].type) == ("sleep", "interval")
-    assert result.summary == "1 of 10 frames was janky. The findings explain 1 of them."
+    assert result.summary == "1 of 10 frames was janky. The findings explain all of them."
 
 
 def test_an_idle_thread_or_a_late_vsync_is_not_the_apps_fault(scene, analyse):
@@ -126,7 +126,7 @@ def test_flutters_two_threads_each_have_a_whole_period(scene, analyse):
     result = analyse(scene)
     [claim] = claims(result)
     assert (claim.anchors[0].name, claim.cost_kind) == ("BUILD", "delay")
-    assert result.summary == "3 of 13 frames were janky. The findings explain 3 of them."
+    assert result.summary == "3 of 13 frames were janky. The findings explain all of them."
 
 
 def test_a_launchs_few_frames_give_no_percentiles(scene, analyse):
@@ -197,4 +197,4 @@ def test_a_real_timeline_with_many_jank_types_and_no_sections(corpus, analyse):
     result = analyse(corpus / "ms-cpu-sampling.pftrace", scenes=["frames"])
     assert result.trace.process.name == "com.android.chrome"
     assert len(rows(result, "janky_frames", "types")) == 7
-    assert result.worst_frames[0]["duration_ms"] == approx(1481.1, abs=0.1)
+    assert result.worst_frames[0].duration_ms == approx(1481.1, abs=0.1)

@@ -65,4 +65,6 @@ def test_database_work_is_told_where_it_explains_a_section(scene, analyse, query
 def test_a_real_locks_owner(corpus, analyse):
     result = analyse(corpus / "tut-lock-contention-before.pftrace")
     assert "LockActivity.java:42" in rows(result, "lock_owners")[0]["blocked"]
-    assert claims(result)[0].anchors[0].name == "BadCache.compute"
+    [anchor] = claims(result)[0].anchors
+    # The lock kept changing hands, so what its first owner did says nothing.
+    assert (anchor.name, anchor.locks[0].owner_activity) == ("BadCache.compute", None)

@@ -26,9 +26,17 @@ def test_a_wait_is_followed_to_the_thread_that_was_not_waiting(scene, analyse, i
     with app.main.section("Cart.load") as main:
         main.wait(200, woken_by=loader)
     [claim] = claims(analyse(scene))
-    told = "`main → loader → disk in Db.open`. That last thread, of `com.example.shop`, was waiting"
+    told = "by way of `loader`, for `disk`, which was waiting for I/O or the kernel in `Db.open`."
     assert (told in claim.text) == is_chain
-    assert ("leads through" in claim.text) == is_chain
+    assert ("longest wait" in claim.text) == is_chain
+
+
+def test_a_binder_thread_is_named_by_its_process(scene, analyse):
+    main = scene.app().main.run(1)
+    main.wait(200, woken_by=scene.system.thread("binder:900_1").until(main.ts).run(200)).run(1)
+    [claim] = claims(analyse(scene))
+    assert "was for `system_server`, which was running" in claim.text
+    assert "binder:" not in claim.text
 
 
 @mark.parametrize(("starved_ms", "is_told"), [(150, True), (10, False)])

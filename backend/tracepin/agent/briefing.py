@@ -11,7 +11,6 @@ from importlib.resources import files
 
 from tracepin.agent.desk import Desk, Json, Lines, filled, numbered
 from tracepin.agent.knowledge_tools import recalled
-from tracepin.analysis.summary import summarize
 from tracepin.compare.summary import summarize as summarize_comparison
 from tracepin.domain.analysis import Analysis
 from tracepin.domain.errors import BadInput
@@ -154,7 +153,7 @@ def _source(desk: Desk) -> Json | None:
 
 SECTIONS: dict[str, Callable[[Desk], object]] = {
     "trace": about_the_trace,
-    "summary": lambda desk: summarize(desk.investigation.result, desk.investigation.skills_run),
+    "summary": lambda desk: desk.investigation.summary,
     "figures": _figures,
     "findings": _findings,
     "references": lambda desk: places_of(desk, desk.investigation.result.source_claim_bindings),

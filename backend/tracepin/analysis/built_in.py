@@ -8,16 +8,16 @@ from dataclasses import dataclass
 
 from tracepin.analysis import wording
 from tracepin.analysis.investigation import Draft, Investigation
-from tracepin.analysis.scenes import ALWAYS, recorded_for, to_examine
-from tracepin.domain.analysis import Figure, Startup
+from tracepin.analysis.scenes import expected, missing, to_examine
+from tracepin.domain.analysis import Figure, JankyFrame, Startup
 from tracepin.domain.anchor import Anchor
 from tracepin.domain.claim import Claim
 from tracepin.domain.errors import Cancelled, NotRecorded, TracepinError
 from tracepin.domain.events import progress
 from tracepin.domain.evidence import Evidence
 from tracepin.skills.anchors import read_row
-from tracepin.skills.catalog import needs, scenes
-from tracepin.skills.recording import Record, not_recorded
+from tracepin.skills.catalog import scenes
+from tracepin.skills.recording import Record
 from tracepin.skills.skill import ClaimRule, Skill, Table
 
 # Past this, a list of findings stops being read. The rest stay in the evidence.
@@ -52,7 +52,8 @@ def draft_claims(investigation: Investigation) -> list[Draft]:
         for skill in recording.catalog.of_scene(scene):
             investigation.stop_if_cancelled()
             leads += _run(investigation, skill)
-    _note_what_is_missing(investigation)
+    wanted = result.scenes if result.mode == "full" else expected(recording, investigation.asked)
+    result.trace.not_recorded = missing(recording, wanted)
 
     drafts: list[Draft] = []
     leads.sort(key=lambda lead: (lead.rule.only_adds, investigation.order(lead.claim)))
@@ -65,18 +66,7 @@ def draft_claims(investigation: Investigation) -> list[Draft]:
             _add_to(twins[0], lead)
         elif has_room:
             drafts.append(draft)
-    drafts = [each for each in drafts if not _is_named_by_samples(each.claim.anchors[0], drafts)]
     return sorted(drafts, key=lambda draft: investigation.order(draft.claim))
-
-
-def _is_named_by_samples(anchor: Anchor, drafts: Sequence[Draft]) -> bool:
-    """Running outside any section gives way to the claims on the functions that ran."""
-    if anchor.type != "interval" or anchor.activity != "cpu":
-        return False
-    others = (draft.claim.anchors[0] for draft in drafts)
-    hot = {each.name for each in others if each.type == "stack" and each.tid == anchor.tid}
-    named = [s for s in anchor.stacks if any(frame.function in hot for frame in s.frames)]
-    return 2 * sum(s.weight for s in named) > sum(s.weight for s in anchor.stacks)
 
 
 def keep_timeline(investigation: Investigation) -> None:
@@ -107,7 +97,7 @@ def _run(investigation: Investigation, skill: Skill) -> Iterator[_Lead]:
         if table.name == "startups":
             result.startups = sorted(map(Startup.model_validate, rows), key=lambda each: each.ts)
         if table.name == "worst_frames":
-            result.worst_frames = rows
+            result.worst_frames = list(map(JankyFrame.model_validate, rows))
         result.figures += _figures(skill, table, evidence, rows[0]) if rows else []
         if rule := table.claim:
             found = [i for i, row in enumerate(rows) if not rule.when or row[rule.when]]
@@ -218,20 +208,3 @@ def _same(claim: Claim, rival: Claim) -> bool:
     else:
         fields = (*fields, "name")
     return all(getattr(one, name) == getattr(other, name) for name in fields)
-
-
-def _note_what_is_missing(investigation: Investigation) -> None:
-    recording, result = investigation.recording, investigation.result
-    # A profile or a dump is whole without sections.
-    is_whole = not recording.has("sections") and any(
-        recording.has(name) for name, need in needs().items() if need.stands_alone
-    )
-    expected = investigation.asked if is_whole else [ALWAYS, *investigation.asked]
-    if not (is_whole or investigation.asked or recording.has("sections")):
-        expected = [recorded_for(recording)]
-    wanted = result.scenes if result.mode == "full" else expected
-    result.trace.not_recorded = [
-        not_recorded(need, recording.focus.process)
-        for need in dict.fromkeys(need for scene in wanted for need in scenes()[scene].needs)
-        if not recording.has(need)
-    ]

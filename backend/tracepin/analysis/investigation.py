@@ -1,10 +1,11 @@
 """The state of one run. Analysts read from it, and add to it only through the verifier."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tracepin.analysis import verifier
+from tracepin.analysis.scenes import bears_on
 from tracepin.analysis.summary import summarize
 from tracepin.codebases.access import SourceAccess
 from tracepin.domain.analysis import Analysis, Check
@@ -58,6 +59,11 @@ class Investigation:
                 "If you mean that one, name it with --process."
             )
         return self.linker.mismatch(process.name) if self.linker and process else None
+
+    @property
+    def summary(self) -> str:
+        """Of the claims so far."""
+        return summarize(self.result, self.skills_run, self.asked)
 
     def stop_if_cancelled(self) -> None:
         if self.cancelled.is_set():
@@ -122,7 +128,7 @@ class Investigation:
         # A comparison has an order and a summary of its own.
         if not result.comparison:
             result.claims.sort(key=self.order)
-            result.summary = summarize(result, self.skills_run)
+            result.summary = self.summary
         result.source_use_decision = self.access.decision()
         verifier.verify_answer(result)
         return result
@@ -136,10 +142,7 @@ class Investigation:
         result.source_references = self.access.references
 
     def order(self, claim: Claim) -> tuple[bool, bool, float]:
-        is_asked = claim.scene in self.asked or claim.scene in (None, "main_thread")
-        if claim.scene == "main_thread" and self.asked:
-            is_asked = _answers(claim, self.asked)
-        return (claim.trace_reason is not None, bool(self.asked) and not is_asked, -claim.harm)
+        return (claim.trace_reason is not None, not bears_on(claim, self.asked), -claim.harm)
 
     def _still_sound(self, patch: Patch) -> Patch:
         edited = patch.source_reference_ids if patch.diff else []
@@ -182,21 +185,3 @@ class Investigation:
         if link.fix and claim.author == "built_in":
             claim.suggestion = link.fix
         return verifier.bind(claim, link, self.access)
-
-
-Analyst = Callable[[Investigation], None]
-
-
-def _answers(claim: Claim, asked: Sequence[str]) -> bool:
-    """Whether a slow section bears on one of the scenes that the user asked about."""
-    bears_on = {
-        "startup": claim.startup_ms > 0,
-        "frames": claim.on_main_thread,
-        "anr": claim.on_main_thread,
-        "io": claim.kind in ("binder", "lock", "io"),
-        "threads": claim.kind in ("runnable", "wait", "lock"),
-        "memory": claim.kind == "gc",
-        "cpu": claim.kind == "cpu",
-        "power": claim.kind == "cpu" and not claim.on_main_thread,
-    }
-    return any(bears_on.get(scene, True) for scene in asked)

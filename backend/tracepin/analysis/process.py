@@ -8,6 +8,7 @@ from tracepin.domain.errors import NotFound
 from tracepin.skills.recording import Record
 
 _NAMED_IN_CONFIG = re.compile(r'\b(?:atrace_apps|process_cmdline|target_cmdline): "([^"*]+)"')
+_PID_IN_CONFIG = re.compile(r"\b(?:target_)?pid: (\d+)")
 # They draw and run in front in almost every trace, so that proves nothing about them.
 _SYSTEM_APPS = re.compile(
     r"systemui|ndroid\.systemu|launcher|inputmethod|com\.android\.shell", re.I
@@ -24,16 +25,20 @@ def named_in(config: str | None) -> list[str]:
 
 def belongs_to(process_name: str, package: str) -> bool:
     """Allows a suffix such as `.debug` or `:remote`, and a name cut to a thread's length."""
-    if len(process_name) == _THREAD_NAME_CHARS and package.endswith(process_name):
-        return True
-    return process_name == package or process_name.startswith((f"{package}:", f"{package}."))
+    has_suffix = process_name.startswith((f"{package}:", f"{package}."))
+    return process_name == package or has_suffix or _is_cut(process_name, package)
+
+
+def _is_cut(process_name: str, package: str) -> bool:
+    return len(process_name) == _THREAD_NAME_CHARS and package.endswith(process_name)
 
 
 def choose_process(
     processes: Sequence[Record], wanted: str | None, source_ids: list[str], config: str | None
 ) -> Process | None:
     """`processes` are the rows of the skill of that name."""
-    configured = named_in(config)
+    pids = set(map(int, _PID_IN_CONFIG.findall(config or "")))
+    configured = [*named_in(config), *(p["name"] for p in processes if p["pid"] in pids)]
 
     def is_configured(process: Record) -> bool:
         return any(belongs_to(process["name"], name) for name in configured)
@@ -48,8 +53,15 @@ def choose_process(
 
     def chosen(process: Record, reason: str) -> Process:
         others = dict.fromkeys(p["name"] for p in [*apps, *active] if p["name"] != process["name"])
-        known = {key: process[key] for key in ("name", "pid", "upid")}
-        return Process(**known, reason=reason, runners_up=list(others)[:3])
+        # A trace may know a process only by its main thread, whose name keeps just the end.
+        whole = (each for each in configured if _is_cut(process["name"], each))
+        return Process(
+            name=next(whole, process["name"]),
+            pid=process["pid"],
+            upid=process["upid"],
+            reason=reason,
+            runners_up=list(others)[:3],
+        )
 
     if wanted:
         return chosen(_named(ranked, active, wanted), "you named it")

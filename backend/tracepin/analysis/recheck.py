@@ -13,7 +13,7 @@ from tracepin.analysis.investigation import Investigation
 from tracepin.analysis.numbers import numbers_in, quantities_in
 from tracepin.analysis.summary import summarize
 from tracepin.codebases.access import SourceAccess
-from tracepin.domain.analysis import Analysis, Startup
+from tracepin.domain.analysis import Analysis, JankyFrame, Startup
 from tracepin.domain.anchor import Anchor
 from tracepin.domain.claim import Claim
 from tracepin.domain.errors import BadInput
@@ -92,7 +92,8 @@ def _headline_problems(claimed: Analysis) -> Iterator[str]:
     launches = [Startup.model_validate(row) for row in rows_of("startups")]
     if any(startup not in launches for startup in claimed.startups):
         yield "A startup's times are not what the evidence holds."
-    if any(frame not in rows_of("worst_frames") for frame in claimed.worst_frames):
+    frames = [JankyFrame.model_validate(row) for row in rows_of("worst_frames")]
+    if any(frame not in frames for frame in claimed.worst_frames):
         yield "A frame's times are not what the evidence holds."
     if claimed.comparison:
         return  # its summary is about other traces too

@@ -1,12 +1,13 @@
-"""Which scenes a run examines."""
+"""Which scenes a run examines, and what the trace lacks for them."""
 
 import re
 from collections.abc import Sequence
 
 from tracepin.domain.analysis import Budget
+from tracepin.domain.claim import Claim
 from tracepin.domain.errors import BadInput
-from tracepin.skills.catalog import scenes
-from tracepin.skills.recording import Recording
+from tracepin.skills.catalog import needs, scenes
+from tracepin.skills.recording import Recording, not_recorded
 
 # Whatever the complaint, a long section on the main thread may be its cause.
 ALWAYS = "main_thread"
@@ -31,7 +32,39 @@ def to_examine(recording: Recording, asked: Sequence[str], budget: Budget) -> li
     return list(dict.fromkeys([ALWAYS, *chosen]))
 
 
-def recorded_for(recording: Recording) -> str:
+def bears_on(claim: Claim, asked: Sequence[str]) -> bool:
+    """Whether a claim answers what the user asked about. A slow section may, by what it did."""
+    if not asked or claim.scene != ALWAYS:
+        return not asked or claim.scene in (None, *asked)
+    answers = {
+        "startup": claim.startup_ms > 0,
+        "frames": claim.on_main_thread,
+        "anr": claim.on_main_thread,
+        "io": claim.kind in ("binder", "lock", "io"),
+        "threads": claim.kind in ("runnable", "wait", "lock"),
+        "memory": claim.kind == "gc",
+        "cpu": claim.kind == "cpu",
+        "power": claim.kind == "cpu" and not claim.on_main_thread,
+    }
+    return any(answers.get(scene, True) for scene in asked)
+
+
+def expected(recording: Recording, asked: Sequence[str]) -> Sequence[str]:
+    """The scenes whose data the user would miss."""
+    if recording.has("sections"):
+        return [ALWAYS, *asked]
+    # A profile or a dump is whole without sections.
+    if any(recording.has(name) for name, need in needs().items() if need.stands_alone):
+        return asked
+    return [ALWAYS, *asked] if asked else [_recorded_for(recording)]
+
+
+def missing(recording: Recording, wanted: Sequence[str]) -> list[str]:
+    needed = dict.fromkeys(need for scene in wanted for need in scenes()[scene].needs)
+    return [not_recorded(n, recording.focus.process) for n in needed if not recording.has(n)]
+
+
+def _recorded_for(recording: Recording) -> str:
     """The scene that the recording's config was written for, as far as it tells."""
     [about], _ = recording.look_up("trace_info")
     config = about["config"] or ""

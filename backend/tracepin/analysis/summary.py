@@ -3,18 +3,23 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from tracepin.analysis.wording import quoted
+from tracepin.analysis.scenes import bears_on
+from tracepin.analysis.wording import DOING, quoted
 from tracepin.domain.analysis import Analysis
-from tracepin.domain.claim import Claim
+from tracepin.domain.claim import COST_NOTES, Claim
 from tracepin.domain.units import counted, ms
 from tracepin.skills.catalog import Catalog, scenes
 from tracepin.skills.recording import Record
 
 
-def summarize(result: Analysis, skills_run: Sequence[str]) -> str:
+def summarize(result: Analysis, skills_run: Sequence[str], asked: Sequence[str] = ()) -> str:
     claims = [c for c in result.claims if c.author == "built_in" and c.trace_status == "verified"]
-    if claims:
+    if any(bears_on(claim, asked) for claim in claims):
         return _with_findings(result, claims)
+    if claims:
+        about = " or ".join(scenes()[scene].title for scene in asked)
+        why = ", but data is missing" if result.trace.not_recorded else ""
+        return f"Nothing found about {about}{why}. {_with_findings(result, claims)}"
     if result.status != "completed":
         return "The run did not finish, so it cannot say whether anything was slow."
     skills = Catalog().skills
@@ -38,10 +43,7 @@ def summarize(result: Analysis, skills_run: Sequence[str]) -> str:
 def _with_findings(result: Analysis, claims: Sequence[Claim]) -> str:
     """The story that the worst claim belongs to comes first."""
     worst, launches = claims[0], _launches(result)
-    # A function's samples may lie in the time outside any section, so only the larger counts.
-    unnamed_ms = sum(c.startup_ms for c in claims if _is_unnamed_work(c))
-    sampled_ms = sum(c.startup_ms for c in claims if c.scene == "cpu")
-    in_startup_ms = sum(claim.startup_ms for claim in claims) - min(unnamed_ms, sampled_ms)
+    in_startup_ms = sum(claim.startup_ms for claim in claims)
     if launches and in_startup_ms:
         share = _share(in_startup_ms, sum(startup.duration_ms for startup in result.startups))
         launches += f" The findings explain {share} of that."
@@ -50,17 +52,26 @@ def _with_findings(result: Analysis, claims: Sequence[Claim]) -> str:
         if worst.startup_ms > worst.cost_ms / 2:
             return _joined(_anrs(result), launches)
     is_felt = worst.cost_kind in ("delay", "device")
-    costs = f"the worst costs {worst.cost}" if worst.harm else "a dump does not tell for how long"
     story = (
         (is_felt and (_freeze(result, claims) or _jank(result, claims)))
         or _sections(result, claims)
-        or f"{counted(len(claims), 'finding')}; {costs}."
+        or _samples(result, claims)
+        or _worst(claims)
     )
     return _joined(_anrs(result), story, launches)
 
 
-def _is_unnamed_work(claim: Claim) -> bool:
-    return claim.scene == "main_thread" and claim.anchors[0].type == "interval"
+def _worst(claims: Sequence[Claim]) -> str:
+    worst, anchor = claims[0], claims[0].anchors[0]
+    if not worst.harm and anchor.stack_unit == "threads":
+        who = "the main thread" if anchor.on_main_thread else quoted(anchor.thread)
+        doing = "busy" if anchor.activity == "unknown" else DOING[anchor.activity]
+        return f"The dump shows {who} {doing}. It is one instant, so it does not tell for how long."
+    which = f"The worst of {len(claims)} findings" if claims[1:] else "The one finding"
+    name = anchor.label if anchor.other_names else anchor.name
+    about = "outside any section" if anchor.type == "interval" else f"about {quoted(name)}"
+    cost = ", ".join(filter(None, [worst.cost, COST_NOTES.get(worst.cost_kind)]))
+    return f"{which} is {about}: {cost}."
 
 
 def _busiest(result: Analysis) -> str | None:
@@ -89,7 +100,8 @@ def _jank(result: Analysis, claims: Sequence[Claim]) -> str | None:
     if not (_frames(result) and any(_is_claimed(row["cause"], claims[:1]) for row in causes)):
         return None
     explained = sum(row["frames"] for row in causes if _is_claimed(row["cause"], claims))
-    return f"{_frames(result)}. The findings explain {explained:,} of them."
+    is_all = explained == sum(row["frames"] for row in causes)
+    return f"{_frames(result)}. The findings explain {'all' if is_all else explained} of them."
 
 
 def _sections(result: Analysis, claims: Sequence[Claim]) -> str | None:
@@ -106,6 +118,17 @@ def _sections(result: Analysis, claims: Sequence[Claim]) -> str | None:
     return (
         f"The main thread spent {ms(whole_ms)} in sections. "
         f"The findings explain {_share(sum(claim.cost_ms for claim in ours), whole_ms)} of that."
+    )
+
+
+def _samples(result: Analysis, claims: Sequence[Claim]) -> str | None:
+    whole_ms = {f.name: f.value for f in result.figures}.get("cpu.cpu_ms")
+    if not (whole_ms and claims[0].scene == "cpu"):
+        return None
+    ours_ms = sum(claim.cost_ms for claim in claims if claim.scene == "cpu")
+    return (
+        f"The app ran for about {ms(whole_ms)}. "
+        f"The findings explain {_share(ours_ms, whole_ms)} of that."
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from tracepin.analysis.process import choose_process
+from tracepin.analysis.process import belongs_to, choose_process
 from tracepin.domain.analysis import Selection, TraceInfo
 from tracepin.domain.errors import BadInput, NotFound
 from tracepin.skills.recording import Focus, Recording
@@ -33,12 +33,14 @@ def survey(
     first, last = int(about["start_ts"]), int(about["end_ts"])
     start_ts = first if selection.start_ts is None else selection.start_ts
     end_ts = last if selection.end_ts is None else selection.end_ts
+    if first <= end_ts < start_ts <= last:
+        raise BadInput("The range ends before it starts. Give it as START..END.")
     if start_ts > min(end_ts, last) or end_ts < first:
         raise BadInput(
             f"The range is outside the trace, which runs from {first} to {last} "
             f"({(last - first) / 1e9:.3f} s). Choose one within it."
         )
-    is_in_trace = process and any(row["name"] == process.name for row in processes)
+    is_in_trace = process and any(belongs_to(row["name"], process.name) for row in processes)
     recording.focus = Focus(
         upid=process.upid if process and is_in_trace else _NO_PROCESS,
         process=process.name if process else None,

@@ -113,8 +113,11 @@ def _what(anchor: Anchor, in_startup: bool) -> str:
             f"{subject} ran {anchor.count:,} times on {thread}{when}, {ms(anchor.total_ms)} "
             f"in all (median {ms(anchor.median_ms)}, worst {ms(anchor.worst_ms)})"
         )
-    own = " of its own" if anchor.dur / 1e6 > anchor.total_ms * 1.2 else ""
-    return f"{subject} took {ms(anchor.total_ms)}{own} on {thread}{when}"
+    took = ms(anchor.total_ms)
+    # The rest is in the sections under it, or outside the range that was asked about.
+    if anchor.dur / 1e6 > anchor.total_ms * 1.2:
+        took += " of its own" if anchor.children else " of this range"
+    return f"{subject} took {took} on {thread}{when}"
 
 
 def _doing(anchor: Anchor) -> str:
@@ -135,15 +138,11 @@ def _detail(anchor: Anchor, awaited: Anchor | None) -> str | None:
     )
     if anchor.activity == "lock" and anchor.locks and anchor.locks[0].owner_thread:
         lock = anchor.locks[0]
-        state = lock.owner_activity and DOING[lock.owner_activity]
         held = f"The lock was held by {quoted(lock.owner_thread)}"
         if meanwhile:
             return f"{held}. Meanwhile {meanwhile}."
-        return (
-            f"{held}, which was {state}."
-            if state and lock.owner_activity != "unknown"
-            else f"{held}."
-        )
+        state = lock.owner_activity or "unknown"
+        return f"{held}." if state == "unknown" else f"{held}, which was {DOING[state]}."
     if meanwhile:
         return f"Meanwhile {meanwhile}."
     if anchor.activity == "binder" and anchor.binder_calls:
@@ -151,7 +150,9 @@ def _detail(anchor: Anchor, awaited: Anchor | None) -> str | None:
         target = " in ".join(quoted(name) for name in (call.method, call.server) if name)
         calls = "one call" if call.count == 1 else f"{call.count:,} calls"
         return f"It made {calls}{f' to {target}' if target else ''} ({ms(call.wait_ms)})."
-    if anchor.activity in ("wait", "binder") and anchor.wakers:
+    if anchor.activity == "binder" and anchor.wakers and anchor.wakers[0].process:
+        return f"It waited longest for {quoted(anchor.wakers[0].process)}."
+    if anchor.activity == "wait" and anchor.wakers:
         return f"It was woken by {quoted(anchor.wakers[0].thread)}."
     if anchor.activity == "io" and anchor.blocked_calls:
         return f"The kernel held it in {quoted(anchor.blocked_calls[0].function)}."

@@ -22,6 +22,7 @@ from tracepin.domain.comparison import Comparison
 from tracepin.domain.errors import BadInput, TracepinError
 from tracepin.domain.events import Emit, ignore, progress
 from tracepin.domain.model import Model
+from tracepin.domain.units import counted
 from tracepin.inputs.trace_file import open_trace
 from tracepin.linking.linker import Linker
 
@@ -125,14 +126,14 @@ def _measure_all(
         Run(app, request.model_copy(update={"trace": trace.path, "trace_name": trace.name}))
         for trace in traces
     ]
-    measured = {}
+    measured, message = {}, f"Measuring {counted(len(traces), 'trace')}"
     # Threads are enough, since each engine is a process of its own.
     with ThreadPoolExecutor(workers_for([trace.path for trace in traces])) as pool:
         try:
-            emit(progress(f"Measuring {len(traces)} traces", 0))
+            emit(progress(message, 0))
             for trace, measurement in zip(traces, pool.map(_measure, runs), strict=True):
                 measured[trace] = measurement
-                emit(progress(f"Measuring {len(traces)} traces", len(measured) / len(traces)))
+                emit(progress(message, len(measured) / len(traces)))
         finally:
             for run in runs:
                 run.cancel()

@@ -37,7 +37,7 @@ class _Scene:
     instead: str = "atrace -t 10 -a $package sched freq am wm gfx view dalvik > trace.txt"
 
 
-class Recording:
+class Recorder:
     """A scene of one app. `process` is its package, with `:name` for a process of its own."""
 
     def __init__(self, scene: str, process: str, seconds: int | None = None) -> None:

@@ -1,7 +1,7 @@
 """One run, from a request to a stored result. The CLI, the server and MCP all come through here."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +19,8 @@ from tracepin.skills.cache import QueryCache
 
 if TYPE_CHECKING:
     from tracepin.agent.desk import Desk
-    from tracepin.analysis.investigation import Analyst, Investigation
+    from tracepin.agent.providers.provider import Provider
+    from tracepin.analysis.investigation import Investigation
     from tracepin.codebases.access import SourceAccess
 
 
@@ -59,11 +60,16 @@ class Run:
 
     def execute(self, *, store: bool = True) -> Analysis:
         """Raises if the trace cannot be looked at. After that, a failure still gives a result."""
-        analysts = self._analysts()
+        provider = self._provider()
         with self.open() as investigation:
+            from tracepin.analysis.built_in import investigate
+
             try:
-                for analyst in analysts:
-                    analyst(investigation)
+                investigate(investigation)
+                if provider:
+                    from tracepin.agent.loop import consult
+
+                    consult(self.desk(provider.name, investigation), provider)
             except (Cancelled, KeyboardInterrupt):
                 investigation.result.status = "cancelled"
                 investigation.fail_check("cancelled", "The run was cancelled before it finished.")
@@ -137,22 +143,16 @@ class Run:
             investigation.fail_check("not_stored", f"This result was not stored. {error.message}")
         return result
 
-    def _analysts(self) -> Sequence["Analyst"]:
-        # The built-in analyst is imported late, so that it happens while the trace loads.
-        def built_in(investigation: "Investigation") -> None:
-            from tracepin.analysis.built_in import investigate
-
-            investigate(investigation)
-
+    def _provider(self) -> "Provider | None":
+        """Raises before the trace loads, if the model or what it would be sent is refused."""
         if not self.request.model:
-            return [built_in]
-        from tracepin.agent.loop import consult
+            return None
         from tracepin.agent.providers import provider_for
 
         self.select_source()
         provider = provider_for(self.request.model)
         provider.require()
-        return [built_in, lambda opened: consult(self.desk(provider.name, opened), provider)]
+        return provider
 
     def _begin(self, engine: Engine, cache: QueryCache) -> "Investigation":
         # Imported here, so that it happens while the trace loads.

@@ -1,7 +1,7 @@
 """The command line: parse, call, present.
 
-A command's module imports only `click` and `present` at its top, and the rest inside the command,
-so that `--help` stays instant.
+A command's module imports only `click` and this package at its top, and the rest inside the
+command, so that `--help` stays instant.
 """
 
 import importlib
@@ -18,33 +18,30 @@ from tracepin import __version__
 from tracepin.cli.present import echo, say
 from tracepin.domain.errors import BadInput, Cancelled, Failed, TracepinError
 
-# Command: the module of this package that defines a click command of that name.
-_COMMANDS = {
-    "run": "run",
-    "demo": "run",
-    "ask": "ask",
-    "mcp": "mcp",
-    "eval": "eval",
+# In the order of `--help`: each module of this package, with the commands that it defines.
+_MODULES = {
+    "run": "run demo",
+    "record": "record",
     "serve": "serve",
     "compare": "compare",
     "batch": "batch",
-    "show": "history",
-    "delete": "history",
+    "ask": "ask",
+    "history": "history show delete",
     "verify": "verify",
+    "query": "query",
     "skill": "skill",
-    "clean": "clean",
+    "locate": "locate",
+    "codebase": "codebase",
     "knowledge": "knowledge",
     "note": "note",
     "lesson": "lesson",
-    "doctor": "machine",
-    "engine": "machine",
-    "locate": "locate",
-    "record": "record",
-    "query": "query",
-    "history": "history",
-    "codebase": "codebase",
     "patch": "patch",
+    "mcp": "mcp",
+    "eval": "eval",
+    "machine": "doctor engine",
+    "clean": "clean",
 }
+_COMMANDS = {name: module for module, names in _MODULES.items() for name in names.split()}
 
 
 class _LazyGroup(click.Group):

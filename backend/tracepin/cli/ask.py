@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from tracepin.cli import options
-from tracepin.cli.run import carry_out, mode_option, preview_option
+from tracepin.cli.run import carry_out
+from tracepin.cli.wiring import open_app
 
 
 @click.command()
@@ -16,14 +17,13 @@ from tracepin.cli.run import carry_out, mode_option, preview_option
 @options.knowledge_option
 @options.mapping_option
 @options.model_option
-@preview_option
-@mode_option
+@options.preview_option
+@options.mode_option
 @click.option("--trace", type=options.PATH, metavar="FILE", help="The same trace, if it has moved.")
 @options.skills_option
 @options.report_options
 def ask(parent_id: str, trace: Path | None, **rest: Any) -> int:
     """Ask more about a stored analysis. Its source flags are not inherited: give them again."""
-    from tracepin.app.context import App
     from tracepin.app.follow_up import trace_of
 
-    return carry_out(parent_id=parent_id, trace=trace or trace_of(App(), parent_id), **rest)
+    return carry_out(parent_id=parent_id, trace=trace or trace_of(open_app(), parent_id), **rest)

@@ -8,6 +8,7 @@ import click
 from tracepin.cli import options
 from tracepin.cli.present import echo, table
 from tracepin.cli.result import Report, progress_line
+from tracepin.cli.wiring import open_app
 from tracepin.domain.errors import BadInput, Failed
 from tracepin.domain.terminal import printable
 from tracepin.domain.units import amount, counted
@@ -23,7 +24,7 @@ _SHOWN = 20
 @options.source_options
 @options.process_option
 @options.mapping_option
-@click.option("--mode", type=click.Choice(["fast", "auto", "full"]), default="auto")
+@options.mode_option
 @click.option(
     "--rank-by",
     type=click.Choice(["cost", "traces"]),
@@ -42,15 +43,14 @@ _SHOWN = 20
 )
 @click.option("--output", type=options.PATH, metavar="FILE", help="Write there, not to stdout.")
 def batch(**given: Any) -> int:
-    """Rank the causes in many traces by how many they hit and what they cost."""
+    """Rank the causes in many traces. It counts those that each hits, and sums its cost."""
     from tracepin.app.batches import BatchRequest, run_batch
-    from tracepin.app.context import App
     from tracepin.compare.spreadsheet import as_csv
 
     report = Report.taken_from({"redact_source": False, **given})
     request = BatchRequest(source=options.source_request(given), **given)
     with progress_line() as emit:
-        result = run_batch(App(), request, emit)
+        result = run_batch(open_app(), request, emit)
 
     if report.output_format == "json":
         rendered = f"{result.model_dump_json(indent=2)}\n"

@@ -5,6 +5,7 @@ import shutil
 import click
 
 from tracepin.cli.present import format_option, present
+from tracepin.cli.wiring import open_app
 
 
 @click.command()
@@ -13,11 +14,10 @@ from tracepin.cli.present import format_option, present
 @format_option
 def clean(cache: bool, uploads: bool, output_format: str) -> None:
     """Remove cached results and uploaded traces. Analyses and codebases stay."""
-    from tracepin.app.context import App
     from tracepin.domain.units import counted, size
     from tracepin.store.batch_results import BatchResults
 
-    app, cache_bytes, removed, lines = App(), 0, [], []
+    app, cache_bytes, removed, lines = open_app(), 0, [], []
     if cache or not uploads:
         folder = app.settings.home / "cache"
         cache_bytes = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())

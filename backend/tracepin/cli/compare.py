@@ -6,6 +6,7 @@ import click
 
 from tracepin.cli import options
 from tracepin.cli.result import Report, progress_line
+from tracepin.cli.wiring import open_app
 from tracepin.domain.errors import BadInput
 
 _SIDES = ("--baseline", "--candidate")
@@ -63,7 +64,6 @@ def compare(**given: Any) -> int:
 
     from tracepin.app.comparisons import CompareRequest
     from tracepin.app.comparisons import compare as compare_builds
-    from tracepin.app.context import App
     from tracepin.domain.model import problems_of
 
     report = Report.taken_from(given)
@@ -72,7 +72,7 @@ def compare(**given: Any) -> int:
     except ValidationError as error:
         raise BadInput(f"{problems_of(error)}. See `tracepin compare --help`.") from error
     with progress_line() as emit:
-        analysis = compare_builds(App(), request, emit)
+        analysis = compare_builds(open_app(), request, emit)
     status = report.deliver(analysis)
     is_regression = analysis.comparison and analysis.comparison.verdict == "regression"
     return _REGRESSION if is_regression else status

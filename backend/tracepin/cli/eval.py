@@ -8,6 +8,7 @@ import click
 from tracepin.cli import options
 from tracepin.cli.present import format_option, present, table
 from tracepin.cli.result import progress_line
+from tracepin.cli.wiring import open_app
 from tracepin.domain.errors import BadInput, Failed
 
 if TYPE_CHECKING:
@@ -41,10 +42,9 @@ def evaluate_models(
     output_format: str,
 ) -> int:
     """Score a model on cases with known answers."""
-    from tracepin.app.context import App
     from tracepin.app.evaluation import evaluate, load_cases
 
-    app, loaded = App(), load_cases(cases)
+    app, loaded = open_app(), load_cases(cases)
     names = models or tuple(filter(None, [app.settings.model]))
     if not names:
         raise BadInput("Name the model to evaluate with --model.")

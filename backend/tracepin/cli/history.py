@@ -7,6 +7,7 @@ import click
 from tracepin.cli import options
 from tracepin.cli.present import format_option, present, table
 from tracepin.cli.result import Report
+from tracepin.cli.wiring import open_app
 
 
 @click.command()
@@ -14,9 +15,7 @@ from tracepin.cli.result import Report
 @format_option
 def history(limit: int, output_format: str) -> None:
     """List stored analyses, newest first."""
-    from tracepin.app.context import App
-
-    entries = App().analyses.history(limit)
+    entries = open_app().analyses.history(limit)
     rows = [
         (
             e.id,
@@ -36,9 +35,7 @@ def history(limit: int, output_format: str) -> None:
 @options.report_options
 def show(analysis_id: str, **report: Any) -> None:
     """Show a stored analysis in full, in any format."""
-    from tracepin.app.context import App
-
-    Report.taken_from(report).deliver(App().analyses.get(analysis_id), in_full=True)
+    Report.taken_from(report).deliver(open_app().analyses.get(analysis_id), in_full=True)
 
 
 @click.command()
@@ -46,7 +43,5 @@ def show(analysis_id: str, **report: Any) -> None:
 @format_option
 def delete(analysis_id: str, output_format: str) -> None:
     """Delete a stored analysis, with the source snippets in it."""
-    from tracepin.app.context import App
-
-    App().analyses.delete(analysis_id)
+    open_app().analyses.delete(analysis_id)
     present(output_format, {"deleted": analysis_id}, f"Deleted {analysis_id}.")

@@ -7,6 +7,7 @@ import click
 
 from tracepin.cli import options
 from tracepin.cli.present import format_option, present, table
+from tracepin.cli.wiring import open_app
 
 if TYPE_CHECKING:
     from tracepin.knowledge.documents import Collection, Documents
@@ -16,7 +17,7 @@ id_argument = click.argument("source_id", metavar="ID")
 
 @click.group()
 def knowledge() -> None:
-    """Index folders of Markdown or text, to be cited at the findings that they bear on."""
+    """Index folders of documents. They are cited at the findings that they bear on."""
 
 
 @knowledge.command()
@@ -83,9 +84,7 @@ def delete(source_id: str, output_format: str) -> None:
 
 
 def _documents() -> "Documents":
-    from tracepin.app.context import App
-
-    return App().library.documents
+    return open_app().library.documents
 
 
 def _present(output_format: str, collection: "Collection") -> None:

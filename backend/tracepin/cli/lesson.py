@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tracepin.cli.present import format_option, present
+from tracepin.cli.wiring import open_app
 
 if TYPE_CHECKING:
     from tracepin.domain.knowledge import Lesson
@@ -14,7 +15,7 @@ id_argument = click.argument("lesson_id", metavar="ID")
 
 @click.group()
 def lesson() -> None:
-    """Keep what a fix gained, to be shown at like findings in any app."""
+    """Keep what a fix gained. It is shown at like findings in any app."""
 
 
 @lesson.command()
@@ -24,9 +25,7 @@ def lesson() -> None:
 @format_option
 def draft(before_id: str, after_id: str, fix: str, output_format: str) -> None:
     """Draft a lesson from the analyses before and after a fix. It is not shown until approved."""
-    from tracepin.app.context import App
-
-    app = App()
+    app = open_app()
     drafted = app.library.lessons.draft(
         app.analyses.get(before_id), app.analyses.get(after_id), fix
     )
@@ -38,9 +37,7 @@ def draft(before_id: str, after_id: str, fix: str, output_format: str) -> None:
 @format_option
 def list_lessons(output_format: str) -> None:
     """List lessons and drafts."""
-    from tracepin.app.context import App
-
-    lessons = App().library.lessons.all()
+    lessons = open_app().library.lessons.all()
     approved = sum(each.approved for each in lessons)
     lines = [*map(_described, lessons), f"{approved} of {len(lessons)} lessons are approved."]
     present(output_format, {"lessons": lessons}, "\n".join(lines))
@@ -51,9 +48,7 @@ def list_lessons(output_format: str) -> None:
 @format_option
 def approve(lesson_id: str, output_format: str) -> None:
     """Let a draft be shown at findings, and given to a model."""
-    from tracepin.app.context import App
-
-    approved = App().library.lessons.approve(lesson_id)
+    approved = open_app().library.lessons.approve(lesson_id)
     present(output_format, approved, _described(approved))
 
 
@@ -62,9 +57,7 @@ def approve(lesson_id: str, output_format: str) -> None:
 @format_option
 def delete(lesson_id: str, output_format: str) -> None:
     """Delete a lesson or a draft."""
-    from tracepin.app.context import App
-
-    App().library.lessons.delete(lesson_id)
+    open_app().library.lessons.delete(lesson_id)
     present(output_format, {"deleted": lesson_id}, f"Deleted {lesson_id}.")
 
 

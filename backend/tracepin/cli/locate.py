@@ -6,6 +6,7 @@ import click
 
 from tracepin.cli import options
 from tracepin.cli.present import format_option, present
+from tracepin.cli.wiring import open_app
 
 
 @click.command()
@@ -21,8 +22,7 @@ def locate(
     mapping: Path | None,
     output_format: str,
 ) -> None:
-    """Find the code that writes a section's NAME, or that a stack frame means."""
-    from tracepin.app.context import App
+    """Find the code behind a section's NAME, or a stack frame."""
     from tracepin.codebases.selection import open_access
     from tracepin.domain.errors import BadInput
     from tracepin.domain.model import new_id
@@ -33,7 +33,7 @@ def locate(
     if not name.strip():
         raise BadInput("The name is empty. Give a section's name or a frame, as the trace has it.")
     access = open_access(
-        App().codebases, run_id=new_id("locate"), folders=folders, codebase_ids=codebase_ids
+        open_app().codebases, run_id=new_id("locate"), folders=folders, codebase_ids=codebase_ids
     )
     link = Linker(access.scopes, mapping=mapping).locate(name)
     sites = [access.issue(each) for each in link.sites]

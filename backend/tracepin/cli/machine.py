@@ -1,8 +1,9 @@
-"""Looking after this machine's installation: `doctor`, `engine` and `clean`."""
+"""Looking after this machine's installation: `doctor` and `engine`."""
 
 import click
 
 from tracepin.cli.present import format_option, present
+from tracepin.cli.wiring import open_app
 from tracepin.domain.errors import Failed
 
 
@@ -10,10 +11,9 @@ from tracepin.domain.errors import Failed
 @format_option
 def doctor(output_format: str) -> int:
     """Check that everything works on this machine."""
-    from tracepin.app.context import App
     from tracepin.app.doctor import diagnose
 
-    found = diagnose(App())
+    found = diagnose(open_app())
     lines = (f"{'ok  ' if each.ok else 'FAIL'}  {each.part}: {each.detail}" for each in found)
     present(output_format, {"checks": found}, "\n".join(lines))
     return 0 if all(each.ok for each in found) else Failed.exit_status

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from tracepin.cli import options
+from tracepin.cli.wiring import open_app
 
 
 @click.command()
@@ -14,10 +15,9 @@ from tracepin.cli import options
 @options.skills_option
 def mcp(**fixed: Any) -> None:
     """Serve the tools over MCP on stdin and stdout. The host counts as a model."""
-    from tracepin.app.context import App
     from tracepin.mcp.host import Host
 
-    host = Host(App(), source=options.source_request(fixed), **fixed)
+    host = Host(open_app(), source=options.source_request(fixed), **fixed)
     from tracepin.mcp.server import serve
 
     serve(host)

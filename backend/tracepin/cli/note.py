@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tracepin.cli.present import format_option, present
+from tracepin.cli.wiring import open_app
 
 if TYPE_CHECKING:
     from tracepin.domain.knowledge import Note
@@ -33,10 +34,8 @@ def add(text: str, codebase_id: str, at: str, accept: bool, output_format: str) 
 @format_option
 def list_notes(codebase_ids: tuple[str, ...], output_format: str) -> None:
     """List notes, each checked against its code."""
-    from tracepin.app.context import App
-
     for codebase_id in codebase_ids:
-        App().codebases.get(codebase_id)
+        open_app().codebases.get(codebase_id)
     notes = _notes().all(codebase_ids or None)
     current = sum(each.state == "current" for each in notes)
     lines = [*map(_described, notes), f"{current} of {len(notes)} notes are current."]
@@ -63,9 +62,7 @@ def approve(note_id: str, output_format: str) -> None:
 
 
 def _notes() -> "Notes":
-    from tracepin.app.context import App
-
-    return App().library.notes
+    return open_app().library.notes
 
 
 def _described(each: "Note") -> str:

@@ -15,12 +15,22 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, readable=False)
 
 trace_argument = click.argument("trace", type=PATH)
+codebase_argument = click.argument("codebase_id", metavar="ID")
 process_option = click.option("--process", metavar="NAME", help="The app, by process name or pid.")
 skills_option = click.option(
     "--skills", "skill_folders", type=PATH, multiple=True, metavar="DIR", help="Your own skills."
 )
 model_option = click.option(
     "--model", metavar="NAME", help="Have this model dig further. `none` overrides the setting."
+)
+mode_option = click.option(
+    "--mode",
+    type=click.Choice(["fast", "auto", "full"]),
+    default="auto",
+    help="The likeliest scene, those that show trouble (the default), or all of them.",
+)
+preview_option = click.option(
+    "--preview-send", is_flag=True, help="Print the first request to the model, and send nothing."
 )
 knowledge_option = click.option(
     "--knowledge-source-id",
@@ -36,7 +46,7 @@ mapping_option = click.option(
 )
 
 
-def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -51,7 +61,7 @@ folders_option = click.option(
 codebase_ids_option = click.option(
     "--codebase-id", "codebase_ids", multiple=True, metavar="ID", help="A registered codebase."
 )
-source_options = _together(
+source_options = together(
     folders_option,
     codebase_ids_option,
     click.option(
@@ -67,7 +77,7 @@ source_options = _together(
     ),
 )
 
-report_options = _together(
+report_options = together(
     click.option(
         "--format",
         "output_format",

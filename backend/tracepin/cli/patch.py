@@ -5,6 +5,7 @@ import sys
 import click
 
 from tracepin.cli.present import echo, say
+from tracepin.cli.wiring import open_app
 from tracepin.domain.errors import Conflict, NotFound
 from tracepin.domain.terminal import printable
 
@@ -12,13 +13,11 @@ from tracepin.domain.terminal import printable
 @click.command()
 @click.argument("patch_id", metavar="ID")
 def patch(patch_id: str) -> None:
-    """Print a patch for `git apply`, to be run in the codebase's folder.
+    """Print a patch for `git apply`. Apply it in the codebase's folder.
 
     ID is a patch's, or that of an analysis with one verified patch.
     """
-    from tracepin.app.context import App
-
-    analysis = App().analyses.get(patch_id.partition("-")[0])
+    analysis = open_app().analyses.get(patch_id.partition("-")[0])
     named = [each for each in analysis.patches if patch_id in (each.id, analysis.id)]
     if not named:
         raise NotFound(

@@ -34,15 +34,15 @@ def record(
     android_api: int | None,
 ) -> None:
     """Record a trace on a device, through adb."""
-    from tracepin.app.record import NEWEST_API, Recording
+    from tracepin.app.record import NEWEST_API, Recorder
 
-    recording = Recording(scene, package, duration)
+    recorder = Recorder(scene, package, duration)
     if print_config:
-        echo(recording.config(NEWEST_API if android_api is None else android_api), nl=False)
+        echo(recorder.config(NEWEST_API if android_api is None else android_api), nl=False)
         return
     if android_api is not None:
         raise click.UsageError("--android-api goes with --print-config; a device is asked its own.")
     output = output or Path(f"{scene}-{time.strftime('%Y%m%d-%H%M%S')}.pftrace")
-    recording.record(output, serial, say)
+    recorder.record(output, serial, say)
     say(f"Recorded. Analyse it with `tracepin run {output} --source APP_DIR`.")
     echo(str(output))

@@ -1,6 +1,7 @@
 """`tracepin run` and `tracepin demo`: the main job."""
 
 import json
+import os
 from typing import Any
 
 import click
@@ -9,17 +10,8 @@ from tracepin.bundled import bundled
 from tracepin.cli import options
 from tracepin.cli.present import say
 from tracepin.cli.result import Report, progress_line
+from tracepin.cli.wiring import open_app
 from tracepin.domain.errors import BadInput
-
-mode_option = click.option(
-    "--mode",
-    type=click.Choice(["fast", "auto", "full"]),
-    default="auto",
-    help="The likeliest scene, those that show trouble (the default), or all of them.",
-)
-preview_option = click.option(
-    "--preview-send", is_flag=True, help="Print the first request to the model, and send nothing."
-)
 
 
 @click.command()
@@ -30,8 +22,8 @@ preview_option = click.option(
 @options.process_option
 @options.mapping_option
 @options.model_option
-@preview_option
-@mode_option
+@options.preview_option
+@options.mode_option
 @click.option(
     "--scene",
     "scenes",
@@ -48,17 +40,20 @@ def run(section: str | None, no_cache: bool, **rest: Any) -> int:
     """Say what was slow in a trace, and which line caused it."""
     from tracepin.domain.analysis import Selection
 
+    question = rest["question"] or ""
+    # A bare word, such as `memory`, is a question even if a folder has that name.
+    if not question.isalpha() and os.path.isdir(question):  # noqa: PTH112 (Path raises on a long one)
+        raise BadInput(f"{question} is a folder, not a question. Put --source before it.")
     return carry_out(selection=Selection(section=section), use_cache=not no_cache, **rest)
 
 
 def carry_out(model: str | None, preview_send: bool, **rest: Any) -> int:
     """`rest` holds the source and report options, and fields of RunRequest."""
-    from tracepin.app.context import App
     from tracepin.app.request import RunRequest
     from tracepin.app.runs import Run
 
     report = Report.taken_from(rest)
-    app = App()
+    app = open_app()
     model = None if model == "none" else model or app.settings.model
     request = RunRequest(source=options.source_request(rest), model=model, **rest)
     if preview_send and not model:
@@ -77,7 +72,7 @@ def carry_out(model: str | None, preview_send: bool, **rest: Any) -> int:
 @options.report_options
 @click.pass_context
 def demo(context: click.Context, /, **report: Any) -> Any:
-    """Run on the bundled demo: a small app, and a generated trace of its slow start."""
+    """Run on the bundled demo. It is a small app, with a generated trace of its slow start."""
     say("This trace is generated, not recorded. Try your own: tracepin run TRACE --source APP_DIR")
     trace, source = bundled("traces") / "demo-startup.pftrace", bundled("codebases") / "demo-shop"
     return context.invoke(run, trace=trace, folders=[source], model="none", **report)

@@ -9,6 +9,7 @@ import click
 
 from tracepin.cli import options
 from tracepin.cli.present import echo, say
+from tracepin.cli.wiring import open_app
 from tracepin.domain.errors import BadInput
 
 _USUAL_PORT = 7345
@@ -33,12 +34,11 @@ def serve(
     """Serve the panel, beside the Perfetto UI, and the HTTP API."""
     import uvicorn
 
-    from tracepin.app.context import App
     from tracepin.codebases.selection import open_access
     from tracepin.server.api import create_api
     from tracepin.server.context import Launch
 
-    app = App()
+    app = open_app()
     open_access(app.codebases, run_id="", folders=sources)  # refuses a bad folder now
     trace_id = app.uploads.copy(trace).id if trace else None
     api = create_api(app, Launch(host, sources, mapping, trace_id))

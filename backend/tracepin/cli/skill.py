@@ -12,7 +12,7 @@ from tracepin.domain.errors import BadInput
 
 @click.group()
 def skill() -> None:
-    """List, read and run skills: the questions that can be asked of a trace."""
+    """List, read and run skills. Each is one question about a trace."""
 
 
 @skill.command("list")

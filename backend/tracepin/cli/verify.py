@@ -6,14 +6,15 @@ import click
 
 from tracepin.cli import options
 from tracepin.cli.present import format_option, present
+from tracepin.cli.wiring import open_app
 from tracepin.domain.units import counted
 
 
 @click.command()
 @click.argument("result", type=options.PATH, metavar="RESULT.json")
 @click.option("--trace", type=options.PATH, required=True, help="The trace that was analysed.")
-@click.option("--source", "folders", type=options.PATH, multiple=True, metavar="DIR")
-@click.option("--codebase-id", "codebase_ids", multiple=True, metavar="ID")
+@options.folders_option
+@options.codebase_ids_option
 @options.mapping_option
 @options.skills_option
 @format_option
@@ -28,12 +29,11 @@ def verify(
 ) -> int:
     """Check a result's numbers and lines again. Exits with 1 if any has changed."""
     from tracepin.app import verification
-    from tracepin.app.context import App
     from tracepin.app.request import SourceRequest
 
     claimed = verification.read_result(result)
     source = SourceRequest(folders=folders, codebase_ids=codebase_ids)
-    found = verification.verify(App(), claimed, trace, source, mapping, skill_folders)
+    found = verification.verify(open_app(), claimed, trace, source, mapping, skill_folders)
     lines = found.problems or [
         f"It holds: {counted(found.claims_checked, 'claim')}, "
         f"{counted(found.evidence_checked, 'table')} of evidence and "

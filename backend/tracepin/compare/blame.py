@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tracepin.analysis import wording
 from tracepin.analysis.built_in import keep_timeline
 from tracepin.analysis.investigation import Draft, Investigation
-from tracepin.analysis.scenes import ALWAYS
+from tracepin.analysis.scenes import expected, missing
 from tracepin.codebases.git import last_change
 from tracepin.compare.measurement import SECTION
 from tracepin.compare.verdict import Outcome
@@ -14,8 +14,6 @@ from tracepin.domain.claim import Claim
 from tracepin.domain.comparison import Difference
 from tracepin.domain.source import Location
 from tracepin.skills.anchors import read_row
-from tracepin.skills.catalog import scenes
-from tracepin.skills.recording import not_recorded
 
 
 def blame(
@@ -24,11 +22,7 @@ def blame(
     """`investigation` is of the outcome's typical run, and `drafts` are the built-in analyst's."""
     # Every scene was examined for its figures, but nobody asked for a profile that is missing.
     recording = investigation.recording
-    investigation.result.trace.not_recorded = [
-        not_recorded(need, recording.focus.process)
-        for need in scenes()[ALWAYS].needs
-        if not recording.has(need)
-    ]
+    investigation.result.trace.not_recorded = missing(recording, expected(recording, []))
     blamed = []
     for change in outcome.changes if outcome.test.verdict != "improvement" else []:
         costs = change.costs[outcome.typical]

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from tracepin.domain.claim import Claim
 from tracepin.domain.comparison import Comparison
-from tracepin.domain.evidence import Cell, Evidence
+from tracepin.domain.evidence import Evidence
 from tracepin.domain.knowledge import Knowledge
 from tracepin.domain.model import Model, Nanos, is_none, new_id, now
 from tracepin.domain.patch import Patch
@@ -62,6 +62,20 @@ class Startup(Model):
     full_display_ms: float | None = None
     # The system's side was not recorded: it runs from the process's start to its first frame.
     is_inferred: bool = False
+
+
+class JankyFrame(Model):
+    # When it should have started, and from then until it was drawn.
+    ts: Nanos
+    dur: Nanos
+    duration_ms: float
+    overrun_ms: float | None = None
+    jank_type: str
+    at_fault: str | None = None
+    # How long the main thread was too busy to start it; then each thread's work on it.
+    delay_ms: float | None = None
+    ui_ms: float | None = None
+    render_ms: float | None = None
 
 
 class Figure(Model):
@@ -133,7 +147,7 @@ class Analysis(Model):
     scenes: list[str] = Field(default_factory=list)
     startups: list[Startup] = Field(default_factory=list)
     figures: list[Figure] = Field(default_factory=list)
-    worst_frames: list[dict[str, Cell]] = Field(default_factory=list)
+    worst_frames: list[JankyFrame] = Field(default_factory=list)
     claims: list[Claim] = Field(default_factory=list)
     evidence: list[Evidence] = Field(default_factory=list)
     source_references: list[CodeRef] = Field(default_factory=list)

@@ -14,6 +14,11 @@ from tracepin.domain.model import Model, is_none
 #   power        time for which the device was kept awake or busy
 #   device       delay that the device or emulator caused, which no change to the app would cure
 CostKind = Literal["delay", "thread_time", "memory", "power", "device"]
+# For the times that a reader would otherwise take for the app's delay.
+COST_NOTES: dict[CostKind, str] = {
+    "thread_time": "summed over background threads",
+    "device": "the device's time, not the app's",
+}
 
 
 class Claim(Model):
@@ -40,7 +45,7 @@ class Claim(Model):
         if self.cost_bytes is not None:
             return units.size(self.cost_bytes)
         # A thread dump is one instant.
-        return units.ms(self.cost_ms) if self.cost_ms else "unknown time"
+        return units.ms(self.cost_ms) if self.cost_ms else "duration unknown"
 
     @property
     def harm(self) -> float:

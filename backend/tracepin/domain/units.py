@@ -2,7 +2,7 @@
 
 
 def ms(value: float) -> str:
-    decimals = 0 if abs(value) >= 100 else 1 if abs(value) >= 1 else 2
+    decimals = 0 if abs(value) >= 100 or not value else 1 if abs(value) >= 1 else 2
     return f"{value:,.{decimals}f} ms"
 
 

@@ -251,7 +251,9 @@ def _likelihood(anchor: Anchor) -> Callable[[Step], tuple[object, ...]]:
 
 def _waits_ms(anchor: Anchor) -> list[float]:
     """How long single waits took: the longest, the usual, and an instance's in all."""
-    each_ms = anchor.states.get(anchor.activity, anchor.total_ms) / max(anchor.count, 1)
+    # A selected range may hold only a part of one wait.
+    all_ms = max(anchor.states.get(anchor.activity, anchor.total_ms), anchor.longest_wait_ms)
+    each_ms = all_ms / max(anchor.count, 1)
     return [ms for ms in (anchor.longest_wait_ms, anchor.median_wait_ms, each_ms) if ms]
 
 

@@ -97,21 +97,16 @@ def distributions(metric: Metric) -> Distributions:
 
 
 def worst_frames(analysis: Analysis) -> Chart | None:
-    frames: Sequence[Record] = analysis.worst_frames[:10]
-    if not frames:
+    if not (frames := analysis.worst_frames):
         return None
-    longest_ms = max(frame["duration_ms"] for frame in frames) or 1
+    longest_ms = max(frame.duration_ms for frame in frames) or 1
     boxes = [
         Box(
             row=row,
             left=0,
-            width=100 * frame["duration_ms"] / longest_ms,
-            name=" · ".join(
-                filter(
-                    None, [ms(frame["duration_ms"]), frame.get("at_fault"), frame.get("jank_type")]
-                )
-            ),
-            size=f"at {ms((int(frame['ts']) - analysis.trace.start_ts) / 1e6)}",
+            width=100 * frame.duration_ms / longest_ms,
+            name=" · ".join(filter(None, [ms(frame.duration_ms), frame.at_fault, frame.jank_type])),
+            size=f"at {ms((frame.ts - analysis.trace.start_ts) / 1e6)}",
             kind="finding",
         )
         for row, frame in enumerate(frames)

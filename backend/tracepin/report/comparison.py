@@ -1,21 +1,12 @@
 """A comparison's tables, in the shape that every format shows them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from tracepin.analysis.wording import quoted
+from tracepin.analysis.wording import DOING, quoted
 from tracepin.domain.comparison import ComparedTest, Comparison, Difference, Metric
 from tracepin.domain.units import amount, counted, signed
 
-_DOING = {
-    "cpu": "running",
-    "runnable": "starved of CPU",
-    "sleep": "asleep",
-    "wait": "waiting for a thread",
-    "lock": "waiting for a lock",
-    "binder": "waiting for binder",
-    "io": "waiting for the disk",
-    "gc": "waiting for GC",
-}
 _NO_HISTORY = {"shallow_clone": "The clone is too shallow to tell which commit changed this line."}
 
 
@@ -55,12 +46,18 @@ def _part(test: ComparedTest) -> Part:
     runs = f"{counted(len(test.baseline_traces), 'run')} against {len(test.candidate_traces)}"
     name = quoted(test.name) if test.name else "All traces"
     sides = ["Baseline", "Candidate", "Change"]
-    tables = [Table(["Figure", *sides, "Interval", "Verdict"], list(map(_metric, test.metrics)))]
+    tables = [_table(["Figure", *sides, "Interval", "Verdict"], map(_metric, test.metrics))]
     if test.differences:
         header = ["Difference", *sides, "How", "Line"]
-        width = len(header) - (not any(each.place for each in test.differences))
-        tables.append(Table(header[:width], [_difference(d)[:width] for d in test.differences]))
+        tables.append(_table(header, map(_difference, test.differences)))
     return Part(test, f"{name}: {test.verdict.replace('_', ' ')} ({runs})", tables)
+
+
+def _table(header: list[str], rows: Iterable[list[str]]) -> Table:
+    """Without its empty columns."""
+    columns = [column for column in zip(header, *rows, strict=True) if any(column[1:])]
+    header, *cells = map(list, zip(*columns, strict=True))
+    return Table(header, cells)
 
 
 def _metric(metric: Metric) -> list[str]:
@@ -88,7 +85,8 @@ def _difference(difference: Difference) -> list[str]:
 def _how(difference: Difference) -> str:
     if difference.kind != "section":
         return difference.kind.replace("_", " ")
-    doing = _DOING.get(difference.activity or "")
+    activity = difference.activity or "unknown"
+    doing = None if activity == "unknown" else DOING[activity]
     moved = f"moved {'to' if difference.change > 0 else 'off'} main"
     where = moved if difference.has_moved else "" if difference.on_main_thread else "on a worker"
     return ", ".join(filter(None, [doing, where]))

@@ -1,14 +1,14 @@
 """A claim together with its code, in the shape that every format shows it."""
 
 import textwrap
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from tracepin.domain.analysis import Analysis
-from tracepin.domain.claim import Claim
+from tracepin.domain.claim import COST_NOTES, Claim
 from tracepin.domain.knowledge import Recalled
 from tracepin.domain.source import Binding, CodeRef
-from tracepin.domain.units import amount, counted
 from tracepin.report.comparison import about_the_change
+from tracepin.report.notes import remarks
 
 
 @dataclass
@@ -24,13 +24,15 @@ class Finding:
     binding: Binding | None
     # From the site to the causes, each with its role.
     places: list[tuple[str, CodeRef]]
+    # Why it has its status.
+    reason: str | None
     # In a comparison: how much worse it got, and the commit of its line.
-    change: str | None = None
-    recalled: Recalled = field(default_factory=Recalled)
+    change: str | None
+    recalled: Recalled
 
     @property
     def remarks(self) -> list[tuple[str, str]]:
-        return _remarks(self.recalled)
+        return remarks(self.recalled)
 
     @property
     def status(self) -> str | None:
@@ -40,11 +42,8 @@ class Finding:
 
     @property
     def byline(self) -> str | None:
-        return "proposed by the model" if self.claim.author == "model" else None
-
-    @property
-    def reason(self) -> str | None:
-        return self.binding.reason if self.binding else self.claim.trace_reason
+        author = "proposed by the model" if self.claim.author == "model" else None
+        return " · ".join(filter(None, [COST_NOTES.get(self.claim.cost_kind), author])) or None
 
     @property
     def chief(self) -> CodeRef | None:
@@ -72,6 +71,8 @@ class Finding:
 
 def findings_of(analysis: Analysis) -> list[Finding]:
     findings = []
+    # It stands once among the warnings, and not again in each reason.
+    mismatch = next((c.message for c in analysis.checks if c.code == "source_mismatch"), "")
     for claim in analysis.claims:
         binding = analysis.binding_of(claim)
         roles = ("site", "call", "cause", "related") if binding else ()
@@ -84,27 +85,10 @@ def findings_of(analysis: Analysis) -> list[Finding]:
         chief = {str(place) for role, place in places if role in ("site", "cause")}
         places = [(r, p) for r, p in places if r in ("site", "cause") or str(p) not in chief]
         change = about_the_change(analysis.comparison, claim.id)
-        findings.append(Finding(claim, binding, places, change))
-        findings[-1].recalled = analysis.knowledge.about(claim.id)
+        reason = binding.reason.replace(mismatch, "").strip() if binding else claim.trace_reason
+        recalled = analysis.knowledge.about(claim.id)
+        findings.append(Finding(claim, binding, places, reason, change, recalled))
     return findings
-
-
-def _remarks(recalled: Recalled) -> list[tuple[str, str]]:
-    """What the team knows, each with its heading."""
-    notes = [
-        ("Note", note.text if note.state == "current" else f"({note.state}) {note.text}")
-        for note in recalled.notes
-    ]
-    passages = [
-        ("See", ": ".join(filter(None, [each.citation, _gist(each.text or "")])))
-        for each in recalled.passages
-    ]
-    return [*notes, *(("Lesson", str(lesson)) for lesson in recalled.lessons), *passages]
-
-
-def _gist(markdown: str) -> str:
-    body = " ".join(line for line in markdown.split("\n") if not line.startswith("#")).strip()
-    return body[:200] + "…" * (len(body) > 200)
 
 
 def code_lines(reference: CodeRef, around: int = 2, at_most: int = 7) -> list[CodeLine]:
@@ -123,75 +107,3 @@ def code_lines(reference: CodeRef, around: int = 2, at_most: int = 7) -> list[Co
         CodeLine(number, text, lines.covers(number))
         for (number, _), text in zip(numbered, texts, strict=False)
     ]
-
-
-def subject_of(analysis: Analysis) -> str:
-    """The trace, or what stands for the traces of a comparison."""
-    return "two builds" if analysis.comparison else analysis.trace.name
-
-
-def headline_figures(analysis: Analysis) -> list[str]:
-    """Those that the summary does not give already."""
-    if analysis.comparison:
-        return []
-    said = ("startup.duration_ms", "main_thread.main_thread_ms")
-    return [f"{f.title}: {amount(f.value, f.unit)}" for f in analysis.figures if f.name not in said]
-
-
-def caveats(analysis: Analysis) -> list[tuple[str, str]]:
-    """All that limits the result, each with its heading."""
-    trace, decision = analysis.trace, analysis.source_use_decision
-    notes = [("Check failed", check.message) for check in analysis.checks]
-    if analysis.comparison:
-        notes += [("Warning", warning) for warning in analysis.comparison.warnings]
-    notes += [("Data lost", loss) for loss in trace.data_loss]
-    notes += [("Not recorded", missing) for missing in trace.not_recorded]
-    notes += _remarks(analysis.knowledge.about(None))
-    if populations := analysis.knowledge.populations:
-        notes.append(("Knowledge", " ".join(populations)))
-    if not decision.coverage_complete:
-        notes.append(
-            ("Search incomplete", ", ".join(decision.incomplete_reasons).replace("_", " "))
-        )
-    return notes
-
-
-def answer_heading(analysis: Analysis) -> str | None:
-    if not analysis.answer:
-        return None
-    marks = " No finding backs what is marked [unchecked]." if analysis.answer.unchecked else ""
-    return f"Answer from {analysis.answer.model}, in its own words.{marks}"
-
-
-def about_the_usage(analysis: Analysis) -> str | None:
-    usage = analysis.usage
-    if not usage.calls:
-        return None
-    tokens = (
-        f", {usage.input_tokens:,} tokens in and {usage.output_tokens or 0:,} out"
-        if usage.input_tokens
-        else ""
-    )
-    sent = counted(usage.source_bytes_sent or 0, "byte")
-    return f"{counted(usage.calls, 'call')} to the model{tokens}; {sent} of source sent."
-
-
-def about_the_process(analysis: Analysis) -> str | None:
-    process = analysis.trace.process
-    if not process:
-        return None
-    others = f" Runners-up: {', '.join(process.runners_up)}." if process.runners_up else ""
-    return f"Chosen because {process.reason}.{others}"
-
-
-def patch_notes(analysis: Analysis) -> list[tuple[str, str]]:
-    """Each with its heading."""
-    notes = []
-    for patch in analysis.patches:
-        idea = patch.idea and f"{patch.idea.rstrip('. ')}."
-        steps = patch.diff and (
-            f"Get it with `tracepin patch {patch.id}`, record again, "
-            f"and see the gain with `{patch.compare_command}`."
-        )
-        notes.append((f"Patch, {patch.state}", " ".join(filter(None, [idea, patch.reason, steps]))))
-    return notes

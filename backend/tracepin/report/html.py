@@ -15,7 +15,7 @@ from tracepin.domain.analysis import Analysis
 from tracepin.domain.source import CodeRef
 from tracepin.domain.terminal import printable
 from tracepin.domain.units import amount
-from tracepin.report import charts, comparison, findings
+from tracepin.report import charts, comparison, findings, notes
 
 
 def render(analysis: Analysis) -> str:
@@ -24,10 +24,10 @@ def render(analysis: Analysis) -> str:
         page.render(
             analysis=analysis,
             findings=findings.findings_of(analysis),
-            caveats=findings.caveats(analysis),
-            about_the_process=findings.about_the_process(analysis),
-            patch_notes=findings.patch_notes(analysis),
-            answer_heading=findings.answer_heading(analysis),
+            caveats=notes.warnings(analysis) + notes.caveats(analysis),
+            about_the_process=notes.about_the_process(analysis),
+            patch_notes=notes.patch_notes(analysis),
+            answer_heading=notes.answer_heading(analysis),
             parts=comparison.parts_of(analysis.comparison),
             charts=charts,
             version=__version__,

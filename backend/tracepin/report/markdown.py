@@ -5,35 +5,27 @@ from pathlib import PurePosixPath
 
 from tracepin.domain.analysis import Analysis
 from tracepin.domain.terminal import printable
+from tracepin.report import notes
 from tracepin.report.comparison import Part, parts_of
-from tracepin.report.findings import (
-    Finding,
-    about_the_process,
-    answer_heading,
-    caveats,
-    code_lines,
-    findings_of,
-    headline_figures,
-    patch_notes,
-    subject_of,
-)
+from tracepin.report.findings import Finding, code_lines, findings_of
 
 _MARKUP = re.compile(r"([\\`*_\[\]<>|&~#!@$])")
 
 
 def render(analysis: Analysis) -> str:
-    trace = analysis.trace
+    trace, chosen = analysis.trace, notes.about_the_process(analysis) or ""
     process = f"{code(trace.process.name)} in " if trace.process else ""
     blocks = [
-        f"# {process}{subject_of(analysis) if analysis.comparison else code(trace.name)}",
+        f"# {process}{notes.subject_of(analysis) if analysis.comparison else code(trace.name)}",
         prose(analysis.summary),
-        "\n".join(f"- {prose(figure)}" for figure in headline_figures(analysis)),
+        "\n".join(f"- {prose(figure)}" for figure in notes.headline_figures(analysis)),
+        _headed(notes.warnings(analysis)),
         _answer(analysis),
         *map(_compared, parts_of(analysis.comparison)),
         *(_finding(n, finding) for n, finding in enumerate(findings_of(analysis), 1)),
-        *(f"**{heading}:** {prose(note)}" for heading, note in patch_notes(analysis)),
-        "\n".join(f"- **{heading}:** {prose(note)}" for heading, note in caveats(analysis)),
-        prose(f"{about_the_process(analysis) or ''} Analysis `{analysis.id}`, {analysis.status}."),
+        *(f"**{heading}:** {prose(note)}" for heading, note in notes.patch_notes(analysis)),
+        _headed(notes.caveats(analysis)),
+        prose(f"{chosen} Analysis `{analysis.id}`, {analysis.status}."),
     ]
     return printable("\n\n".join(filter(None, blocks)))
 
@@ -54,13 +46,17 @@ def _fence(text: str, at_least: int) -> str:
     return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
+def _headed(sentences: list[tuple[str, str]]) -> str:
+    return "\n".join(f"- **{heading}:** {prose(sentence)}" for heading, sentence in sentences)
+
+
 def _answer(analysis: Analysis) -> str | None:
     """Fenced, since a model that read a hostile trace could write an image's address."""
     if not analysis.answer:
         return None
     text = analysis.answer.marked_text.strip()
     fence = _fence(text, 3)
-    return f"**{prose(answer_heading(analysis) or '')}**\n\n{fence}text\n{text}\n{fence}"
+    return f"**{prose(notes.answer_heading(analysis) or '')}**\n\n{fence}text\n{text}\n{fence}"
 
 
 def _compared(part: Part) -> str:

@@ -10,7 +10,8 @@ from tracepin.domain.analysis import Analysis
 from tracepin.domain.comparison import Comparison
 from tracepin.domain.source import Location
 from tracepin.report.comparison import change_of
-from tracepin.report.findings import Finding, caveats, findings_of
+from tracepin.report.findings import Finding, findings_of
+from tracepin.report.notes import caveats, warnings
 
 Json = dict[str, Any]
 
@@ -28,7 +29,7 @@ def render(analysis: Analysis) -> str:
     ]
     notes = [
         {"level": "warning", "message": _message(f"{heading}: {note}")}
-        for heading, note in caveats(analysis)
+        for heading, note in warnings(analysis) + caveats(analysis)
     ]
     run = {
         "tool": {"driver": {"name": "Tracepin", "version": __version__, "rules": rules}},

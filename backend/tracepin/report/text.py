@@ -8,19 +8,9 @@ import click
 
 from tracepin.domain.analysis import Analysis
 from tracepin.domain.terminal import printable
+from tracepin.report import notes
 from tracepin.report.comparison import Part, parts_of
-from tracepin.report.findings import (
-    Finding,
-    about_the_process,
-    about_the_usage,
-    answer_heading,
-    caveats,
-    code_lines,
-    findings_of,
-    headline_figures,
-    patch_notes,
-    subject_of,
-)
+from tracepin.report.findings import Finding, code_lines, findings_of
 
 _COLOURS = {"corroborated": "green", "compatible": "yellow", "ambiguous": "yellow"}
 # The rest get a line each, so that the note fits a screen.
@@ -31,14 +21,15 @@ _INDENT = "   "
 def render(analysis: Analysis, *, in_full: bool = False, colour: bool = False) -> str:
     trace, findings = analysis.trace, findings_of(analysis)
     shown = len(findings) if in_full else _IN_FULL
-    subject = subject_of(analysis)
+    subject = notes.subject_of(analysis)
     title = f"{trace.process.name} in {subject}" if trace.process else subject
     blocks = [
         [
             click.style(_one_line(title), bold=True),
             _wrapped(analysis.summary),
-            click.style(_wrapped(" · ".join(headline_figures(analysis))), dim=True),
+            click.style(_unbroken(notes.headline_figures(analysis)), dim=True),
         ],
+        _headed(notes.warnings(analysis)),
         _answer(analysis),
         *map(_compared, parts_of(analysis.comparison)),
         *(
@@ -46,8 +37,8 @@ def render(analysis: Analysis, *, in_full: bool = False, colour: bool = False) -
             for n, finding in enumerate(findings[:shown], 1)
         ),
         [_in_brief(n, finding) for n, finding in enumerate(findings[shown:], shown + 1)],
-        [_wrapped(f"{heading}: {note}", rest=_INDENT) for heading, note in patch_notes(analysis)],
-        [_wrapped(f"{heading}: {note}", rest=_INDENT) for heading, note in caveats(analysis)],
+        _headed(notes.patch_notes(analysis)),
+        _headed(notes.caveats(analysis)),
         [
             click.style(_wrapped(line), dim=True)
             for line in _footer(analysis, len(findings) > shown)
@@ -58,12 +49,16 @@ def render(analysis: Analysis, *, in_full: bool = False, colour: bool = False) -
     return text if colour else click.unstyle(text)
 
 
+def _headed(sentences: Iterable[tuple[str, str]]) -> list[str]:
+    return [_wrapped(f"{heading}: {sentence}", rest=_INDENT) for heading, sentence in sentences]
+
+
 def _answer(analysis: Analysis) -> list[str]:
     if not analysis.answer:
         return []
     # The bar keeps its words from passing for a finding of ours.
     lines = analysis.answer.marked_text.strip().splitlines()
-    heading = click.style(_wrapped(answer_heading(analysis) or ""), bold=True)
+    heading = click.style(_wrapped(notes.answer_heading(analysis) or ""), bold=True)
     return [heading, *(_wrapped(line, "| ", "| ") or "|" for line in lines)]
 
 
@@ -92,8 +87,8 @@ def _in_full(number: int, finding: Finding) -> list[str]:
         code = _cut(f"{_INDENT}{'>' if line.is_marked else ' '}{line.number:>5} | {line.text}")
         lines.append(click.style(code, bold=line.is_marked, dim=not line.is_marked))
     lines += [click.style(_cut(f"{_INDENT}at {frame}"), dim=True) for frame in finding.stack]
-    notes = {"change": finding.change, "why": finding.reason, "fix": claim.suggestion}
-    return [*lines, *_labelled([*notes.items(), *finding.remarks])]
+    said = {"change": finding.change, "why": finding.reason, "fix": claim.suggestion}
+    return [*lines, *_labelled([*said.items(), *finding.remarks])]
 
 
 def _labelled(sentences: Iterable[tuple[str, str | None]]) -> list[str]:
@@ -105,8 +100,8 @@ def _labelled(sentences: Iterable[tuple[str, str | None]]) -> list[str]:
 
 
 def _folded(number: int, finding: Finding) -> list[str]:
-    notes = _labelled(remark for remark in finding.remarks if remark[0] == "Note")
-    return [f"{_in_brief(number, finding)} · accepted", *notes]
+    pinned = _labelled(remark for remark in finding.remarks if remark[0] == "Note")
+    return [f"{_in_brief(number, finding)} · accepted", *pinned]
 
 
 def _in_brief(number: int, finding: Finding) -> str:
@@ -122,7 +117,7 @@ def _in_brief(number: int, finding: Finding) -> str:
 
 
 def _footer(analysis: Analysis, has_more: bool) -> list[str]:
-    lines = [about_the_process(analysis) or "", about_the_usage(analysis) or ""]
+    lines = [notes.about_the_process(analysis) or "", notes.about_the_usage(analysis) or ""]
     if analysis.claims and analysis.source_use_decision.status == "not_selected":
         lines.append("Add --source APP_DIR to find the lines.")
     if analysis.status != "completed":
@@ -144,6 +139,12 @@ def _one_line(text: str) -> str:
 def _cut(text: str, width: int | None = None) -> str:
     line, width = _one_line(text), width or _width()
     return line if len(line) <= width else f"{line[: width - 1]}…"
+
+
+def _unbroken(figures: list[str]) -> str:
+    """Wrapped only between figures."""
+    glued = " · ".join(figure.replace(" ", "\N{NBSP}") for figure in figures)
+    return _wrapped(glued).replace("\N{NBSP}", " ")
 
 
 def _wrapped(text: str, first: str = "", rest: str = "") -> str:

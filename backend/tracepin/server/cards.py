@@ -12,7 +12,7 @@ from pygments.util import ClassNotFound
 from tracepin.domain.analysis import Analysis
 from tracepin.domain.model import Model
 from tracepin.domain.source import CodeRef
-from tracepin.report import findings
+from tracepin.report import findings, notes
 from tracepin.report.comparison import Part, parts_of
 
 # The first that fits gives a piece of code its class.
@@ -70,6 +70,7 @@ class Cards(Model):
     cards: list[Card]
     figures: list[str]
     compared: list[Part]
+    warnings: list[tuple[str, str]]
     caveats: list[tuple[str, str]]
     about_the_process: str | None
     answer: list[Element | str]
@@ -79,10 +80,11 @@ def cards_of(analysis: Analysis) -> Cards:
     answer = analysis.answer.marked_text if analysis.answer else ""
     return Cards(
         cards=list(map(_card, findings.findings_of(analysis))),
-        figures=findings.headline_figures(analysis),
+        figures=notes.headline_figures(analysis),
         compared=parts_of(analysis.comparison),
-        caveats=findings.caveats(analysis),
-        about_the_process=findings.about_the_process(analysis),
+        warnings=notes.warnings(analysis),
+        caveats=notes.caveats(analysis),
+        about_the_process=notes.about_the_process(analysis),
         answer=list(_elements(SyntaxTreeNode(_MARKDOWN.parse(answer)))),
     )
 
