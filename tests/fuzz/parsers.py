@@ -154,3 +154,7 @@ PARSERS = {
     "frame": (frame, FRAMES),
     **{f"source_{each}": (partial(source, each), sources(each)) for each in sorted(LANGUAGES)},
 }
+
+
+def samples_of(name):
+    return [each if isinstance(each, bytes) else each.encode() for each in PARSERS[name][1]]

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 
 from tracepin.domain.anchor import Anchor
 from tracepin.domain.source import Link
+from tracepin.linking.counts import count_doubts
 from tracepin.linking.names import Names
-from tracepin.linking.naming import long_children, named_steps, waits_for_syncs
+from tracepin.linking.naming import long_children, named_steps
 from tracepin.linking.paths import always_runs, around, call_of, obstacles, times
 from tracepin.linking.ranking import has_spawned, ranked
 from tracepin.linking.reach import Bounds, Reach, Step
@@ -37,9 +38,7 @@ _RAN = {
 }
 # Where every statement fits, one that is far away is no better a guess than any other.
 _NEARBY = Bounds(depth=5, functions=25, is_thorough=False)
-_MANY_WAITS = 20
 _BLOCKING_AWAIT = re.compile("(?i)latch|barrier|condition|tasks|executor")
-_TRANSACTION = re.compile(r"beginTransaction\w*|(runIn|with)Transaction|transaction")
 _RECURSION_FIX = "Keep the results of this recursion, or turn it into a loop off the main thread."
 _LOOP_FIX = "Do less in this loop, keep its result, or move it to a background thread."
 
@@ -124,7 +123,7 @@ def _doubts(anchor: Anchor, step: Step, reached: Reach) -> list[str]:
     ]
     gaps = list(dict.fromkeys(reached.gaps))[:_MAX_GAPS_SHOWN]
     blocked = [str(routes[0])] if all(routes) else []
-    return [*blocked, *_against_counts(anchor, step, reached), *gaps]
+    return [*blocked, *count_doubts(anchor, step, reached), *gaps]
 
 
 def _waiting(anchor: Anchor, reached: Reach) -> Verdict:
@@ -293,25 +292,6 @@ def _against(names: Names, anchor: Anchor, visits: list[Step]) -> list[str]:
     least_ms = sum(min(step.durations_ms) * n for step, n in sure.items())
     if seen_ms[-1] < 0.6 * least_ms and not anchor.is_open:
         return [f"The thread slept {seen_ms[-1]:.0f} ms in all, less than this source would."]
-    return []
-
-
-def _against_counts(anchor: Anchor, step: Step, reached: Reach) -> list[str]:
-    """Batching is a usual fix, and leaves a statement of the same kind behind."""
-    each = anchor.wait_count / max(anchor.count, 1)
-    if each <= _MANY_WAITS or not step.cost:
-        return []
-    is_repeated = any(
-        s.loops or s is not step
-        for s in reached.steps
-        if s.statement == step.statement and s.name == step.name
-    )
-    if anchor.activity == "binder" and not is_repeated:
-        return [f"The trace shows {each:.0f} binder calls at a time, and this is made once."]
-    holders = [step.place, *(place for _, place in around(step)), *dict(step.route.hops)]
-    calls = [call.name for place in holders for call in place.declaration.calls]
-    if step.cost.syncs and waits_for_syncs(anchor) and any(map(_TRANSACTION.fullmatch, calls)):
-        return [f"The trace shows {each:.0f} syncs at a time, and a transaction needs only one."]
     return []
 
 

@@ -12,7 +12,7 @@ from tracepin.domain.anchor import Anchor
 from tracepin.linking.names import Names
 from tracepin.linking.program import JVM, Place
 from tracepin.linking.tables import is_listed, tracing_calls
-from tracepin.linking.unused import unused
+from tracepin.linking.unused import abandoned, unused
 from tracepin.linking.values import truth
 from tracepin.syntax.outline import Call, Declaration, Expression, Name, parts_of
 
@@ -39,6 +39,8 @@ def thread_doubt(names: Names, anchor: Anchor, place: Place) -> str | None:
     phase = next(filter(_LIFECYCLE.fullmatch, anchor.parents), None)
     if written == "posted" and phase:
         return f"The trace shows it inside {phase}, but this source puts it off until later."
+    if phase and not written and (name := abandoned(names.program, place)):
+        return f"The trace shows it inside {phase}, but nothing in this source uses {name}."
     if written == "never":
         return "In this source a constant switches off every call of it."
     if written == "main" and not anchor.on_main_thread:

@@ -1,4 +1,4 @@
-"""Private code that nothing in its file uses. A trace that shows it is of another revision."""
+"""Code that nothing uses. A trace that shows it is of another revision."""
 
 import re
 from collections import defaultdict
@@ -24,6 +24,21 @@ def unused(program: Program, place: Place, below: tuple[str, ...] = ()) -> str |
         if len(below) < _MAX_USERS_UP and all(unused(program, u, (*below, name)) for u in users):
             return name
     return None
+
+
+def abandoned(program: Program, place: Place) -> str | None:
+    """The name of a plain class around it that a whole app neither mentions nor enters itself."""
+    held = [each for each in place.declaration.outward() if each.kind not in ("lambda", "file")]
+    if len(held) != 2 or not program.named("AndroidManifest"):
+        return None
+    function, owner = held
+    marks = (*function.annotations, *owner.annotations)
+    if owner.kind != "class" or owner.supertypes or marks or function.kind != "function":
+        return None
+    lines = program.remember(("mentions", place.file), lambda: _mentions(place.file))
+    is_alone = len(program.sift(program.search([owner.name]), [owner.name])) == 1
+    is_named_once = len(lines.get(function.name, ())) == len(lines.get(owner.name, ())) == 1
+    return owner.name if is_alone and is_named_once else None
 
 
 def _private_names(code: Declaration) -> list[str]:

@@ -218,9 +218,11 @@ class Reader:
             pieces[0] = str(pieces[0])[opening.end() :]
             pieces[-1] = str(pieces[-1]).rstrip("#").removesuffix(opening[1])
         pieces = [each for p in pieces for each in (self.words(p) if isinstance(p, str) else [p])]
-        for piece in pieces:
-            if isinstance(piece, Name):
-                piece.line = line(node)
+        names = [piece for piece in pieces if isinstance(piece, Name)]
+        for name in names:
+            name.line, name.end, name.blocks = line(node), node.end_byte, self.blocks
+        if self.HAS_PROPERTIES:
+            self.current.reads += names
         return pieces[0] if len(pieces) == 1 else Operation("+", pieces)
 
     def words(self, literal: str) -> list[Expression]:
