@@ -40,6 +40,12 @@ def test_a_link_gives_the_site_the_calls_the_cause_and_its_fix(source):
     assert found.fix.startswith("Remove the sleep")
 
 
+def test_a_minified_bundle_is_neither_a_site_nor_a_gap(source):
+    bundle = 'function a(){Systrace.beginEvent("Load feed");b();Systrace.endEvent()}' * 200
+    found = link(source({"A.kt": FEED, "assets/index.js": bundle}))
+    assert (status_of(found), [str(each) for each in found.sites]) == ("corroborated", ["A.kt:1"])
+
+
 def test_a_file_as_windows_saves_it_gives_the_same_lines(source):
     found = link(source({"A.kt": "\ufeff" + FEED.rstrip().replace("\n", "\r\n")}))
     assert (status_of(found), str(found.causes[0])) == ("corroborated", "A.kt:5")

@@ -90,6 +90,14 @@ def test_a_file_that_ends_the_child_costs_only_itself():
     assert (before.symbol_at(1), lost, after.symbol_at(1)) == ("B", None, "C")
 
 
+def test_a_large_request_keeps_its_order_and_survives_a_loss():
+    texts = [f"class S{n} {{ void f() {{ {'g(1);' * 2000 * n} }} }}" for n in (1, 5, 3, 4, 2)]
+    texts.insert(2, "class Deep { int x = " + "(" * 20_001 + "1" + ")" * 20_001 + "; }")
+    found = outlines([(text, "java") for text in texts], keep=False)
+    names = [each and each.declarations[0].name for each in found]
+    assert names == ["S1", "S5", None, "S3", "S4", "S2"]
+
+
 def test_a_parse_that_outlasts_its_deadline_is_given_up():
     slow = "class A { void f() {" + "g(1);" * 20_000 + "} }"
     # Patience grows with a file's size. This leaves the large file a millisecond.
@@ -124,7 +132,7 @@ def test_suspending_and_resuming_the_child_loses_nothing(monkeypatch):
     sources = [(f"class A{n} {{ void f() {{ {'a.b(c, 1);' * 3000} }} }}", "java") for n in range(4)]
     parser = Parser(patience_s=60)
     parser.warm()
-    child = psutil.Process(parser._child.pid)
+    child = psutil.Process(parser._children[0].process.pid)
     with ThreadPoolExecutor(1) as pool:
         parsing = pool.submit(parser.outlines, sources)
         while wait([parsing], timeout=0.001).not_done:

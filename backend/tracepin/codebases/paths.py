@@ -76,12 +76,11 @@ class Rules:
 
     def why_out(self, file_path: str) -> str | None:
         folder, _, name = file_path.rpartition("/")
-        if _is_sensitive_name(name.lower()):
-            return "sensitive"
-        if why := _why_folder_is_out(folder, self._filter_over(file_path)):
+        by_name = _why_name_is_out(name, self.kind)
+        if by_name == "sensitive":
+            return by_name
+        if why := _why_folder_is_out(folder, self._filter_over(file_path)) or by_name:
             return why
-        if not KINDS[self.kind].language_of(name):
-            return "not_source"
         return "excluded" if self.exclusions and self.excludes(file_path) else None
 
     def why_folder_is_out(self, folder: str) -> str | None:
@@ -158,6 +157,13 @@ def _spec(globs: tuple[str, ...]) -> GitIgnoreSpec:
 
 def _folded(path: str) -> str:
     return unicodedata.normalize("NFC", path).lower()
+
+
+@lru_cache(maxsize=1 << 15)
+def _why_name_is_out(name: str, kind: str) -> str | None:
+    if _is_sensitive_name(name.lower()):
+        return "sensitive"
+    return None if KINDS[kind].language_of(name) else "not_source"
 
 
 @lru_cache(maxsize=1 << 15)

@@ -15,7 +15,14 @@ from typing import BinaryIO, Literal
 from tracepin.codebases.consent import Consent, Grant, Selection
 from tracepin.codebases.kinds import KINDS
 from tracepin.codebases.ladder import Backend, Pass, Wanted
-from tracepin.codebases.paths import Exclusions, checked_globs, is_sensitive, refusal, relative
+from tracepin.codebases.paths import (
+    Exclusions,
+    Rules,
+    checked_globs,
+    is_sensitive,
+    refusal,
+    relative,
+)
 from tracepin.codebases.redaction import redact
 from tracepin.codebases.root import Folders, Root
 from tracepin.domain.errors import BadInput
@@ -26,6 +33,7 @@ Fidelity = Literal["exact", "degraded"]
 
 # Gradle modules lie at most this deep in the apps that we know, and a full walk would be slow.
 _MODULE_DEPTH = 3
+_MINIFIED_LINE_CHARS = 500
 
 
 @dataclass(frozen=True)
@@ -50,7 +58,12 @@ class Listing:
 class Nomination(Listing):
     """Files whose raw bytes hold a text. It may lie in a secret, so match again in loaded text."""
 
-    files_searched: int
+    searched: list[str]
+    rules: Rules
+
+    @property
+    def files_searched(self) -> int:
+        return sum(not self.rules.why_out(path) for path in self.searched)
 
 
 @dataclass(frozen=True)
@@ -66,6 +79,16 @@ class SourceFile:
     def lines(self) -> list[str]:
         # `splitlines` would also break at a form feed, which no editor does.
         return self.text.removesuffix("\n").split("\n")
+
+    @property
+    def is_minified(self) -> bool:
+        """A bundle: it is dear to parse, and its lines and names tell nobody anything."""
+        is_script = self.language in ("javascript", "typescript")
+        return is_script and len(self.text) > _MINIFIED_LINE_CHARS * (len(self.lines) + 10)
+
+    @property
+    def to_parse(self) -> tuple[str, str | None]:
+        return self.text, None if self.is_minified else self.language
 
     def location(self, line_range: LineRange, symbol: str | None = None) -> Location:
         return Location(
@@ -137,14 +160,14 @@ class Scope:
         if found.backend == "ripgrep":
             # It has read them all, so only its matches need a closer look.
             files, left_out = self._admitted(found, found.matched.intersection(paths))
-            searched = [path for path in paths if not found.rules.why_out(path)]
+            searched = paths
         else:
             searched, left_out = self._admitted(found, paths)
             files = [p for p in searched if not found.is_late() and self._holds(p, wanted, found)]
         reasons = sorted(found.reasons | ({"file_too_large"} & left_out.keys()))
         self.use.was_searched = True
         self.use.incomplete_reasons.update(reasons)
-        return Nomination(files, found.backend, reasons, left_out, len(searched))
+        return Nomination(files, found.backend, reasons, left_out, searched, found.rules)
 
     def load(self, file_path: str) -> SourceFile:
         """Reads afresh. Raises `BadInput` for a file that is missing, or out for any reason."""

@@ -123,7 +123,7 @@ class Search:
 def symbols_at(places: Sequence[tuple[SourceFile, int]]) -> list[str | None]:
     """The declaration around each line."""
     files = {id(source): source for source, _ in places}
-    parsed = outlines([(source.text, source.language) for source in files.values()])
+    parsed = outlines([source.to_parse for source in files.values()])
     outline_of = dict(zip(files, parsed, strict=True))
     return [
         outline.symbol_at(line) if (outline := outline_of[id(source)]) else None

@@ -58,7 +58,7 @@ def weight_of(file_path: str, declaration: Declaration) -> float:
 
 
 def _cut(sources: Sequence[SourceFile]) -> Iterator[Chunk]:
-    parsed = outlines([(source.text, source.language) for source in sources], keep=False)
+    parsed = outlines([source.to_parse for source in sources], keep=False)
     for source, outline in zip(sources, parsed, strict=True):
         root = outline.root if outline else Declaration("file", "", None, 1, 1, 1)
         for declaration, first, last in _spans(root, 1, len(source.lines), source.lines):

@@ -63,7 +63,8 @@ class Pieces:
         program, name = self._program, self._name
         hits = program.search(self._texts)
         hits = hits if self._texts[1:] else program.sift(hits, self._texts)
-        found = {path: own for path in hits if (own := self._pieces(path))}
+        contents = zip(hits, program.contents(hits), strict=True)
+        found = {path: own for path, content in contents if (own := self._pieces(path, content))}
         affixes = {piece for own in found.values() for piece, traced in own.items() if traced}
         self._rests = {name} | {rest for each in affixes if (rest := _without(name, each))}
         paths = [
@@ -85,11 +86,11 @@ class Pieces:
                 paths += program.sift(program.search(heads), heads, near, NATIVE)
         return self._rests, program.open(program.sift(dict.fromkeys(paths), ["\n", '"']))
 
-    def _pieces(self, path: Path) -> dict[str, bool]:
+    def _pieces(self, path: Path, content: bytes) -> dict[str, bool]:
         """Its literals that can be part of the name, and whether each stands by a tracing call."""
         found: dict[str, bool] = {}
         for word in self._words:
-            work = partial(_literals, self._program.bytes_of(path), word)
+            work = partial(_literals, content, word)
             for literal, is_traced in self._program.remember(("literals", path, word), work):
                 if share(literal, self._name):
                     found[literal] = found.get(literal) or (is_traced and is_open_ended(literal))

@@ -99,6 +99,7 @@ class Program:
         # Why the present job's answers may be incomplete, each as a sentence.
         self.gaps: set[str] = set()
         self._files: dict[Path, File | None] = {}
+        self._minified: set[Path] = set()
         self._bytes: dict[Path, bytes] = {}
         self._hits: dict[str, list[Path]] = {}  # text: what the pass that looked for it found
         self._answers: dict[Any, tuple[Any, set[str]]] = {}
@@ -203,12 +204,12 @@ class Program:
                 self._files[path] = None
                 with suppress(BadInput):
                     sources[path] = path[0].load(path[1])
-        parsed = outlines([(source.text, source.language) for source in sources.values()])
+        parsed = outlines([source.to_parse for source in sources.values()])
         for (path, source), outline in zip(sources.items(), parsed, strict=True):
             self._files[path] = File(path[0], source, outline) if outline else None
-        self.gaps.update(
-            f"{p[1]} could not be read or parsed." for p in paths if not self._files[p]
-        )
+        self._minified.update(path for path, source in sources.items() if source.is_minified)
+        lost = (path for path in paths if not self._files[path] and path not in self._minified)
+        self.gaps.update(f"{name} could not be read or parsed." for _, name in lost)
         return [file for path in paths if (file := self._files[path])]
 
     def remember(self, key: Any, work: Callable[[], Result]) -> Result:

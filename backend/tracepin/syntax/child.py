@@ -26,8 +26,9 @@ def serve(patience_s: float) -> None:
             # lock, and even if the parent is gone.
             deadline_s = patience_s + len(text) / _SLOWEST_BYTES_PER_S
             faulthandler.dump_traceback_later(deadline_s, exit=True)
-            replies.write(pickle.dumps(read(text, language)))
+            reply = pickle.dumps(read(text, language))
             faulthandler.cancel_dump_traceback_later()
+            replies.write(reply)
             replies.flush()
 
 

@@ -1,4 +1,4 @@
-"""Outlines of source texts, made in a child process.
+"""Outlines of source texts, made in child processes.
 
 A grammar can hang while it holds the interpreter's lock, or crash. Either ends the child and costs
 that one file: the next file gets a new child.
@@ -12,10 +12,12 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections import OrderedDict
-from collections.abc import Sequence
+from collections import OrderedDict, deque
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import cycle
 from pathlib import Path
+from typing import cast
 
 from tracepin.syntax.outline import Outline
 
@@ -26,21 +28,74 @@ _REMEMBERED_FILES = 2000
 # Between two runs of the garbage collector. Outlines are many small objects that stay alive, and
 # with Python's default, looking through them takes four times as long as loading them.
 _YOUNG_OBJECTS = 100_000
+# Less than this is parsed before a second child has started.
+_BYTES_TO_SHARE = 100_000
+_MAX_CHILDREN = 4
+
+_Source = tuple[bytes, str]
+
+
+class _Child:
+    """It ends when its input closes, so it never outlives this process."""
+
+    def __init__(self, patience_s: float) -> None:
+        self._patience_s = patience_s
+        self._waiting: deque[_Source] = deque()
+        self.process: subprocess.Popen[bytes] | None = None
+
+    def start(self) -> subprocess.Popen[bytes]:
+        if self.process is None or self.process.poll() is not None:
+            self.close()
+            gc.set_threshold(_YOUNG_OBJECTS)
+            # -P keeps the current folder, which may be someone's checkout, off the import path.
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "tracepin.syntax.child", str(self._patience_s)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env={**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])},
+            )
+        return self.process
+
+    def ask(self, sources: Iterable[_Source]) -> None:
+        self._waiting = deque(sources)
+        if self._waiting and (pipe := self.start().stdin):
+            with suppress(OSError):  # `answer` finds out
+                pickle.dump(self._waiting, pipe)
+                pipe.flush()
+
+    def answer(self) -> Outline | None:
+        """For the next of the sources that it was asked about."""
+        assert self.process and self.process.stdout
+        self._waiting.popleft()
+        try:
+            return cast(Outline, pickle.load(self.process.stdout))
+        except (EOFError, OSError, pickle.UnpicklingError):
+            self.close()
+            self.ask(self._waiting)
+            return None
+
+    def close(self) -> None:
+        process, self.process = self.process, None
+        if process:
+            process.kill()
+            with suppress(OSError, ValueError):
+                process.communicate()
 
 
 class Parser:
-    """Thread-safe. The child ends when its input closes, so it never outlives this process."""
+    """Thread-safe. A large request is shared among several children."""
 
     def __init__(self, patience_s: float = 5) -> None:
-        self._patience_s = patience_s
         self._lock = threading.Lock()
-        self._child: subprocess.Popen[bytes] | None = None
+        count = min(os.cpu_count() or 1, _MAX_CHILDREN)
+        self._children = [_Child(patience_s) for _ in range(count)]
         self._known: OrderedDict[tuple[bytes, str], Outline | None] = OrderedDict()
 
     def warm(self) -> None:
-        """Start the child without waiting for it."""
+        """Start a child without waiting for it."""
         with self._lock:
-            self._started()
+            self._children[0].start()
 
     def outlines(
         self, sources: Sequence[tuple[str, str | None]], *, keep: bool = True
@@ -66,44 +121,25 @@ class Parser:
             return found
 
     def close(self) -> None:
-        child, self._child = self._child, None
-        if child:
-            child.kill()
-            with suppress(OSError, ValueError):
-                child.communicate()
+        for child in self._children:
+            child.close()
 
-    def _parse(self, sources: list[tuple[bytes, str]]) -> list[Outline | None]:
-        done: list[Outline | None] = []
-        while len(done) < len(sources):
-            child = self._started()
-            assert child.stdin and child.stdout
-            try:
-                pickle.dump(sources[len(done) :], child.stdin)
-                child.stdin.flush()
-                while len(done) < len(sources):
-                    done.append(pickle.load(child.stdout))
-            except (EOFError, OSError, pickle.UnpicklingError):
-                done.append(None)
-                self.close()
-            except BaseException:
-                # Its unread replies would be taken for those of the next request.
-                self.close()
-                raise
-        return done
-
-    def _started(self) -> subprocess.Popen[bytes]:
-        if self._child is None or self._child.poll() is not None:
+    def _parse(self, sources: list[_Source]) -> list[Outline | None]:
+        is_large = sum(len(text) for text, _ in sources) > _BYTES_TO_SHARE
+        children = self._children[: len(sources) if is_large else bool(sources)]
+        # Answers are taken in turn, so files of like size keep every child busy.
+        order = sorted(range(len(sources)), key=lambda index: -len(sources[index][0]))
+        try:
+            for child in children:
+                child.start()
+            for turn, child in enumerate(children):
+                child.ask(sources[index] for index in order[turn :: len(children)])
+            done = {index: child.answer() for index, child in zip(order, cycle(children))}
+        except BaseException:
+            # Their unread replies would be taken for those of the next request.
             self.close()
-            gc.set_threshold(_YOUNG_OBJECTS)
-            # -P keeps the current folder, which may be someone's checkout, off the import path.
-            self._child = subprocess.Popen(
-                [sys.executable, "-P", "-m", "tracepin.syntax.child", str(self._patience_s)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env={**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])},
-            )
-        return self._child
+            raise
+        return [done[index] for index in range(len(sources))]
 
 
 _shared = Parser()
