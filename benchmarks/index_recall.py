@@ -1,12 +1,14 @@
 """Full-text search, vectors and both, on the questions in index_questions.toml.
 
-    python benchmarks/index_recall.py NOW_IN_ANDROID_TREE
+    python benchmarks/index_recall.py NOW_IN_ANDROID_TREE MODELS
 
-It fetches the embedding model. Every method puts exact names first, as a lookup does.
+It downloads nothing: MODELS is `models` in a data folder in which `reindex --vectors` has run.
+Every method puts exact names first, as a lookup does.
 """
 
 import argparse
 import os
+import shutil
 import tempfile
 import time
 import tomllib
@@ -63,6 +65,9 @@ def measure(tree):
 if __name__ == "__main__":
     options = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     options.add_argument("tree", type=Path)
+    options.add_argument("models", type=Path)
+    given = options.parse_args()
     with tempfile.TemporaryDirectory() as home:
-        os.environ["TRACEPIN_HOME"] = home
-        measure(options.parse_args().tree)
+        os.environ.update(TRACEPIN_HOME=home, HF_HUB_OFFLINE="1")
+        shutil.copytree(given.models, Path(home, "models"), symlinks=True)
+        measure(given.tree)
