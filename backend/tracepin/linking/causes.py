@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from tracepin.domain.anchor import Anchor
 from tracepin.domain.source import Link
 from tracepin.linking.counts import count_doubts
+from tracepin.linking.guards import closed_guards
 from tracepin.linking.names import Names
 from tracepin.linking.naming import long_children, named_steps
 from tracepin.linking.paths import always_runs, around, call_of, obstacles, times
@@ -117,7 +118,9 @@ def judge(anchor: Anchor, reached: Reach) -> Verdict:
 def _doubts(anchor: Anchor, step: Step, reached: Reach) -> list[str]:
     """What speaks against this being the only such statement that ran."""
     routes = [
-        each.route.doubt or next(obstacles(reached.names, each), None)
+        each.route.doubt
+        or next(obstacles(reached.names, each), None)
+        or next(closed_guards(anchor, each, reached), None)
         for each in reached.steps
         if (each.statement, each.name) == (step.statement, step.name)
     ]

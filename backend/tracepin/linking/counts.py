@@ -7,12 +7,13 @@ import re
 from collections.abc import Iterator
 
 from tracepin.domain.anchor import Anchor
+from tracepin.linking.guards import conditions
 from tracepin.linking.naming import waits_for_syncs
 from tracepin.linking.paths import around, call_of
 from tracepin.linking.program import Place
 from tracepin.linking.reach import Reach, Step
 from tracepin.linking.tables import is_listed
-from tracepin.syntax.outline import Block, Call, Declaration, Expression, Name, Operation, parts_of
+from tracepin.syntax.outline import Block, Call, Expression, Name, Operation, parts_of
 
 # More than one call makes by itself.
 _MANY_SYNCS = 20
@@ -63,36 +64,7 @@ def _is_skipped(step: Step) -> bool:
     takers = (each for each, _ in around(step) if isinstance(each, Call))
     if step.route.is_once or any(is_listed(each.name, "keeping") for each in takers):
         return True
-    for place, line in [(step.place, step.line), *step.route.hops]:
-        for body in place.declaration.outward():
-            if any(_is_guard(each, place.at(body)) for each in _conditions(body, line)):
-                return True
-            if body.kind != "lambda":
-                break
-    return False
-
-
-def _conditions(body: Declaration, line: int) -> Iterator[Expression]:
-    """What must hold for the body to come to this line."""
-    starts = [call.start for call in body.calls if call.line <= line]
-    last = max([0, *starts, *(read.end - 1 for read in body.reads if read.line == line)])
-    for block in body.blocks:
-        if block.kind == "branch" and block.end <= last and block.returns:
-            yield Operation("!", [block.subject])
-        elif block.kind == "branch" and block.start <= last < block.end:
-            yield block.subject
-    for call in body.calls:
-        # `kept?.let { return it }`
-        exits = any(isinstance(each, Declaration) and each.dead for each in call.arguments)
-        if call.name == "let" and call.end_line < line and exits:
-            yield Operation("==", [call.receiver, None])
-    values = [value for each in body.variables for value in each.values]
-    for part in (part for root in (*values, *body.returns, *body.calls) for part in parts_of(root)):
-        # `kept ?: load()`. The arms of an `if` have this shape too, but lie in blocks.
-        if isinstance(part, Operation) and part.operator == "|":
-            later = [e for each in part.operands[1:] for e in parts_of(each) if isinstance(e, Call)]
-            if any(call.line == line and not call.blocks for call in later):
-                yield Operation("==", [part.operands[0], None])
+    return any(_is_guard(condition, place) for condition, place in conditions(step))
 
 
 def _is_guard(condition: Expression, place: Place) -> bool:

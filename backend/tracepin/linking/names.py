@@ -86,12 +86,27 @@ class Names(Lookup):
                 found += self.bodies(inner, home) if isinstance(inner, Declaration) else []
         return [each for each in found if each.declaration.kind != "class"]
 
-    def accessors(self, name: Name, place: Place) -> list[Place]:
-        """The code that using a property runs: its getter or setter, or its `lazy` block."""
+    def methods(self, receiver: Expression, name: str, place: Place) -> list[Place]:
+        """What the receiver's own class has by that name, if that class is in the source."""
+        type_ = self.type_of(receiver, place)
+        found = [
+            next(filter(None, (self.classes.members(c, name) for c in self._lineage(owner))), [])
+            for owner in type_.classes
+            if owner not in type_.held
+        ]
+        return [each for members in found for each in members if each.declaration.kind != "class"]
+
+    def accessors(self, name: Name, place: Place, *, is_write: bool = False) -> list[Place]:
+        """The code that using a property runs: its accessor, `lazy` block or delegate."""
         if not (found := self.variable(name, place)):
             return []
         variable, holder = found
+        if "delegated" in variable.modifiers and variable.values:
+            method = "setValue" if is_write else "getValue"
+            if delegates := self.methods(variable.values[0], method, holder):
+                return delegates
         own = [m for m in holder.declaration.members if m.kind == "accessor"]
+        own = [m for m in own if ("setter" in m.modifiers) == is_write]
         lazy = [v for v in variable.values if isinstance(v, Call) and v.name == "lazy"]
         blocks = [each for call in lazy for each in call.arguments if isinstance(each, Declaration)]
         return [holder.at(each) for each in own + blocks if each.name in ("", variable.name)]

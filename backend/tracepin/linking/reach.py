@@ -14,7 +14,7 @@ from tracepin.linking.program import JVM, NATIVE, File, Place
 from tracepin.linking.sections import Extent, Sections
 from tracepin.linking.tables import CostlyCall, costly_calls, is_listed, row_for, tracing_calls
 from tracepin.linking.values import MS_PER_UNIT, numbers, truth, unit_ms
-from tracepin.syntax.outline import Block, Call, Declaration, Name
+from tracepin.syntax.outline import Block, Call, Declaration, Expression, Name, parts_of
 
 _MAX_VISITS_A_FUNCTION = 8
 _MAX_ALTERNATIVES = 12
@@ -129,8 +129,9 @@ class Reach:
             loops = route.loops + sum(block.kind == "loop" for block in inside)
             return Route(route.hops, loops, doubt, is_once=route.is_once)
 
+        overridden = _overridden_defaults(place)
         for call in declaration.calls:
-            if not (here := route_to(call.end, call.blocks)):
+            if call in overridden or not (here := route_to(call.end, call.blocks)):
                 continue
             openings = self._sections.left_open_by(call, place)
             for opening in openings:
@@ -149,6 +150,10 @@ class Reach:
                 name = "loop" if block.kind == "loop" else "synchronized"
                 cost = costly_calls(name)[0] if block.kind == "lock" else None
                 self.steps.append(Step(place, block.line, name, here, here.loops, block, cost))
+        for call in declaration.implied:
+            here = route_to(call.start, call.blocks)
+            if here and extent.covers(call.end) and not self._passes_over(call, place, here):
+                self._enter_methods(call.receiver, call.name, place, call.line, here)
         for read in declaration.reads:
             here = route_to(read.end, read.blocks)
             if here and not self._passes_over(read, place, here):
@@ -215,10 +220,17 @@ class Reach:
             for owner, method in product(receiver.classes, step.cost.calls_back):
                 for callback in names.classes.members(owner, method):
                     self._enter(callback, place, call.line, step.route)
+        elif _dispatches(call.name, words):
+            step.is_opaque = True
         elif words & {"native", "external"} or receiver.is_library:
             step.is_opaque = not any(is_listed(word, "harmless") for word in words)
         elif callees.is_lost:
             self.gaps.append(f"The call of {call.name} at {step.location} could not be followed.")
+        if call.name == "use":
+            self._enter_methods(call.receiver, "close", place, call.line, step.route)
+        for argument in call.arguments if call.name.startswith("sort") else ():
+            often = replace(step.route, loops=step.loops + 1)
+            self._enter_methods(argument, "compare", place, call.line, often)
         repeats = is_listed(call.name, "repeating")
         is_inline = repeats or is_listed(call.name, "inline")
         if callees.places or (is_listed(call.name, "deferred") and not is_inline):
@@ -234,8 +246,18 @@ class Reach:
                 if repeats:
                     self.steps.append(Step(place, call.line, "loop", step.route, step.loops))
 
+    def _enter_methods(
+        self, receiver: Expression, name: str, place: Place, line: int, route: Route
+    ) -> None:
+        for method in self._names.methods(receiver, name, place):
+            if not method.declaration.has_body:
+                self.gaps.append(f"The use of {name} at {place.location(line)} was not followed.")
+            elif all(method != each for each, _ in (*route.hops, (place, 0))):
+                self._enter(method, place, line, route)
+
     def _read(self, read: Name, place: Place, route: Route) -> None:
-        for accessor in self._names.accessors(read, place):
+        is_write = read in place.declaration.writes
+        for accessor in self._names.accessors(read, place, is_write=is_write):
             if all(accessor != each for each, _ in (*route.hops, (place, 0))):
                 self._enter(accessor, place, read.line, route)
         found = self._names.variable(read, place)
@@ -245,11 +267,12 @@ class Reach:
         is_property = read.name[:1].islower() and read.name != "java" and not found
         if is_property and read.receiver is not None and place.file.outline.language == "kotlin":
             receiver = self._names.type_of(read.receiver, place)
-            getter = f"get{read.name[0].upper()}{read.name[1:]}"
+            name = f"{'set' if is_write else 'get'}{read.name[0].upper()}{read.name[1:]}"
             is_java = any(each.file.outline.language == "java" for each in receiver.classes)
-            if is_java or row_for(costly_calls(getter), receiver.words):
-                call = Call(getter, read.receiver, [], read.line, read.line, read.end, read.end)
-                self._call(call, place, route)
+            words = receiver.words
+            if is_java or row_for(costly_calls(name), words) or _dispatches(name, words):
+                where = read.line, read.line, read.end, read.end
+                self._call(Call(name, read.receiver, [None] * is_write, *where), place, route)
 
     def _initialize(self, callee: Place, caller: Place, line: int, route: Route) -> None:
         owner = next((d for d in callee.declaration.outward() if d.kind == "class"), None)
@@ -262,9 +285,8 @@ class Reach:
 
     def _enter(self, body: Place, caller: Place, line: int, route: Route) -> None:
         declaration = body.declaration
-        if not (
-            declaration.calls or declaration.blocks or declaration.reads or declaration.has_error
-        ):
+        contents = declaration.calls, declaration.implied, declaration.blocks, declaration.reads
+        if not (any(contents) or declaration.has_error):
             return
         # A lambda written in the caller is part of it, to a reader.
         is_part = declaration.kind == "lambda" and declaration.owner is caller.declaration
@@ -294,6 +316,22 @@ def holds(place: Place, location: Location) -> bool:
     return (
         is_same_file and lines.start <= declaration.end_line and declaration.start_line <= lines.end
     )
+
+
+def _overridden_defaults(place: Place) -> list[Call]:
+    """The calls in a Kotlin function's default arguments for which the caller gave its own."""
+    parameters = place.declaration.parameters if place.file.outline.language == "kotlin" else []
+    return [
+        part
+        for each in parameters
+        if each.values and each in place.bindings and place.bindings[each][0] is not each.values[0]
+        for part in parts_of(each.values[0])
+        if isinstance(part, Call)
+    ]
+
+
+def _dispatches(name: str, receiver_words: Collection[str]) -> bool:
+    return any(is_listed(f"{word}.{name}", "dispatching") for word in receiver_words)
 
 
 def _is_static(owner: Declaration, blocks: tuple[Block, ...]) -> bool:

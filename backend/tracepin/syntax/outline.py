@@ -111,6 +111,8 @@ class Declaration:
     variables: list[Variable] = field(default_factory=list)
     members: list["Declaration"] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)  # in the order in which they run
+    # Calls that the language makes by itself: operators, `iterator`, `close`, destructors.
+    implied: list[Call] = field(default_factory=list)
     reads: list[Name] = field(default_factory=list)  # where reading a property can run code
     writes: list[Name] = field(default_factory=list)  # assigned to, whole or by index
     blocks: list[Block] = field(default_factory=list)

@@ -9,6 +9,7 @@ from tracepin.syntax.outline import Expression, Name, Operation, Variable, bare
 from tracepin.syntax.readers.reader import Reader, dotted, field, line, part, parts, text
 
 _NAMES = ("identifier", "field_identifier", "qualified_identifier", "destructor_name")
+_OF_A_VALUE = {"init_declarator", "function_declarator"}
 # Words between a function's type and its name, which only a preprocessor could explain.
 _DECORATION = re.compile(
     rb"\b(?:JNIEXPORT|JNICALL|__init|__exit|__user|__sched|__always_inline|asmlinkage|noinline)\b"
@@ -51,6 +52,12 @@ class C(Reader):
 
     def on_preproc_include(self, node: Node) -> None:
         self.outline.wildcard_imports.append(text(field(node, "path")).strip('"<>'))
+
+    def on_preproc_if(self, node: Node) -> None:
+        condition, other = field(node, "condition"), field(node, "alternative")
+        for each in parts(node):
+            if each == other or text(condition) != "0":
+                self.read(each)
 
     def _expansion(self, node: Node) -> Node | None:
         """A macro's text, parsed as a function's body on the lines where it stands."""
@@ -127,6 +134,10 @@ class C(Reader):
                 callee = dotted(bare(variable.type))
                 variable.values.append(self.call(node, callee, arguments, is_new=True))
             self.current.variables.append(variable)
+            is_owned = {d.type for d in _declarators(each)[:-1]} <= _OF_A_VALUE
+            if variable.type and in_body and is_owned and "static" not in variable.modifiers:
+                destructor = "~" + bare(variable.type).rpartition(".")[2]
+                self.imply(node, destructor, self.name(name), node.parent)
 
     def on_lambda_expression(self, node: Node) -> Expression:
         with self.declare("lambda", node) as declared:

@@ -95,6 +95,8 @@ class Java(Reader):
 
     def on_resource(self, node: Node) -> None:
         self._declare_variable(node, field(node, "type"), "final")
+        statement = node.parent and node.parent.parent
+        self.imply(node, "close", self.name(field(node, "name") or node), field(statement, "body"))
 
     def _declare_variable(self, node: Node, type_: Node | None, modifiers: str) -> None:
         if name := field(node, "name"):
@@ -103,7 +105,9 @@ class Java(Reader):
             self.current.variables.append(variable)
 
     def on_enhanced_for_statement(self, node: Node) -> None:
-        with self.block("loop", node, self.read(field(node, "value"))) as loop:
+        subject = self.read(value := field(node, "value"))
+        self.imply(value or node, "iterator", subject)
+        with self.block("loop", node, subject) as loop:
             if name := field(node, "name"):
                 self.current.variables.append(each := self.variable(name, field(node, "type")))
                 each.values.append(Operation("[]", [loop.subject]))

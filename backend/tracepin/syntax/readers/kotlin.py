@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
@@ -15,6 +16,7 @@ _TYPES = ("user_type", "nullable_type", "function_type", "parenthesized_type")
 _SHORT_TEMPLATE = re.compile(r"(?<!\\)\$([^\W\d]\w*)")
 # Methods whose lambda has no `it`, so that an `it` inside is that of a lambda further out.
 _WITHOUT_IT = {"apply", "run", "runCatching", "withLock", "post", "launch", "trace", "traceSection"}
+_COMPOUND = {"+=": ("plusAssign", "plus"), "-=": ("minusAssign", "minus")}
 _WORDS: dict[str, Expression] = {"true": True, "false": False, "null": None}
 
 # Valid code that the grammar rejects or misreads. No rewrite moves a line.
@@ -78,12 +80,12 @@ class Kotlin(Reader):
         "string_literal": "multiline_string_literal",
         "parenthesized_expression": "annotated_lambda annotated_expression labeled_expression "
         "spread_expression property_delegate",
-        "assignment_expression": "assignment",
         "if_statement": "if_expression",
         "binary_expression": "range_expression",
         "while_statement": "do_while_statement",
         "catch_clause": "catch_block finally_block",
         "return_statement": "return_expression",
+        "throw_statement": "throw_expression",
         "this_expression": "super_expression",
         "class_declaration": "object_declaration companion_object object_literal",
         "function_declaration": "anonymous_function secondary_constructor",
@@ -201,10 +203,12 @@ class Kotlin(Reader):
         if named is None:
             self.read(value)
             return
-        self.current.variables.append(self._typed(named, value, self._modifiers(node)))
+        modifiers = self._modifiers(node) + " delegated" * bool(part(node, "property_delegate"))
+        self.current.variables.append(self._typed(named, value, modifiers))
         for each in parts(node, "getter", "setter"):
             if body := part(each, "function_body"):
                 with self.declare("accessor", each, part(named, "identifier")) as declared:
+                    declared.modifiers = frozenset({each.type})
                     declared.type = text(part(named, *_TYPES)) or None
                     declared.receiver_type = bare(text(part(node, *_TYPES))) or None
                     self.body(body)
@@ -218,7 +222,9 @@ class Kotlin(Reader):
 
     def on_for_statement(self, node: Node) -> None:
         named, *rest = [each for each in parts(node) if each.type not in ("label", "annotation")]
-        with self.block("loop", node, self.read(rest[0]) if rest else None) as loop:
+        subject = self.read(rest[0]) if rest else None
+        self.imply(named, "iterator", subject)
+        with self.block("loop", node, subject) as loop:
             variable = self._typed(named)
             variable.values.append(Operation("[]", [loop.subject]))
             self.current.variables.append(variable)
@@ -277,7 +283,19 @@ class Kotlin(Reader):
         return Name(name, dotted(bare(receiver)) if receiver else None, is_reference=True)
 
     def on_index_expression(self, node: Node) -> Expression:
-        return Operation("[]", self.read_all(parts(node))[:1])
+        container = self.read_all(parts(node))[0]
+        is_set = node.parent and node.parent.type == "assignment" and part(node.parent) == node
+        self.imply(node, "set" if is_set else "get", container)
+        return Operation("[]", [container])
+
+    def on_assignment(self, node: Node) -> None:
+        values = self.read_all(parts(node)) or [None]
+        operator = next((child.type for child in node.children if not child.is_named), "")
+        self.assign(values[0], values[-1] if operator == "=" else None)
+        if operator != "=" and isinstance(values[0], Name):
+            self.current.reads.append(replace(values[0]))  # its getter runs too
+        for name in _COMPOUND.get(operator, ()):
+            self.imply(node, name, values[0])
 
     def on_as_expression(self, node: Node) -> Expression:
         value = self.read(field(node, "left"))

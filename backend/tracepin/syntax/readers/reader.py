@@ -176,6 +176,13 @@ class Reader:
         self.current.calls.append(call)
         return call
 
+    def imply(self, node: Node, name: str, receiver: Expression, until: Node | None = None) -> None:
+        """A call that is not written: at this node, or at the end of `until`."""
+        offsets = node.end_byte, (until or node).end_byte - 1
+        if isinstance(receiver, Name | Call):
+            call = Call(name, receiver, [], line(node), line(node), *offsets, self.blocks)
+            self.current.implied.append(call)
+
     def positional(self, arguments: Node | None) -> Iterator[tuple[str, Expression]]:
         return (("", self.read(each)) for each in parts(arguments))
 
@@ -317,11 +324,19 @@ class Reader:
 
     def on_return_statement(self, node: Node) -> Expression:
         self.current.returns.append(self.on_parenthesized_expression(node))
+        self._leave(node)
+        return None
+
+    def on_throw_statement(self, node: Node) -> Expression:
+        self.read_all(parts(node))
+        self._leave(node)
+        return None
+
+    def _leave(self, node: Node) -> None:
         for block in self.blocks[-1:]:
             block.returns = True
         if node.parent and node.parent.type in ("block", "statements", "lambda_literal"):
             self.current.dead.append(range(node.end_byte + 1, node.parent.end_byte + 1))
-        return None
 
     def on_ignored(self, node: Node) -> Expression:
         return None
