@@ -219,6 +219,8 @@ def _without_idle_monitors(steps: list[Step]) -> list[Step]:
 
 def _belongs(step: Step, first: Step) -> bool:
     """Whether a lesser step is only the setting of the first, or a part of it."""
+    if step.cost and step.cost.completes and not re.fullmatch(step.cost.completes, first.name):
+        return step.statement == first.statement
     is_setting = step.name == "runBlocking" or bool(step.cost and step.cost.weak)
     holders = {first.place.at(each) for each in first.place.declaration.outward()}
     is_around = step.place in holders or (

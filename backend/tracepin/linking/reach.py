@@ -2,18 +2,20 @@
 
 import sys
 from collections import Counter, deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import product
 
 from tracepin.domain.source import Location
+from tracepin.linking.costs import cost_of, dispatches, durations_ms, words_of
 from tracepin.linking.fit import matches
 from tracepin.linking.names import Callees, Effort, Names
-from tracepin.linking.program import JVM, NATIVE, File, Place
+from tracepin.linking.program import File, Place
+from tracepin.linking.properties import as_java_call, initializes, kotlin_accessors, other_accessors
 from tracepin.linking.sections import Extent, Sections
-from tracepin.linking.tables import CostlyCall, costly_calls, is_listed, row_for, tracing_calls
-from tracepin.linking.values import MS_PER_UNIT, numbers, truth, unit_ms
+from tracepin.linking.tables import CostlyCall, costly_calls, is_listed, tracing_calls
+from tracepin.linking.values import truth
 from tracepin.syntax.outline import Block, Call, Declaration, Expression, Name, parts_of
 
 _MAX_VISITS_A_FUNCTION = 8
@@ -208,24 +210,20 @@ class Reach:
     def _outside(self, step: Step, call: Call, callees: Callees) -> None:
         """A call that leaves the source: what it costs, and whether it runs what it is given."""
         names, place, receiver = self._names, step.place, callees.receiver
-        words = receiver.words | {w for c in receiver.classes for w in names.classes.type_names(c)}
-        words |= {"aidl" for word in words if _is_aidl(names, word)}
-        step.words = words | ({""} if call.receiver is None and place.file.family != JVM else set())
-        step.cost = row_for(costly_calls(call.name), step.words)
-        if call.name == "edit" and "commit" in call.keywords:
-            is_sync = truth(names, call.arguments[call.keywords["commit"]], place) is not False
-            step.cost = row_for(costly_calls("commit"), ["edit"]) if is_sync else None
+        step.words = words = words_of(names, call, place, receiver)
+        step.cost = cost_of(names, call, place, receiver)
         if step.cost:
-            step.durations_ms = _durations_ms(names, call, place, step.cost)
+            step.durations_ms = durations_ms(names, call, place, step.cost)
             for owner, method in product(receiver.classes, step.cost.calls_back):
                 for callback in names.classes.members(owner, method):
                     self._enter(callback, place, call.line, step.route)
-        elif _dispatches(call.name, words):
+        elif dispatches(call.name, words):
             step.is_opaque = True
         elif words & {"native", "external"} or receiver.is_library:
             step.is_opaque = not any(is_listed(word, "harmless") for word in words)
         elif callees.is_lost:
             self.gaps.append(f"The call of {call.name} at {step.location} could not be followed.")
+        self._enter_each(kotlin_accessors(names, call, place), place, call.line, step.route)
         if call.name == "use":
             self._enter_methods(call.receiver, "close", place, call.line, step.route)
         for argument in call.arguments if call.name.startswith("sort") else ():
@@ -235,6 +233,7 @@ class Reach:
         is_inline = repeats or is_listed(call.name, "inline")
         if callees.places or (is_listed(call.name, "deferred") and not is_inline):
             return
+        is_inline &= call.name != "runBlocking" or not call.arguments[1:]  # with a dispatcher
         doubt = None if is_inline else f"{call.name} may run it later, or on another thread."
         route = replace(step.route, loops=step.loops + repeats, doubt=step.route.doubt or doubt)
         for argument in call.arguments:
@@ -249,39 +248,44 @@ class Reach:
     def _enter_methods(
         self, receiver: Expression, name: str, place: Place, line: int, route: Route
     ) -> None:
-        for method in self._names.methods(receiver, name, place):
-            if not method.declaration.has_body:
-                self.gaps.append(f"The use of {name} at {place.location(line)} was not followed.")
-            elif all(method != each for each, _ in (*route.hops, (place, 0))):
-                self._enter(method, place, line, route)
+        methods = self._names.methods(receiver, name, place)
+        if not all(each.declaration.has_body for each in methods):
+            self.gaps.append(f"The use of {name} at {place.location(line)} was not followed.")
+        self._enter_each(methods, place, line, route)
 
     def _read(self, read: Name, place: Place, route: Route) -> None:
+        names, is_thorough = self._names, self._bounds.is_thorough and not self.gaps
         is_write = read in place.declaration.writes
-        for accessor in self._names.accessors(read, place, is_write=is_write):
-            if all(accessor != each for each, _ in (*route.hops, (place, 0))):
-                self._enter(accessor, place, read.line, route)
-        found = self._names.variable(read, place)
-        if found and read.receiver is not None and "final" not in found[0].modifiers:
-            self._initialize(found[1], place, read.line, route)
-        # Kotlin reads Java's `getItems()` as `items`.
-        is_property = read.name[:1].islower() and read.name != "java" and not found
-        if is_property and read.receiver is not None and place.file.outline.language == "kotlin":
-            receiver = self._names.type_of(read.receiver, place)
-            name = f"{'set' if is_write else 'get'}{read.name[0].upper()}{read.name[1:]}"
-            is_java = any(each.file.outline.language == "java" for each in receiver.classes)
-            words = receiver.words
-            if is_java or row_for(costly_calls(name), words) or _dispatches(name, words):
-                where = read.line, read.line, read.end, read.end
-                self._call(Call(name, read.receiver, [None] * is_write, *where), place, route)
+        bodies = names.accessors(read, place, is_write=is_write)
+        if is_thorough:
+            others = other_accessors(names, read, place, is_write=is_write)
+            if others is None:
+                self.gaps.append(f"{read.name} at {place.location(read.line)} has many overrides.")
+            doubt = f"{read.name} at {place.location(read.line)} may run other code."
+            self._enter_each(others or [], place, read.line, replace(route, doubt=doubt))
+        self._enter_each(bodies, place, read.line, route)
+        if found := names.variable(read, place):
+            if initializes(read, *found):
+                self._initialize(found[1], place, read.line, route)
+        elif call := as_java_call(names, read, place, is_write=is_write):
+            self._call(call, place, route)
+
+    def _enter_each(self, bodies: list[Place], place: Place, line: int, route: Route) -> None:
+        for body in bodies:
+            if all(body != each for each, _ in (*route.hops, (place, 0))):
+                self._enter(body, place, line, route)
 
     def _initialize(self, callee: Place, caller: Place, line: int, route: Route) -> None:
-        owner = next((d for d in callee.declaration.outward() if d.kind == "class"), None)
-        if owner and callee.at(owner) not in self._initialized:
-            self._initialized.add(callee.at(owner))
-            if any(_is_static(owner, call.blocks) for call in owner.calls):
-                self._enter(
-                    callee.at(owner), caller, line, replace(route, is_static=True, is_once=True)
-                )
+        """The first use of a class runs its static part; that of a Kotlin file, its top level."""
+        owner = next(d for d in callee.declaration.outward() if d.kind in ("class", "file"))
+        companions = (each for each in owner.members if "companion" in each.modifiers)
+        for each in (owner, *companions):
+            is_top = each.kind == "file" and callee.file.outline.language == "kotlin"
+            has_code = any(is_top or _is_static(each, call.blocks) for call in each.calls)
+            if has_code and callee.at(each) not in self._initialized:
+                self._initialized.add(callee.at(each))
+                once = replace(route, is_static=True, is_once=True)
+                self._enter(callee.at(each), caller, line, once)
 
     def _enter(self, body: Place, caller: Place, line: int, route: Route) -> None:
         declaration = body.declaration
@@ -330,26 +334,6 @@ def _overridden_defaults(place: Place) -> list[Call]:
     ]
 
 
-def _dispatches(name: str, receiver_words: Collection[str]) -> bool:
-    return any(is_listed(f"{word}.{name}", "dispatching") for word in receiver_words)
-
-
 def _is_static(owner: Declaration, blocks: tuple[Block, ...]) -> bool:
     is_object = "object" in owner.modifiers and bool(owner.name)
     return is_object or any(block.kind == "static" for block in blocks)
-
-
-def _is_aidl(names: Names, type_name: str) -> bool:
-    return any(path.endswith(".aidl") for _, path in names.program.named(type_name))
-
-
-def _durations_ms(names: Names, call: Call, place: Place, cost: CostlyCall) -> list[float]:
-    if not cost.unit or not call.arguments:
-        return []
-    amount, *rest = call.arguments
-    # TimeUnit.SECONDS.sleep(1), await(1, SECONDS); and C's sleep(1), which counts seconds.
-    units: Iterator[float | None] = map(unit_ms, (call.receiver, *rest))
-    unit = next(filter(None, units), MS_PER_UNIT[cost.unit])
-    if call.name == "sleep" and place.file.family == NATIVE:
-        unit = MS_PER_UNIT["s"]
-    return [each * unit for each in numbers(names, amount, place)]

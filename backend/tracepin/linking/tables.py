@@ -36,6 +36,7 @@ class CostlyCall(_Row):
     usual_ms: float = 10
     spins: bool = False
     spawns: bool = False
+    completes: str | None = None
     calls_back: Sequence[str] = ()
 
 

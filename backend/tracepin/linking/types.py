@@ -7,8 +7,8 @@ from tracepin.linking.classes import PLATFORM, Classes
 from tracepin.linking.program import Place
 from tracepin.syntax.outline import bare
 
-# Methods of builders, which give their receiver back.
-_FLUENT = re.compile(r"put[A-Z]\w*|remove|clear")
+# Methods whose result is still described by their receiver, such as those of builders.
+_FLUENT = re.compile(r"put[A-Z]\w*|remove|clear|getInstance|reader|byteInputStream")
 
 
 @dataclass

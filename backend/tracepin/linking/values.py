@@ -160,7 +160,8 @@ def _result(names: Names, call: Call, place: Place, depth: int) -> list[str]:
         return _joined(
             [templates(names, e, place, depth) for e in (call.receiver, *call.arguments)]
         )
-    if call.name in _UNCHANGED or call.name in _RECASED:
+    keeps_start = call.name != "substring" or call.arguments[:1] == [0]
+    if (call.name in _UNCHANGED and keeps_start) or call.name in _RECASED:
         subject = next(iter(call.arguments), "") if is_static else call.receiver
         found = templates(names, "" if isinstance(subject, float) else subject, place, depth)
         # A builder in a variable is appended to by other statements.
