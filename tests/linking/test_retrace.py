@@ -160,3 +160,7 @@ def test_a_proguard_style_mapping_names_a_sample_without_lines(corpus):
     assert retrace(stack("b.a.a.b.c.b.onItemClick"), None, lambda: [given]).name == (
         "com.example.android.displayingbitmaps.ui.ImageGridFragment.onItemClick"
     )
+
+
+def test_a_stack_of_outlined_code_alone_is_kept():
+    assert shown(retrace(stack("a.c.a:1"), mapping())) == ["a.c.a:1"]

@@ -21,11 +21,12 @@ def retrace(anchor: Anchor, given: Mapping | None, found: Found = list) -> Ancho
     mapping, doubt = _choose(anchor, given, found)
 
     def frames(stack: list[Frame]) -> list[Frame]:
-        restored = _restore(mapping, stack) if mapping else stack
-        return [_demangled(frame) for frame in restored]
+        # Nothing is restored of a stack that holds only R8's own methods.
+        restored = _restore(mapping, stack) if mapping else []
+        return [_demangled(frame) for frame in restored or stack]
 
     def innermost(frame: Frame | None) -> Frame | None:
-        return frame and next(iter(frames([frame])), frame)
+        return frame and frames([frame])[0]
 
     def text(name: str) -> str:
         # An app's label is its own text, however much it looks like a short class name.
