@@ -104,6 +104,10 @@ def judge(anchor: Anchor, reached: Reach) -> Verdict:
         doubts = [] if has_frame else _doubts(anchor, naming.steps[0], reached)
         if "kernel" in naming.by and (unknown := unlisted(anchor, reached)):
             doubts.append(f"The call of {unknown[0].name} at {unknown[0].location} may also sync.")
+        is_repeated = any(child.count > anchor.count for child in long_children(anchor))
+        libraries = [step for step in reached.steps if step.is_opaque]
+        if naming.by.startswith("The slice") and is_repeated and libraries:
+            doubts.append(f"The call of {libraries[0].name} may write that slice too.")
         others = [] if is_one and not naming.doubt else verdict.steps
         verdict = Verdict(naming.steps + others, reason, is_one, doubts)
     verdict.doubts += [naming.doubt] if naming.doubt else []

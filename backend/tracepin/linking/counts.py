@@ -16,7 +16,7 @@ from tracepin.linking.tables import is_listed
 from tracepin.syntax.outline import Block, Call, Expression, Name, Operation, parts_of
 
 # More than one call makes by itself.
-_MANY_SYNCS = 20
+_MANY_SYNCS = _MANY_SLICES = 20
 _MANY_TRANSACTIONS = 6
 _MANY_INSTANCES = 5
 _NEARLY_ALL = 0.8
@@ -37,8 +37,11 @@ def count_doubts(anchor: Anchor, step: Step, reached: Reach) -> Iterator[str]:
     if any(_asks_if_ready(step, block) for block, _ in around(step) if isinstance(block, Block)):
         yield f"This source first asks whether {step.name} has anything left to wait for."
 
-    each = anchor.wait_count / max(anchor.count, 1)
     is_single = len(visits) == 1 and not step.loops
+    if slices and max(slices) / max(anchor.count, 1) > _MANY_SLICES and is_single:
+        yield "The trace shows its slice many times over, and this is called once."
+
+    each = anchor.wait_count / max(anchor.count, 1)
     if anchor.activity == "binder" and each > _MANY_TRANSACTIONS and is_single:
         yield f"The trace shows {each:.0f} binder calls at a time, and this is made once."
     if step.cost.syncs and waits_for_syncs(anchor) and each > _MANY_SYNCS:

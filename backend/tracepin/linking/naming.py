@@ -46,6 +46,7 @@ def _by_lock_frame(anchor: Anchor, steps: list[Step]) -> Naming:
     worst = max(waits, key=waits.__getitem__)
     frame = frames[worst]
     locks = [s for s in steps if s.name == "synchronized" and _is_in_file(frame, s)]
+    locks = [step for step in locks if step.place.file.outline.package in frame.function]
     if frame.line and frame.line > 0:
         locks = [step for step in locks if frame.line in _lock_lines(step)]
     else:

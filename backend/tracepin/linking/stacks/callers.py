@@ -9,6 +9,7 @@ from tracepin.domain.anchor import Anchor, Frame, Stack
 from tracepin.domain.source import Link
 from tracepin.linking.names import Names
 from tracepin.linking.stacks.frames import ANOTHER_REVISION, Spot, is_kernel, spots
+from tracepin.linking.stacks.revisions import caller_doubts, statement_doubts
 from tracepin.linking.stacks.spelling import FrameName, java_method_of, parse
 from tracepin.linking.tables import costly_calls, row_for
 
@@ -57,6 +58,10 @@ def stack_link(names: Names, anchor: Anchor) -> Link | None:
     likely = [group[0] for group in (*statements, *ranked[1:])]
     causes = [each.spots[0].place.location(line) for each in likely for line in _likely_lines(each)]
     doubts = [doubt for each in (spot, *callers) for doubt in each.doubts if _counts(each, spot)]
+    frames, depth = heaviest.stack.frames, heaviest.depth
+    doubts += statement_doubts(names, anchor, spot, _callee(frames, depth))
+    for caller in _spots_at(names, frames, depth + 1)[:1] if frames[depth + 1 :] else ():
+        doubts += caller_doubts(spot, caller)
     if anchor.stack_unit == "bytes" and spot.is_exact and (freed := _freed_at(spot)):
         doubts.append(f"This source frees it again at {spot.place.location(freed)}.")
     return Link(

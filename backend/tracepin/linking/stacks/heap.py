@@ -7,16 +7,20 @@ from tracepin.domain.anchor import Anchor
 from tracepin.domain.source import Link, Location
 from tracepin.linking.names import Names
 from tracepin.linking.program import JVM, File, Place
+from tracepin.linking.reach import holds
 from tracepin.linking.site import Site
 from tracepin.linking.stacks.declarations import declared_as
 from tracepin.linking.stacks.frames import files_of_class
 from tracepin.linking.stacks.spelling import of_class
-from tracepin.syntax.outline import Name, Variable
+from tracepin.syntax.outline import Name, Variable, spelled
 
 _STORING = re.compile(r"(?:add|put|push|offer|register|insert|append|compute|getOrPut|set)\w*")
 # What an inner class or a lambda has captured.
 _CAPTURE = re.compile(r"this\$\d+|val\$\w+|f\$\d+|\$\w+")
 _WEAK = re.compile(r"\bWeak[A-Z]|\b(?:getA|a)pplicationContext\b")
+_COLLECTION = re.compile(r"(?:List|Map|Set|Queue|Deque)\b")
+_ONLY_VALUES = re.compile(r"\A[^<]*<(?:\s*(?:String|Int|Integer|Long)\s*,?)+>")
+_VALUE = re.compile(r"java\.|byte|char")
 _TEARDOWN = re.compile(r"on(?:Destroy|DestroyView|Stop|Pause|Cleared|Detach\w*)")
 _FIELD_FIX = (
     "Clear this reference when its owner is destroyed, bound the collection, or hold it weakly."
@@ -60,13 +64,13 @@ def heap_link(names: Names, anchor: Anchor) -> list[Site] | Link:
         related=[fields[0].location for fields in path[last + 1 :] if fields],
         site_is_named=True,
         cause_is_singled_out=len(stores) == 1 and not rivals,
-        doubts=_lets_go(names, holders[0], stores),
+        doubts=[*_lets_go(names, holders[0], stores, anchor.name), *_handed_out(holders[0])],
         reason=reason + " A field before it on the path may also be at fault." * bool(rivals),
         fix=_FIELD_FIX,
     )
 
 
-def _lets_go(names: Names, held: _Field, stores: list[Location]) -> list[str]:
+def _lets_go(names: Names, held: _Field, stores: list[Location], held_name: str) -> list[str]:
     """The usual fixes keep the field, and the statement that stores into it."""
     symbol, variable = held.location.symbol, held.variable
     files = _users(names, held)
@@ -76,8 +80,12 @@ def _lets_go(names: Names, held: _Field, stores: list[Location]) -> list[str]:
         for file in files
         if file.path == each.file_path
     ]
-    if _WEAK.search(variable.type or "") or (texts and all(map(_WEAK.search, texts))):
+    declared = held.owner.file.source.lines[variable.line - 1].partition("//")[0]
+    is_weak = _WEAK.search(f"{variable.type} {declared}")
+    if is_weak or (texts and all(map(_WEAK.search, texts))):
         return [f"In this source {symbol} holds it weakly, or holds the application instead."]
+    if _ONLY_VALUES.search(variable.type or declared) and not _VALUE.match(held_name):
+        return [f"In this source {symbol} holds only texts or numbers."]
     name = re.escape(variable.name)
     clearing = re.compile(rf"^[^/]*\b{name}\b[!?]*\s*(?:=\s*null\b|-=|\.(?:clear|remove\w*)\()")
     places = [place for file in files for place in file.places]
@@ -86,6 +94,8 @@ def _lets_go(names: Names, held: _Field, stores: list[Location]) -> list[str]:
         for place in places
         if place.declaration.kind == "function" and any(map(clearing.search, _lines_of(place)))
     }
+    if storing := [each for each in stores if _is_cleared_first(each, places, variable.name)]:
+        return [f"This source empties {symbol} before it stores at {storing[0]}."]
     calling = [f"{each}(" for each in clearers if not _TEARDOWN.fullmatch(each)]
     owner = held.owner.declaration.name
     callers = names.program.holding(calling, rf"\b{owner}\b", JVM) if calling and owner else []
@@ -95,6 +105,27 @@ def _lets_go(names: Names, held: _Field, stores: list[Location]) -> list[str]:
         if _TEARDOWN.fullmatch(body.name) and called & clearers:
             return [f"This source lets go of {symbol} in {body.symbol}."]
     return []
+
+
+def _is_cleared_first(store: Location, places: list[Place], name: str) -> bool:
+    return any(
+        call.name == "clear" and spelled(call.receiver) == name and not call.blocks
+        for place in places
+        if holds(place, store) and place.declaration.kind == "function"
+        for call in place.declaration.calls
+        if call.line <= store.line_range.start
+    )
+
+
+def _handed_out(held: _Field) -> list[str]:
+    """Whoever is given a collection can store into it under another name."""
+    is_collection = _COLLECTION.search(held.variable.type or "")
+    return [
+        f"{each.symbol} hands {held.variable.name} out, so other statements may store into it."
+        for each in held.owner.declaration.members
+        if is_collection and each.kind == "function" and "private" not in each.modifiers
+        if held.variable.name in map(spelled, each.returns)
+    ]
 
 
 def _lines_of(place: Place) -> list[str]:
