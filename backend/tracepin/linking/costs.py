@@ -22,6 +22,10 @@ def cost_of(names: Names, call: Call, place: Place, receiver: Type) -> CostlyCal
     if call.name == "edit" and "commit" in call.keywords:
         is_sync = truth(names, call.arguments[call.keywords["commit"]], place) is not False
         return row_for(costly_calls("commit"), ["edit"]) if is_sync else None
+    if call.name == "setContentView" and call.arguments:
+        given = words_of(names, call, place, names.type_of(call.arguments[0], place))
+        if any(word.endswith(("View", "Layout")) for word in given):
+            return None  # It is made already.
     rows, words = costly_calls(call.name), words_of(names, call, place, receiver)
     if any(is_listed(word, "in_memory") for word in words):
         rows = [row for row in rows if not row.fits]

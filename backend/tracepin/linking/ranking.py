@@ -63,7 +63,8 @@ def _guess_ms(names: Names, anchor: Anchor, step: Step) -> float:
         if step.is_opaque:
             return _OPAQUE_MS
         own = step.block and rounds_of(names, step.block, step.place)
-        return _ROUND_MS * repeats * (own or _ROUNDS)
+        calls = sum(step.block in call.blocks for call in step.place.declaration.calls)
+        return _ROUND_MS * repeats * (own or _ROUNDS) * (1 + min(calls, 10) / 10)
     guess_ms = cost.usual_ms * repeats
     slices = [c for c in anchor.children if cost.slices and re.fullmatch(cost.slices, c.name)]
     slices_ms = sum(child.total_ms for child in slices)
