@@ -104,3 +104,9 @@ def test_redacted_code_still_parses():
     parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_java.language()))
     assert RANDOM not in redacted
     assert not parser.parse(redacted.encode()).root_node.has_error
+
+
+def test_a_long_run_of_blanks_after_a_name_is_passed():
+    blanks = " " * 20_000
+    text = f'val token:{blanks}? and\nval password:{blanks}String = "hunter"'
+    assert redact(text) == (text.replace("hunter", "[REDACTED]"), {2})

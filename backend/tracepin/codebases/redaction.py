@@ -66,15 +66,17 @@ _LITERAL = r'''(?:"""(?s:.{0,8000}?)"""|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+
 _LITERALS = re.compile(_LITERAL)
 _VALUE = rf"(?:@|r|L|u8)?(?P<literals>{_LITERAL}(?:\s*+\+?\s*+{_LITERAL})*)"
 _FALLBACK = r"[^\n]{0,200}?(?:\?:|\?\?|\|\|)"
+# Runs of blanks are possessive: neighbours that could share one would take cubic time.
 _AFTER_NAME = re.compile(
-    r"(?:\[\d*\])?(?:[ \t]*:[ \t]*[\w.?<>&' ]{1,40}?)?(?:\s+get\(\))?"
-    rf"(?:[ \t]*(?:[!=]?==?|:|\(|\.(?:set|equals)\(|by lazy \{{)\s*+|[ \t]+|[ \t=(]{_FALLBACK}\s*+)"
+    r"(?:\[\d*\])?(?:[ \t]*+:[ \t]*+[\w.?<>&' ]{1,40}?)?(?:\s++get\(\))?"
+    rf"(?:[ \t]*+(?:[!=]?==?|:|\(|\.(?:set|equals)\(|by lazy \{{)\s*+|[ \t]++"
+    rf"|[ \t=(]{_FALLBACK}\s*+)"
     rf"(?:\w{{1,30}}\()??{_VALUE}"
 )
 _AFTER_QUOTED_NAME = re.compile(rf"""["']\s*+(?:[,:]|\]\s*=|to\b|=>|\){_FALLBACK})\s*+{_VALUE}""")
 # A value that is no literal of its own: in XML, or in JSON within a string.
 _EMBEDDED = re.compile(
-    r"""["'][^<>\n]{0,80}>\s*+(?:<!\[CDATA\[)?([^<>]{1,4000}?)\s*(?:\]\]>)?</"""
+    r"""["'][^<>\n]{0,80}>\s*+(?:<!\[CDATA\[)?([^<>]{1,4000}?)\s{0,200}+(?:\]\]>)?</"""
     r"""|["']\s+(?:android:)?value\s*=\s*["']([^"'\n]+)"""
     r"|>([^<>\n]{1,4000})</"
     r'|\\"\s*:\s*\\"([^"\\\n]+)\\"'

@@ -6,6 +6,8 @@ from functools import lru_cache
 
 CONSTRUCTOR = "<init>"
 STATIC_INITIALIZER = "<clinit>"
+# Some patterns here take quadratic time.
+_MAX_NAME_CHARS = 8000
 
 # `void a.b.C.run(int)` from ART's locks, `a.b.C.run: (I)V` from its method traces, `a.b.C.run`.
 _JVM = re.compile(
@@ -74,11 +76,12 @@ def parse(function: str) -> FrameName:
 
 def split_jvm(function: str) -> tuple[str, str] | None:
     """The class and the method, exactly as the virtual machine knows them."""
-    found = _JVM.fullmatch(function)
+    found = _JVM.fullmatch(function) if len(function) <= _MAX_NAME_CHARS else None
     return (found["owner"], found["method"]) if found and not _CLONE.search(function) else None
 
 
 def demangle(function: str) -> str:
+    function = function[:_MAX_NAME_CHARS]
     if function.startswith(("_Z", "_R")):
         import pycxxfilt
 
