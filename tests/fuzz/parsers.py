@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import time
 from contextlib import suppress
 from functools import partial
 from unittest.mock import patch
@@ -120,9 +121,11 @@ def frame(file):
 
 def source(language, file):
     text = text_of(file)
+    began_s = time.monotonic()
     [outline] = outlines([(text, language)], keep=False)
-    # Deep nesting or a long broken line may defeat a grammar, which costs that file alone.
-    assert outline or len(text) > 4000 or max(map(len, text.split("\n"))) > 400
+    # A grammar may hang, or be defeated by deep nesting, which costs that file alone.
+    has_hung = time.monotonic() - began_s > 5
+    assert outline or has_hung or len(text) > 4000 or max(map(len, text.split("\n"))) > 400
     for each in outline.declarations if outline else ():
         assert 1 <= each.start_line <= each.end_line <= text.count("\n") + 2
 

@@ -333,6 +333,8 @@ class Reader:
         return None
 
     def _leave(self, node: Node) -> None:
+        if node.parent and node.parent.type == "binary_expression":
+            return  # `found ?: return` leaves only sometimes
         for block in self.blocks[-1:]:
             block.returns = True
         if node.parent and node.parent.type in ("block", "statements", "lambda_literal"):
