@@ -125,8 +125,7 @@ def _doubts(anchor: Anchor, step: Step, reached: Reach) -> list[str]:
         each.route.doubt
         or next(obstacles(reached.names, each), None)
         or next(closed_guards(anchor, each, reached), None)
-        for each in reached.steps
-        if (each.statement, each.name) == (step.statement, step.name)
+        for each in reached.visits_of(step)
     ]
     gaps = list(dict.fromkeys(reached.gaps))[:_MAX_GAPS_SHOWN]
     blocked = [str(routes[0])] if all(routes) else []

@@ -18,7 +18,10 @@ def words_of(names: Names, call: Call, place: Place, receiver: Type) -> set[str]
     return words | ({""} if call.receiver is None and place.file.family != JVM else set())
 
 
-def cost_of(names: Names, call: Call, place: Place, receiver: Type) -> CostlyCall | None:
+def cost_of(
+    names: Names, call: Call, place: Place, receiver: Type, words: set[str]
+) -> CostlyCall | None:
+    """`words` are the receiver's, from `words_of`."""
     if call.name == "edit" and "commit" in call.keywords:
         is_sync = truth(names, call.arguments[call.keywords["commit"]], place) is not False
         return row_for(costly_calls("commit"), ["edit"]) if is_sync else None
@@ -26,7 +29,7 @@ def cost_of(names: Names, call: Call, place: Place, receiver: Type) -> CostlyCal
         given = words_of(names, call, place, names.type_of(call.arguments[0], place))
         if any(word.endswith(("View", "Layout")) for word in given):
             return None  # It is made already.
-    rows, words = costly_calls(call.name), words_of(names, call, place, receiver)
+    rows = costly_calls(call.name)
     if any(is_listed(word, "in_memory") for word in words):
         rows = [row for row in rows if not row.fits]
     row = row_for(rows, words)

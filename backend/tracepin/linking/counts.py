@@ -28,7 +28,7 @@ _IS_READY = re.compile(r"is(Done|Completed?|Held)")
 def count_doubts(anchor: Anchor, step: Step, reached: Reach) -> Iterator[str]:
     if not step.cost:
         return
-    visits = [s for s in reached.steps if (s.statement, s.name) == (step.statement, step.name)]
+    visits = reached.visits_of(step)
     pattern = step.cost.slices
     slices = [c.count for c in anchor.children if pattern and re.fullmatch(pattern, c.name)]
     each = (sum(slices) or anchor.wait_count) / max(anchor.count, 1)

@@ -99,6 +99,10 @@ class Reach:
     def names(self) -> Names:
         return self._names
 
+    def visits_of(self, step: Step) -> list[Step]:
+        """The same call by every route that comes to it, this one included."""
+        return [s for s in self.steps if (s.statement, s.name) == (step.statement, step.name)]
+
     def _walk(self, extent: Extent, route: Route) -> None:
         place, declaration = extent.place, extent.place.declaration
         if declaration.has_error and declaration.kind != "class":
@@ -211,7 +215,7 @@ class Reach:
         """A call that leaves the source: what it costs, and whether it runs what it is given."""
         names, place, receiver = self._names, step.place, callees.receiver
         step.words = words = words_of(names, call, place, receiver)
-        step.cost = cost_of(names, call, place, receiver)
+        step.cost = cost_of(names, call, place, receiver, words)
         if step.cost:
             step.durations_ms = durations_ms(names, call, place, step.cost)
             for owner, method in product(receiver.classes, step.cost.calls_back):

@@ -13,7 +13,7 @@ from tracepin.linking.names import Names
 from tracepin.linking.program import JVM, Place
 from tracepin.linking.tables import is_listed, tracing_calls
 from tracepin.linking.unused import abandoned, unused
-from tracepin.linking.values import truth
+from tracepin.linking.values import is_switched_off
 from tracepin.syntax.outline import Call, Declaration, Expression, Name, parts_of
 
 Thread = Literal["main", "background", "posted", "never"] | None
@@ -100,7 +100,7 @@ def _of_uses(names: Names, body: Place, below: tuple[Place, ...]) -> Iterator[Th
     for place in [p for file in dict.fromkeys(files) for p in file.places] if name else holders:
         for call in place.declaration.calls:
             if is_it(call, place):
-                is_off = any(truth(names, b.subject, place) is False for b in call.blocks)
+                is_off = is_switched_off(names, call, place)
                 yield "never" if is_off else _thread_of(names, place, below)
             elif call.name not in _TASKS and any(means_it(each, place) for each in call.arguments):
                 yield _given_to(names, call, place, below)

@@ -19,7 +19,7 @@ def unused(program: Program, place: Place, below: tuple[str, ...] = ()) -> str |
     for name in (name for each in place.declaration.outward() for name in _private_names(each)):
         if name in below:
             return name
-        lines = program.remember(("mentions", file), lambda: _mentions(file)).get(name, ())
+        lines = _lines_with(name, program, file)
         users = (Place(file, file.outline.declaration_at(line)) for line in lines)
         if len(below) < _MAX_USERS_UP and all(unused(program, u, (*below, name)) for u in users):
             return name
@@ -35,9 +35,8 @@ def abandoned(program: Program, place: Place) -> str | None:
     marks = (*function.annotations, *owner.annotations)
     if owner.kind != "class" or owner.supertypes or marks or function.kind != "function":
         return None
-    lines = program.remember(("mentions", place.file), lambda: _mentions(place.file))
     is_alone = len(program.sift(program.search([owner.name]), [owner.name])) == 1
-    is_named_once = len(lines.get(function.name, ())) == len(lines.get(owner.name, ())) == 1
+    is_named_once = all(len(_lines_with(each.name, program, place.file)) == 1 for each in held)
     return owner.name if is_alone and is_named_once else None
 
 
@@ -55,6 +54,10 @@ def _keeps(value: Expression, code: Declaration) -> bool:
     """Whether a field only holds the code, as opposed to registering or running it."""
     is_wrapped = isinstance(value, Call) and value.name in ("Runnable", "Callable", "lazy")
     return value is code or (is_wrapped and code.passed_to is value)
+
+
+def _lines_with(word: str, program: Program, file: File) -> set[int]:
+    return program.remember(("mentions", file), lambda: _mentions(file)).get(word, set())
 
 
 def _mentions(file: File) -> dict[str, set[int]]:

@@ -262,6 +262,10 @@ def unit_ms(expression: Expression) -> float | None:
     return None if is_variable else MS_PER_UNIT.get(name.removeprefix("of").removeprefix("from_"))
 
 
+def is_switched_off(names: Names, call: Call, place: Place) -> bool:
+    return any(truth(names, block.subject, place) is False for block in call.blocks)
+
+
 def truth(names: Names, condition: Expression, place: Place, depth: int = 0) -> bool | None:
     """A condition's value, where a literal, a constant or an argument fixes it."""
     match condition:

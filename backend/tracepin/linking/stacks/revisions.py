@@ -12,7 +12,7 @@ from tracepin.linking.program import JVM, Place
 from tracepin.linking.stacks.frames import ANOTHER_REVISION, Spot
 from tracepin.linking.stacks.spelling import CONSTRUCTOR, FrameName
 from tracepin.linking.threads import thread_doubt
-from tracepin.linking.values import truth
+from tracepin.linking.values import is_switched_off
 from tracepin.syntax.outline import Call, spelled
 
 
@@ -24,7 +24,7 @@ def statement_doubts(
     for body in spot.meaning.bodies:
         place = spot.place.at(body)
         for call in (each for each in body.calls if each.line == spot.lines[0]):
-            if any(truth(names, block.subject, place) is False for block in call.blocks):
+            if is_switched_off(names, call, place):
                 yield "In this source a constant switches the statement off."
             elif callee and callee.is_jvm and _means_another(names, call, place, callee):
                 yield f"The {call.name} here is not {callee}: {ANOTHER_REVISION}."
