@@ -162,8 +162,8 @@ def _detail(anchor: Anchor, awaited: Anchor | None) -> str | None:
         for child in anchor.children
         if not child.is_app_label and 0.4 * anchor.total_ms <= child.total_ms <= anchor.total_ms
     ]
+    if not inside:
+        return None
     # The slices under `inflate` are only the names of views.
-    inner = (
-        next((child for child in inside if child.name == "inflate"), inside[-1]) if inside else None
-    )
-    return f"Of that, {ms(inner.total_ms)} is in {quoted(inner.name)}." if inner else None
+    inner = next((child for child in inside if child.name == "inflate"), inside[-1])
+    return f"Of that, {ms(inner.total_ms)} is in {quoted(inner.name)}."

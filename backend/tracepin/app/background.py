@@ -127,7 +127,10 @@ class BackgroundRuns:
 
         def forget(future: Future[None]) -> None:
             try:
-                live.abandon_as_cancelled() if future.cancelled() else future.result()
+                if future.cancelled():
+                    live.abandon_as_cancelled()
+                else:
+                    future.result()
             except Failed as error:
                 self._unended[so_far.id] = error
             finally:

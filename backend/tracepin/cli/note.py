@@ -34,9 +34,10 @@ def add(text: str, codebase_id: str, at: str, accept: bool, output_format: str) 
 @format_option
 def list_notes(codebase_ids: tuple[str, ...], output_format: str) -> None:
     """List notes, each checked against its code."""
+    app = open_app()
     for codebase_id in codebase_ids:
-        open_app().codebases.get(codebase_id)
-    notes = _notes().all(codebase_ids or None)
+        app.codebases.get(codebase_id)
+    notes = app.library.notes.all(codebase_ids or None)
     current = sum(each.state == "current" for each in notes)
     lines = [*map(_described, notes), f"{current} of {len(notes)} notes are current."]
     present(output_format, {"notes": notes}, "\n".join(lines))

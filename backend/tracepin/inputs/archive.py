@@ -79,7 +79,7 @@ def _only_names(member: _Member) -> bool:
 def _content(archive: ZipFile, info: ZipInfo, reading: Reading) -> Chunks:
     # Of the other methods, `zipfile` unpacks a whole bomb in one read.
     if info.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
-        raise NotImplementedError
+        raise RuntimeError("a refused method")  # `_zip_errors` says to unpack it first
     with archive.open(info) as file:
         head, chunks = peek(read_file(file, info.file_size, reading))
         yield from inflate(chunks, reading) if head.startswith(GZIP_MAGIC) else chunks
