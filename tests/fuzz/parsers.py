@@ -3,7 +3,7 @@
 import gzip
 import os
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from unittest.mock import patch
 
@@ -18,6 +18,7 @@ from tracepin.codebases.manifest import ManifestUnavailable, suggested_scopes
 from tracepin.codebases.redaction import redact
 from tracepin.codebases.root import Root
 from tracepin.domain.anchor import Anchor, Frame, Stack
+from tracepin.domain.errors import BadInput
 from tracepin.domain.limits import Limits
 from tracepin.inputs.trace_file import open_trace
 from tracepin.linking.framework.manifest import components
@@ -69,6 +70,15 @@ def text_of(file):
     return file.read_text(encoding="utf-8", errors="replace")
 
 
+@contextmanager
+def refused_only_as(code):
+    try:
+        yield
+    except BadInput as refusal:
+        assert refusal.code == code
+        raise
+
+
 def trace(file):
     opened = open_trace(file, Limits(max_trace_mib=1))
     assert opened.expected_unpacked_bytes >= 0
@@ -77,6 +87,7 @@ def trace(file):
         assert any(each.HasField("perf_sample") for each in Trace.FromString(data).packet)
 
 
+@refused_only_as("BAD_MAPPING")
 def mapping(file):
     frames = [Frame(function=f, line=line) for f in ("a.e.f", "a.b.c") for line in (1, 4, 2, None)]
     anchor = Anchor(type="stack", name="", stacks=[Stack(frames=frames, weight=9)])
@@ -97,6 +108,7 @@ def android_manifest(file):
     assert all("." in each.class_name for each in components(text_of(file)))
 
 
+@refused_only_as("BAD_SKILL")
 def skill(file):
     assert load_skill(file).tables
 
