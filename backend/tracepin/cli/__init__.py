@@ -4,6 +4,8 @@ A command's module imports only `click` and this package at its top, and the res
 command, so that `--help` stays instant.
 """
 
+import atexit
+import gc
 import importlib
 import io
 import json
@@ -65,6 +67,9 @@ def tracepin() -> None:
 def main() -> NoReturn:
     """A command returns its exit status, or nothing for 0."""
     arguments = sys.argv[1:]
+    # Imports make many objects and no garbage, and at exit the system takes the memory back anyway.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # On Windows a redirected stream would be in the local code page.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

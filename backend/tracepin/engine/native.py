@@ -4,7 +4,6 @@ import hashlib
 import platform
 import shutil
 import sys
-import urllib.request
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -20,6 +19,8 @@ def installed(folder: Path) -> Path | None:
 
 def install(folder: Path, manifest: Sequence[Mapping[str, Any]] | None = None) -> Path:
     """The manifest, by default the `perfetto` package's, pins each build's address and hash."""
+    import urllib.request
+
     from perfetto.prebuilts.manifests.trace_processor_shell import TRACE_PROCESSOR_SHELL_MANIFEST
 
     manifest = manifest or TRACE_PROCESSOR_SHELL_MANIFEST

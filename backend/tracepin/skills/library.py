@@ -2,19 +2,27 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 
 from tracepin.bundled import bundled
 from tracepin.skills.catalog import data_file
-from tracepin.skills.parameters import Value, bind, literal
+from tracepin.skills.parameters import bind, literal
 
 _CREATES = re.compile(r"^CREATE OR REPLACE PERFETTO (?:TABLE|VIEW|FUNCTION) (\w+)", re.MULTILINE)
 _COMMENT = re.compile(r"--[^\n]*")
 
+_Scalar = bool | int | float | str | None
 
-def setup_for(sql: str, values: Mapping[str, Value]) -> dict[str, str]:
+
+def setup_for(sql: str, values: Mapping[str, _Scalar]) -> dict[str, str]:
     """The scripts that must run before `sql`, each after those that it builds on."""
-    return {name: bind(scripts()[name], values) for name in _required_by(sql, None)}
+    return {name: _bound(name, **values) for name in _required_by(sql, None)}
+
+
+@lru_cache(maxsize=256, typed=True)
+def _bound(name: str, /, **values: _Scalar) -> str:
+    """Most queries of a run need the same scripts, with the same values."""
+    return bind(scripts()[name], values)
 
 
 @cache
