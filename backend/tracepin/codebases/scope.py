@@ -127,9 +127,13 @@ class Scope:
         self._root.require()
         return self._ask()
 
-    def files(self) -> Listing:
+    def files(self, *, any_size: bool = False) -> Listing:
+        """`any_size` is faster, and may list files that `load` refuses as too large."""
         found = self._new_pass()
-        files, left_out = self._admitted(found, found.run())
+        paths = found.run()
+        # ripgrep lists only regular files.
+        is_vetted = any_size and found.backend == "ripgrep"
+        files, left_out = self._admitted(found, paths, is_vetted=is_vetted)
         return Listing(files, found.backend, sorted(found.reasons), left_out)
 
     @cached_property
@@ -243,12 +247,12 @@ class Scope:
         return Pass(self._root, self.consent().rules, deadline)
 
     def _admitted(
-        self, found: Pass, paths: Iterable[str]
+        self, found: Pass, paths: Iterable[str], *, is_vetted: bool = False
     ) -> tuple[list[str], dict[str, list[str]]]:
         files = []
         left_out: dict[str, list[str]] = {}
         for path in paths:
-            if why := found.rules.why_out(path) or self._why_unfit(path):
+            if why := found.rules.why_out(path) or self._why_unfit(path, is_vetted):
                 left_out.setdefault(why, []).append(path)
             else:
                 files.append(path)
@@ -256,10 +260,12 @@ class Scope:
             found.reasons.add("unreadable")
         return sorted(files), left_out
 
-    def _why_unfit(self, path: str) -> str | None:
+    def _why_unfit(self, path: str, is_vetted: bool) -> str | None:
         # No result could name such a file: JSON has no such text, and a backslash reads as a slash.
         if "\\" in path or not (path.isascii() or path.encode(errors="replace").decode() == path):
             return "unreadable"
+        if is_vetted:
+            return None
         try:
             found = os.lstat(f"{self._root.path}/{path}")
         except OSError:

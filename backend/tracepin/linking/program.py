@@ -17,7 +17,7 @@ from tracepin.codebases.scope import Scope, SourceFile
 from tracepin.domain.errors import BadInput
 from tracepin.domain.languages import is_test, language_of
 from tracepin.domain.source import LineRange, Location
-from tracepin.syntax.outline import Declaration, Expression, Outline, Variable
+from tracepin.syntax.outline import Call, Declaration, Expression, Name, Outline, Variable
 from tracepin.syntax.parser import LANGUAGES, outlines
 
 JVM = frozenset({"java", "kotlin"})
@@ -61,6 +61,16 @@ class File:
     def places(self) -> list["Place"]:
         """The file itself, then every declaration in it."""
         return [Place(self, each) for each in self.outline.root.inward()]
+
+    @cached_property
+    def calls_naming(self) -> dict[str, list[tuple[Call, "Place"]]]:
+        """For each name, the calls of it and the calls that have it as an argument."""
+        found = defaultdict(list)
+        for place in self.places:
+            for call in place.declaration.calls:
+                for name in {e.name for e in (call, *call.arguments) if isinstance(e, Call | Name)}:
+                    found[name].append((call, place))
+        return dict(found)
 
 
 @dataclass(frozen=True)
@@ -114,7 +124,7 @@ class Program:
     def paths(self) -> list[Path]:
         found = []
         for scope in self.scopes:
-            listing = scope.files()
+            listing = scope.files(any_size=True)
             self._note_gaps(listing.reasons)
             found += [(scope, path) for path in listing.files]
         return found

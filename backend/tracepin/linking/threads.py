@@ -11,6 +11,7 @@ from typing import Literal
 from tracepin.domain.anchor import Anchor
 from tracepin.linking.names import Names
 from tracepin.linking.program import JVM, Place
+from tracepin.linking.signatures import fitting
 from tracepin.linking.tables import is_listed, tracing_calls
 from tracepin.linking.unused import abandoned, unused
 from tracepin.linking.values import is_switched_off
@@ -94,16 +95,20 @@ def _of_uses(names: Names, body: Place, below: tuple[Place, ...]) -> Iterator[Th
         )
 
     def is_it(use: Call | Name, place: Place) -> bool:
-        return use.name == name and body in names.members(use, place)[0]
+        # Counting arguments is much cheaper than finding the receiver's type.
+        may_be = use.name == name and (declaration.kind == "class" or fitting([body], use))
+        return bool(may_be) and body in names.members(use, place)[0]
 
-    holders = [body.at(each) for each in owner.outward()]
-    for place in [p for file in dict.fromkeys(files) for p in file.places] if name else holders:
-        for call in place.declaration.calls:
-            if is_it(call, place):
-                is_off = is_switched_off(names, call, place)
-                yield "never" if is_off else _thread_of(names, place, below)
-            elif call.name not in _TASKS and any(means_it(each, place) for each in call.arguments):
-                yield _given_to(names, call, place, below)
+    if name:
+        calls = [each for file in dict.fromkeys(files) for each in file.calls_naming.get(name, [])]
+    else:
+        calls = [(call, body.at(holder)) for holder in owner.outward() for call in holder.calls]
+    for call, place in calls:
+        if is_it(call, place):
+            is_off = is_switched_off(names, call, place)
+            yield "never" if is_off else _thread_of(names, place, below)
+        elif call.name not in _TASKS and any(means_it(each, place) for each in call.arguments):
+            yield _given_to(names, call, place, below)
 
 
 def _given_to(names: Names, call: Call, place: Place, below: tuple[Place, ...]) -> Thread:
