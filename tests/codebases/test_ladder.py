@@ -83,10 +83,18 @@ def test_many_texts_are_nominated_at_once(backend, only, tree):
     pygit2.init_repository(root)
     nominate = folder_scope(root, Limits()).nominate
     assert nominate(["warm", "--pre=x.*"]).files == ["A.kt", "B.java", "C.xml", "D.kt"]
-    assert nominate(["warm"], whole_words=True).files == ["A.kt", "C.xml"]
-    assert nominate(["warm"], languages=["kotlin", "java"]).files == ["A.kt", "B.java"]
     assert nominate(["w.rm", "", "\n"]).files == nominate([]).files == []
-    assert nominate(["warm"], languages=[]).files == []
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_only_matching_lines_of_admitted_files_are_given(backend, only, tree):
+    only(backend)
+    root = tree({"B.kt": "cold", "secret/C.kt": "warm", "secrets.xml": "warm"})
+    (root / "A.kt").write_bytes(b"warm \xff\0./B.kt\0\r\ncold\nlast warm")
+    pygit2.init_repository(root)
+    scope = folder_scope(root, Limits(), ["secret/"])
+    assert scope.raw_lines(["warm"]) == ({"A.kt": b"warm \xff\0./B.kt\0\r\nlast warm"}, [])
+    assert scope.raw_lines([]) == ({}, [])
 
 
 @pytest.mark.parametrize("backend", BACKENDS)

@@ -92,8 +92,8 @@ def test_many_anchors_share_their_passes(source, monkeypatch):
     files["stores.kt"] = "package b\n" + "".join(
         f"class {name}Store {{ fun read() = Thread.sleep(500) }}\n" for name in names
     )
-    passes, nominate = [], Scope.nominate
-    monkeypatch.setattr(Scope, "nominate", lambda *given: passes.append(1) or nominate(*given))
+    passes, search = [], Scope.raw_lines
+    monkeypatch.setattr(Scope, "raw_lines", lambda *given: passes.append(1) or search(*given))
     links = Linker([source(files)]).link_all([anchor_of(f"{name}.load") for name in names])
     assert [str(each.causes[0]) for each in links] == [f"stores.kt:{n}" for n in range(2, 8)]
     assert len(passes) == 2

@@ -33,11 +33,9 @@ _RIPGREP_FLAGS = (
     *(f"--no-ignore-{which}" for which in ("dot", "exclude", "global", "parent", "messages")),
     *(f"--glob=!{name}/" for name in sorted(_PRUNED)),
 )
+_RIPGREP_SEARCH = ("--fixed-strings", "--file=-", "--text", "--encoding=none", "--with-filename")
 # With a count for every file, one pass gives both the matches and the population.
-_RIPGREP_SEARCH_FLAGS = (
-    *("--count", "--include-zero", "--max-count=1", "--with-filename"),
-    *("--fixed-strings", "--file=-", "--text", "--encoding=none"),
-)
+_RIPGREP_COUNT = ("--count", "--include-zero", "--max-count=1")
 # How ripgrep and git name a path that they could not read.
 _COMPLAINT = re.compile(r"^(?:rg: )?\./(.*?): |could not open directory '(.*?)(?:/'|$)")
 # Ignore files, outermost first, each with the folder that it stands in.
@@ -49,15 +47,9 @@ class Wanted:
     """Fixed strings, any of which nominates a file."""
 
     texts: Sequence[bytes]
-    whole_words: bool
     endings: Sequence[str]
-
-    def is_in(self, content: bytes) -> bool:
-        return any(
-            not self.whole_words or re.search(rb"(?<!\w)%b(?!\w)" % re.escape(text), content)
-            for text in self.texts
-            if text in content
-        )
+    # ripgrep then gives the lines that match, and names no other file.
+    with_lines: bool
 
 
 @dataclass
@@ -69,8 +61,9 @@ class Pass:
     deadline: float  # on the clock of `time.monotonic`
     backend: Backend = "walk"
     reasons: set[str] = field(default_factory=set)
-    # The files that hold a wanted text. Only ripgrep knows; the others leave it to the caller.
-    matched: set[str] = field(default_factory=set)
+    # The files that hold a wanted text, with its lines if those are wanted. Only ripgrep knows;
+    # the others leave it to the caller.
+    matched: dict[str, list[bytes]] = field(default_factory=dict, repr=False)
     _entries: int = 0
     _ignores: dict[str, _Ignores] = field(default_factory=dict)
 
@@ -117,14 +110,18 @@ class Pass:
         places = ["--", *(f"./{start}" for start in starts)]
         if wanted is None or not wanted.texts:
             listed = self._output([program, *_RIPGREP_FLAGS, "--files", *places], self.root.path)
-            return [path.removeprefix("./") for path in listed.split("\0")[:-1]]
+            return [path.removeprefix("./") for path in os.fsdecode(listed).split("\0")[:-1]]
         # Unlike a glob, a type does not override the ignore files.
         flags = [f"--type-add=wanted:*{_in_any_case(ending)}" for ending in wanted.endings]
-        flags += ["--type=wanted", *(["--word-regexp", "--no-unicode"] * wanted.whole_words)]
-        command = [program, *_RIPGREP_FLAGS, *_RIPGREP_SEARCH_FLAGS, *flags, *places]
-        output = self._output(command, self.root.path, b"\n".join(wanted.texts))
-        counts = re.findall(r"\./([^\0]+)\0(\d+)\r?\n", output)
-        self.matched = {path for path, count in counts if count != "0"}
+        flags += ["--type=wanted", *(() if wanted.with_lines else _RIPGREP_COUNT)]
+        command = [program, *_RIPGREP_FLAGS, *_RIPGREP_SEARCH, *flags, *places]
+        output = self._output(command, self.root.path, wanted)
+        if wanted.with_lines:
+            for path, line in re.findall(rb"\./([^\0]+)\0(.*)\n", output):
+                self.matched.setdefault(os.fsdecode(path), []).append(line)
+            return list(self.matched)
+        counts = re.findall(r"\./([^\0]+)\0(\d+)\r?\n", os.fsdecode(output))
+        self.matched = {path: [] for path, count in counts if count != "0"}
         return [path for path, _ in counts]
 
     def _git(self, program: str, start: str) -> Iterator[str]:
@@ -142,7 +139,7 @@ class Pass:
             command += ["--exclude-per-directory=.gitignore"]
             command += [f"--exclude={name}/" for name in _PRUNED]
             listed = self._output(command, self.root.path / start, prefix=prefix)
-        for path in listed.split("\0")[:-1]:
+        for path in os.fsdecode(listed).split("\0")[:-1]:
             if path.endswith("/"):  # a repository within this one
                 yield from self._git(program, prefix + path[:-1])
             else:
@@ -207,26 +204,29 @@ class Pass:
                 patterns += GitIgnoreSpec.from_lines([line], backend="simple").patterns
         return ((folder, GitIgnoreSpec(patterns)),)
 
-    def _output(self, command: list[str], cwd: Path, stdin: bytes = b"", prefix: str = "") -> str:
+    def _output(
+        self, command: list[str], cwd: Path, wanted: Wanted | None = None, prefix: str = ""
+    ) -> bytes:
         """Raises OSError if the program does not work, so that the next rung is tried."""
         environment = {k: v for k, v in os.environ.items() if not k.startswith("GIT_")}
         # ripgrep writes each file's line by itself, and a pipe would wake us for every one.
+        # Lines of source, though, stay off the disk.
         with tempfile.TemporaryFile() as file:
             try:
                 done = subprocess.run(
                     command,
                     cwd=cwd,
-                    input=stdin,
-                    stdout=file,
+                    input=b"\n".join(wanted.texts if wanted else ()),
+                    stdout=subprocess.PIPE if wanted and wanted.with_lines else file,
                     stderr=subprocess.PIPE,
                     timeout=max(self.deadline - time.monotonic(), 0),
                     env=environment | {"LC_ALL": "C"},
                 )
-            except subprocess.TimeoutExpired:
+            except subprocess.TimeoutExpired as late:
                 self.reasons.add("timeout")
-                done = subprocess.CompletedProcess(command, 0, stderr=b"")
+                done = subprocess.CompletedProcess(command, 0, late.output, b"")
             file.seek(0)
-            output = os.fsdecode(file.read())
+            output: bytes = done.stdout or file.read()
         complaints = list(
             filter(None, map(_COMPLAINT.search, os.fsdecode(done.stderr).split("\n")))
         )

@@ -5,7 +5,7 @@ import os
 import re
 import stat
 import time
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -140,38 +140,18 @@ class Scope:
     def has_oversized_file(self) -> bool:
         return "file_too_large" in self.files().left_out
 
-    def nominate(
-        self,
-        texts: Sequence[str],
-        *,
-        languages: Collection[str] | None = None,
-        whole_words: bool = False,
-    ) -> Nomination:
+    def nominate(self, texts: Sequence[str]) -> Nomination:
         """The files that hold any of the texts within one line, found in one pass."""
-        self.use.was_queried = True
-        found = self._new_pass()
-        kind = KINDS[self.kind]
-        names = set(kind.languages).intersection(kind.languages if languages is None else languages)
-        in_a_line = (text for text in set(texts) if text and set(text).isdisjoint("\r\n\0"))
-        wanted = Wanted(
-            [text.encode(errors="replace") for text in in_a_line],
-            whole_words,
-            [ending for name in names for ending in kind.languages[name]],
-        )
-        paths = found.run(wanted)
-        if languages is not None:
-            paths = [path for path in paths if kind.language_of(path) in names]
-        if found.backend == "ripgrep":
-            # It has read them all, so only its matches need a closer look.
-            files, left_out = self._admitted(found, found.matched.intersection(paths))
-            searched = paths
-        else:
-            searched, left_out = self._admitted(found, paths)
-            files = [p for p in searched if not found.is_late() and self._holds(p, wanted, found)]
-        reasons = sorted(found.reasons | ({"file_too_large"} & left_out.keys()))
-        self.use.was_searched = True
-        self.use.incomplete_reasons.update(reasons)
-        return Nomination(files, found.backend, reasons, left_out, searched, found.rules)
+        found, listing, searched = self._search(texts, with_lines=False)
+        return Nomination(**vars(listing), searched=searched, rules=found.rules)
+
+    def raw_lines(self, texts: Sequence[str]) -> tuple[dict[str, bytes], list[str]]:
+        """As `nominate`, but gives each file's matching lines, and why files may be missing.
+
+        The lines are unredacted, so only to tell which file holds which text.
+        """
+        found, listing, _ = self._search(texts, with_lines=True)
+        return {path: b"\n".join(found.matched[path]) for path in listing.files}, listing.reasons
 
     def load(self, file_path: str) -> SourceFile:
         """Reads afresh. Raises `BadInput` for a file that is missing, or out for any reason."""
@@ -246,6 +226,28 @@ class Scope:
         deadline = time.monotonic() + self.limits.search_timeout_s
         return Pass(self._root, self.consent().rules, deadline)
 
+    def _search(self, texts: Sequence[str], *, with_lines: bool) -> tuple[Pass, Listing, list[str]]:
+        """Also gives the files that were searched."""
+        self.use.was_queried = True
+        found = self._new_pass()
+        in_a_line = (text for text in set(texts) if text and set(text).isdisjoint("\r\n\0"))
+        wanted = Wanted(
+            [text.encode(errors="replace") for text in in_a_line],
+            [ending for endings in KINDS[self.kind].languages.values() for ending in endings],
+            with_lines,
+        )
+        searched = found.run(wanted)
+        if found.backend == "ripgrep":
+            # It has read them all, so only its matches need a closer look.
+            files, left_out = self._admitted(found, found.matched.keys() & searched)
+        else:
+            searched, left_out = self._admitted(found, searched)
+            files = [p for p in searched if not found.is_late() and self._holds(p, wanted, found)]
+        reasons = sorted(found.reasons | ({"file_too_large"} & left_out.keys()))
+        self.use.was_searched = True
+        self.use.incomplete_reasons.update(reasons)
+        return found, Listing(files, found.backend, reasons, left_out), searched
+
     def _admitted(
         self, found: Pass, paths: Iterable[str], *, is_vetted: bool = False
     ) -> tuple[list[str], dict[str, list[str]]]:
@@ -276,10 +278,14 @@ class Scope:
 
     def _holds(self, path: str, wanted: Wanted, found: Pass) -> bool:
         try:
-            return wanted.is_in((self._root.path / path).read_bytes())
+            content = (self._root.path / path).read_bytes()
         except OSError:
             found.reasons.add("unreadable")
             return False
+        if held := [text for text in wanted.texts if text in content]:
+            lines = content.split(b"\n") if wanted.with_lines else []
+            found.matched[path] = [line for text in held for line in lines if text in line]
+        return bool(held)
 
 
 def folder_scope(

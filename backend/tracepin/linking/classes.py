@@ -192,12 +192,8 @@ class Classes:
                 return found
             # Neither Kotlin nor every build insists that folders follow packages.
             # `package a.b` is also in every file of the packages below it.
-            if not package or (folder and len(name) >= _RARE_NAME_CHARS):
-                return among(program.search([name]))
-            texts = [f"package {package}"]
-            return among(
-                program.remember(texts[0], lambda: program.sift(program.search(texts), texts))
-            )
+            is_by_name = not package or (folder and len(name) >= _RARE_NAME_CHARS)
+            return among(program.search([name if is_by_name else f"package {package}"]))
 
         return program.remember(("package", package, name, is_expected), work)
 

@@ -62,7 +62,6 @@ class Pieces:
     def _first_files(self) -> tuple[set[str], list[File]]:
         program, name = self._program, self._name
         hits = program.search(self._texts)
-        hits = hits if self._texts[1:] else program.sift(hits, self._texts)
         contents = zip(hits, program.contents(hits), strict=True)
         found = {path: own for path, content in contents if (own := self._pieces(path, content))}
         affixes = {piece for own in found.values() for piece, traced in own.items() if traced}
@@ -76,7 +75,7 @@ class Pieces:
         words = {word[1] for rest in self._rests if (word := re.fullmatch(r"(\w+)[\W\d]*", rest))}
         paths += [path for word in words for path in program.named(word)]
         constants = [word for word in words if word.isupper()]
-        paths += program.sift(program.sift(program.search(constants), constants), ["enum "])
+        paths += program.sift(program.search(constants), ["enum "])
         # An annotation without a label stands for `Feed.load`, and ATRACE_CALL for `load`.
         if symbol := re.fullmatch(r"(?:\w+ )?(?:(\w+)(?:::|[.#]))*([A-Za-z_]\w+)(?:\(.*)?", name):
             owner, function = symbol.groups()
@@ -125,7 +124,7 @@ class Pieces:
         names, program = self._names, self._program
         classes = [each for subject in self.subjects for each in names.type_of(*subject).classes]
         texts = {each.declaration.name for c in classes for each in names.classes.lineage(c)} - {""}
-        paths = program.sift(program.search(texts), texts)
+        paths = program.search(texts)
         return program.open(program.sift(paths, ["ection(", "trace(", "Begin("], _DYNAMIC_LABEL))
 
     def _note_carriers(self, file: File) -> Iterator[str]:

@@ -111,7 +111,9 @@ class Program:
         self._files: dict[Path, File | None] = {}
         self._minified: set[Path] = set()
         self._bytes: dict[Path, bytes] = {}
-        self._hits: dict[str, list[Path]] = {}  # text: what the pass that looked for it found
+        # For each text, the lines that its pass found, which are also those of other texts.
+        self._lines: dict[str, dict[Path, bytes]] = {}
+        self._hits: dict[frozenset[str], list[Path]] = {}
         self._answers: dict[Any, tuple[Any, set[str]]] = {}
         self._search_gaps: set[str] = set()
         self._noted: set[str] | None = None
@@ -156,8 +158,9 @@ class Program:
         )
 
     def search(self, texts: Collection[str]) -> list[Path]:
-        """The files that hold one of the texts, among others: `sift` them."""
-        if new := set(texts) - self._hits.keys():
+        """The files that hold one of the texts. None of them is read for this."""
+        texts = frozenset(texts)
+        if new := set(texts - self._lines.keys()):
             if self._noted is None:
                 self._make_pass(new)
             else:
@@ -165,8 +168,12 @@ class Program:
                 self._misses += 1
                 self._unsure += 1
                 return []
-        passes = {id(hits): hits for hits in map(self._hits.__getitem__, texts)}
-        return list(dict.fromkeys(path for hits in passes.values() for path in hits))
+        if texts not in self._hits:
+            wanted = re.compile(b"|".join(re.escape(t.encode(errors="replace")) for t in texts))
+            passes = {id(lines): lines for lines in map(self._lines.__getitem__, texts)}
+            found = {p for lines in passes.values() for p in lines if wanted.search(lines[p])}
+            self._hits[texts] = sorted(found, key=lambda p: (self.scopes.index(p[0]), p[1]))
+        return self._hits[texts]
 
     def sift(
         self,
@@ -178,15 +185,11 @@ class Program:
         """As `holding`, among these paths, and without parsing."""
         needles = [text.encode(errors="replace") for text in texts]
         pattern = re.compile(near.encode(errors="replace"), re.MULTILINE)
-        # A pass has many hits for other texts. A word that all of these share rules most out.
-        words = re.findall(rb"\w+", b"".join(needles[:1]))
-        shared = max((w for w in words if all(w in n for n in needles)), key=len, default=b"")
         paths = list(paths)
         return [
             path
             for path, content in zip(paths, self.contents(paths), strict=True)
-            if shared in content
-            and language_of(path[1]) in languages
+            if language_of(path[1]) in languages
             and any(map(pattern.search, _windows(content, needles)))
         ]
 
@@ -288,12 +291,12 @@ class Program:
                 self.chain(key, work)
 
     def _make_pass(self, texts: set[str]) -> None:
-        hits = []
+        lines: dict[Path, bytes] = {}
         for scope in self.scopes:
-            nomination = scope.nominate(sorted(texts))
-            self._note_gaps(nomination.reasons)
-            hits += [(scope, path) for path in nomination.files]
-        self._hits |= dict.fromkeys(texts, self._kept(hits))
+            found, reasons = scope.raw_lines(sorted(texts))
+            self._note_gaps(reasons)
+            lines |= {path: found[path[1]] for path in self._kept((scope, each) for each in found)}
+        self._lines |= dict.fromkeys(texts, lines)
 
     def _note_gaps(self, reasons: list[str]) -> None:
         self._search_gaps.update(f"The search was incomplete ({each})." for each in reasons)

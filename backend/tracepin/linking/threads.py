@@ -75,8 +75,7 @@ def _of_uses(names: Names, body: Place, below: tuple[Place, ...]) -> Iterator[Th
     files = [body.file]
     if name and "private" not in declaration.modifiers:
         program, uses = names.program, [f"{name}(", f"::{name}"]
-        paths = program.sift(program.search([owner.name or name]), [owner.name or name])
-        paths = program.sift(paths, uses, languages=JVM)
+        paths = program.sift(program.search([owner.name or name]), uses, languages=JVM)
         files += program.open(paths) if len(paths) <= _MAX_FILES else []
 
     def means_it(argument: Expression, place: Place) -> bool:

@@ -35,7 +35,7 @@ def abandoned(program: Program, place: Place) -> str | None:
     marks = (*function.annotations, *owner.annotations)
     if owner.kind != "class" or owner.supertypes or marks or function.kind != "function":
         return None
-    is_alone = len(program.sift(program.search([owner.name]), [owner.name])) == 1
+    is_alone = len(program.search([owner.name])) == 1
     is_named_once = all(len(_lines_with(each.name, program, place.file)) == 1 for each in held)
     return owner.name if is_alone and is_named_once else None
 

@@ -66,7 +66,7 @@ def classes_with(names: Names, methods: Sequence[str], bases: Sequence[str]) -> 
     program = names.program
     # `create` and `draw` are anyone's words. Such a class names its base in the same file.
     texts = bases if any(len(method) < 7 for method in methods) else methods
-    paths = program.sift(program.sift(program.search(texts), texts), methods, declaring, JVM)
+    paths = program.sift(program.search(texts), methods, declaring, JVM)
     return [
         place
         for file in program.open(paths)
