@@ -37,6 +37,17 @@ def test_every_language_gives_the_same_shapes(language, newline):
     assert [(c.name, c.arguments, c.line) for c in function.calls] == [("mark", ["warm"], 3)]
 
 
+def test_only_the_bodies_at_the_given_lines_are_read():
+    source = "class A {\n void a() { one(); }\n void b() {\n  two(); }\n}", "java"
+
+    def calls(**options):
+        [found] = outlines([source], **options)
+        return [call.name for each in found.declarations for call in each.calls]
+
+    assert calls(only_at=[[4]]) == ["two"]
+    assert calls() == ["one", "two"]
+
+
 def test_a_language_without_a_grammar_has_no_outline():
     assert outlines([("<a/>", "xml"), ("a", None)]) == [None, None]
 

@@ -123,7 +123,8 @@ class Search:
 def symbols_at(places: Sequence[tuple[SourceFile, int]]) -> list[str | None]:
     """The declaration around each line."""
     files = {id(source): source for source, _ in places}
-    parsed = outlines([source.to_parse for source in files.values()])
+    lines = [[line for source, line in places if source is file] for file in files.values()]
+    parsed = outlines([source.to_parse for source in files.values()], keep=False, only_at=lines)
     outline_of = dict(zip(files, parsed, strict=True))
     return [
         outline.symbol_at(line) if (outline := outline_of[id(source)]) else None

@@ -15,7 +15,7 @@ import threading
 from collections import OrderedDict, deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import cycle
+from itertools import cycle, repeat
 from pathlib import Path
 from typing import cast
 
@@ -32,7 +32,7 @@ _YOUNG_OBJECTS = 100_000
 _BYTES_TO_SHARE = 100_000
 _MAX_CHILDREN = 4
 
-_Source = tuple[bytes, str]
+_Source = tuple[bytes, str, tuple[int, ...]]  # as `readers.read` takes it
 
 
 class _Child:
@@ -90,7 +90,7 @@ class Parser:
         self._lock = threading.Lock()
         count = min(os.cpu_count() or 1, _MAX_CHILDREN)
         self._children = [_Child(patience_s) for _ in range(count)]
-        self._known: OrderedDict[tuple[bytes, str], Outline | None] = OrderedDict()
+        self._known: OrderedDict[_Source, Outline | None] = OrderedDict()
 
     def warm(self) -> None:
         """Start a child without waiting for it."""
@@ -98,14 +98,22 @@ class Parser:
             self._children[0].start()
 
     def outlines(
-        self, sources: Sequence[tuple[str, str | None]], *, keep: bool = True
+        self,
+        sources: Sequence[tuple[str, str | None]],
+        *,
+        keep: bool = True,
+        only_at: Sequence[Sequence[int]] = (),
     ) -> list[Outline | None]:
         """For each (text, language). None where there is no grammar, or parsing failed.
 
-        A caller that walks a whole tree once should not `keep` them.
+        A caller that walks a whole tree once should not `keep` them. With `only_at`, some lines
+        for each source, functions that hold none of those are left empty, which is much faster.
         """
-        encoded = [(text.encode(errors="replace"), language or "") for text, language in sources]
-        keys = [(hashlib.sha256(text).digest(), language) for text, language in encoded]
+        encoded = [
+            (text.encode(errors="replace"), language or "", tuple(lines))
+            for (text, language), lines in zip(sources, only_at or repeat(()), strict=False)
+        ]
+        keys = [(hashlib.sha256(each[0]).digest(), *each[1:]) for each in encoded]
         with self._lock:
             new = {
                 key: source
@@ -125,7 +133,7 @@ class Parser:
             child.close()
 
     def _parse(self, sources: list[_Source]) -> list[Outline | None]:
-        is_large = sum(len(text) for text, _ in sources) > _BYTES_TO_SHARE
+        is_large = sum(len(source[0]) for source in sources) > _BYTES_TO_SHARE
         children = self._children[: len(sources) if is_large else bool(sources)]
         # Answers are taken in turn, so files of like size keep every child busy.
         order = sorted(range(len(sources)), key=lambda index: -len(sources[index][0]))

@@ -1,6 +1,7 @@
 """One reader for each grammar. Only the parser's child process imports these."""
 
 import importlib
+from collections.abc import Collection
 
 from tracepin.syntax.outline import Outline
 from tracepin.syntax.readers.reader import Reader
@@ -20,8 +21,8 @@ _READERS = {
 }
 
 
-def read(text: bytes, language: str) -> Outline:
+def read(text: bytes, language: str, only_at: Collection[int] = ()) -> Outline:
     module, name = _READERS[language]
     reader: type[Reader] = getattr(importlib.import_module(f"{__name__}.{module}"), name)
     # The Kotlin grammar hangs on some texts that lack a final newline.
-    return reader(language).read_file(text.replace(b"\r\n", b"\n") + b"\n")
+    return reader(language, only_at).read_file(text.replace(b"\r\n", b"\n") + b"\n")

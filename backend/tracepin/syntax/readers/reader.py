@@ -6,7 +6,7 @@ the node declares or calls, and returns its value. Other nodes only have their c
 
 import importlib
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import ClassVar
@@ -85,7 +85,8 @@ class Reader:
         for method, types in cls.ALIASES.items():
             cls._methods |= dict.fromkeys(types.split(), cls._methods[method])
 
-    def __init__(self, language: str) -> None:
+    def __init__(self, language: str, only_at: Collection[int] = ()) -> None:
+        self._only_at = only_at  # if there are any, the lines whose bodies are read
         self.current = Declaration("file", "", None, 1, 1, 1)
         self.outline = Outline(language, self.current)
         self.blocks: tuple[Block, ...] = ()
@@ -345,6 +346,10 @@ class Reader:
 
     def body(self, node: Node | None) -> None:
         self.current.has_body = node is not None
+        if node and self._only_at:
+            rows = range(line(node), node.end_point[0] + 2)
+            if not any(each in rows for each in self._only_at):
+                return
         if (value := self.read(node)) is not None:
             self.current.returns.append(value)
 
