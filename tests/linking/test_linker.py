@@ -33,6 +33,18 @@ def check(scope, *lines, path="A.kt"):
     return Linker([scope]).check_path(anchor_of(), cited)
 
 
+def test_a_class_that_only_a_resource_mentions_is_still_unused(source):
+    files = {
+        "AndroidManifest.xml": "<manifest/>",
+        "res/values/strings.xml": "<string>Warmer</string>",
+        "A.kt": 'class Warmer {\n fun warm() = trace("Load feed") { Thread.sleep(500) }\n}',
+    }
+    found = link(source(files), thread="main", on_main_thread=True, parents=["bindApplication"])
+    assert found.doubts == [
+        "The trace shows it inside bindApplication, but nothing in this source uses Warmer."
+    ]
+
+
 def test_a_link_gives_the_site_the_calls_the_cause_and_its_fix(source):
     found = link(source({"A.kt": FEED}))
     path = [(str(each), each.symbol) for each in found.sites + found.calls + found.causes]

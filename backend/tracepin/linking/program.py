@@ -113,7 +113,6 @@ class Program:
         self._bytes: dict[Path, bytes] = {}
         # For each text, the lines that its pass found, which are also those of other texts.
         self._lines: dict[str, dict[Path, bytes]] = {}
-        self._hits: dict[frozenset[str], list[Path]] = {}
         self._answers: dict[Any, tuple[Any, set[str]]] = {}
         self._search_gaps: set[str] = set()
         self._noted: set[str] | None = None
@@ -157,10 +156,9 @@ class Program:
             lambda: self.open(self.sift(self.search(texts), texts, near, languages)),
         )
 
-    def search(self, texts: Collection[str]) -> list[Path]:
-        """The files that hold one of the texts. None of them is read for this."""
-        texts = frozenset(texts)
-        if new := set(texts - self._lines.keys()):
+    def search(self, texts: Collection[str], languages: Collection[str] = LANGUAGES) -> list[Path]:
+        """The files of code that hold one of the texts. None of them is read for this."""
+        if new := set(texts) - self._lines.keys():
             if self._noted is None:
                 self._make_pass(new)
             else:
@@ -168,12 +166,15 @@ class Program:
                 self._misses += 1
                 self._unsure += 1
                 return []
-        if texts not in self._hits:
-            wanted = re.compile(b"|".join(re.escape(t.encode(errors="replace")) for t in texts))
-            passes = {id(lines): lines for lines in map(self._lines.__getitem__, texts)}
-            found = {p for lines in passes.values() for p in lines if wanted.search(lines[p])}
-            self._hits[texts] = sorted(found, key=lambda p: (self.scopes.index(p[0]), p[1]))
-        return self._hits[texts]
+        key = "search", frozenset(texts), frozenset(languages)
+        return self.remember(key, lambda: self._hits(texts, languages))
+
+    def _hits(self, texts: Collection[str], languages: Collection[str]) -> list[Path]:
+        wanted = re.compile(b"|".join(re.escape(text.encode(errors="replace")) for text in texts))
+        passes = {id(lines): lines for lines in map(self._lines.__getitem__, texts)}
+        found = {path for lines in passes.values() for path in lines if wanted.search(lines[path])}
+        kept = (path for path in found if language_of(path[1]) in languages)
+        return sorted(kept, key=lambda path: (self.scopes.index(path[0]), path[1]))
 
     def sift(
         self,

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tracepin.domain.anchor import Anchor
-from tracepin.domain.languages import language_of
 from tracepin.domain.source import LineRange, Link
 from tracepin.linking.causes import Verdict, judge, link_of, reach
 from tracepin.linking.framework import callbacks
@@ -175,7 +174,7 @@ def _calls(names: Names, anchor: Anchor, phase: Phase) -> Iterator[Site]:
             places += [step.place for step in steps if step.name in phase.calls]
     if not around:
         program, texts = names.program, [f"{name}(" for name in phase.calls]
-        paths = [path for path in program.search(texts) if language_of(path[1]) in JVM]
+        paths = program.search(texts, JVM)
         # So many files would be too many places to list, and are not worth parsing.
         files = program.open(paths) if len(paths) <= 2 * _MAX_HOSTS else []
         places = [p for file in files if file.scope.kind == "app_source" for p in file.places]
