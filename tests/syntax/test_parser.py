@@ -117,6 +117,15 @@ def test_a_parse_that_outlasts_its_deadline_is_given_up():
     parser.close()
 
 
+def test_a_lost_file_is_not_tried_again_for_other_lines(monkeypatch):
+    source = "class Lost { int x = " + "(" * 20_000 + "1" + ")" * 20_000 + "; }", "java"
+    parser = Parser()
+    assert parser.outlines([source], keep=False, only_at=[[1]]) == [None]
+    monkeypatch.setattr(subprocess, "Popen", lambda *_, **__: pytest.fail("A child was started."))
+    assert parser.outlines([source], keep=False, only_at=[[2]]) == [None]
+    assert parser.outlines([source]) == [None]
+
+
 def test_threads_get_their_own_answers_and_equal_texts_share_one():
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(lambda n: outline(f"class T{n % 8} {{}}", "java"), range(16)))

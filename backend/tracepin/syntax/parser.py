@@ -113,14 +113,17 @@ class Parser:
             (text.encode(errors="replace"), language or "", tuple(lines))
             for (text, language), lines in zip(sources, only_at or repeat(()), strict=False)
         ]
-        keys = [(hashlib.sha256(each[0]).digest(), *each[1:]) for each in encoded]
+        asked = [(hashlib.sha256(each[0]).digest(), *each[1:]) for each in encoded]
         with self._lock:
+            # What is known of a whole file answers for any lines of it.
+            keys = [_whole(key) if _whole(key) in self._known else key for key in asked]
             new = {
                 key: source
                 for key, source in zip(keys, encoded, strict=True)
                 if key not in self._known and key[1] in LANGUAGES
             }
             self._known.update(zip(new, self._parse(list(new.values())), strict=True))
+            self._known.update({_whole(key): None for key in new if not self._known[key]})
             found = [self._known.get(key) for key in keys]
             for key in () if keep else new:
                 del self._known[key]
@@ -148,6 +151,10 @@ class Parser:
             self.close()
             raise
         return [done[index] for index in range(len(sources))]
+
+
+def _whole(key: _Source) -> _Source:
+    return key[0], key[1], ()
 
 
 _shared = Parser()
