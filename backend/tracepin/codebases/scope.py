@@ -142,16 +142,18 @@ class Scope:
 
     def nominate(self, texts: Sequence[str]) -> Nomination:
         """The files that hold any of the texts within one line, found in one pass."""
-        found, listing, searched = self._search(texts, with_lines=False)
-        return Nomination(**vars(listing), searched=searched, rules=found.rules)
+        self.use.was_queried = True
+        return self._search(self._new_pass(), texts, with_lines=False)
 
     def raw_lines(self, texts: Sequence[str]) -> tuple[dict[str, bytes], list[str]]:
         """As `nominate`, but gives each file's matching lines, and why files may be missing.
 
         The lines are unredacted, so only to tell which file holds which text.
         """
-        found, listing, _ = self._search(texts, with_lines=True)
-        return {path: b"\n".join(found.matched[path]) for path in listing.files}, listing.reasons
+        self.use.was_queried = True
+        found = self._new_pass()
+        hits = self._search(found, texts, with_lines=True)
+        return {path: b"\n".join(found.matched[path]) for path in hits.files}, hits.reasons
 
     def load(self, file_path: str) -> SourceFile:
         """Reads afresh. Raises `BadInput` for a file that is missing, or out for any reason."""
@@ -226,10 +228,7 @@ class Scope:
         deadline = time.monotonic() + self.limits.search_timeout_s
         return Pass(self._root, self.consent().rules, deadline)
 
-    def _search(self, texts: Sequence[str], *, with_lines: bool) -> tuple[Pass, Listing, list[str]]:
-        """Also gives the files that were searched."""
-        self.use.was_queried = True
-        found = self._new_pass()
+    def _search(self, found: Pass, texts: Sequence[str], *, with_lines: bool) -> Nomination:
         in_a_line = (text for text in set(texts) if text and set(text).isdisjoint("\r\n\0"))
         wanted = Wanted(
             [text.encode(errors="replace") for text in in_a_line],
@@ -246,7 +245,7 @@ class Scope:
         reasons = sorted(found.reasons | ({"file_too_large"} & left_out.keys()))
         self.use.was_searched = True
         self.use.incomplete_reasons.update(reasons)
-        return found, Listing(files, found.backend, reasons, left_out), searched
+        return Nomination(files, found.backend, reasons, left_out, searched, found.rules)
 
     def _admitted(
         self, found: Pass, paths: Iterable[str], *, is_vetted: bool = False
