@@ -91,8 +91,7 @@ class Classes:
     def members(self, owner: Place, name: str) -> list[Place]:
         """What the class or its companion declares under this name, without what it inherits."""
         declaration = owner.declaration
-        holders = [declaration, *(m for m in declaration.members if "companion" in m.modifiers)]
-        found = [owner.at(m) for holder in holders for m in holder.members if m.name == name]
+        found = [owner.at(each) for each in declaration.members_named.get(name, ())]
         if found or owner.file.family != NATIVE or declaration.kind != "class":
             return found
         files = self._program.holding([f"{declaration.name}::{name}"], languages=NATIVE)

@@ -43,10 +43,9 @@ class Lookup:
     def variable(self, name: Name, place: Place) -> tuple[Variable, Place] | None:
         """The local, parameter, field or constant that the name means, and what holds it."""
         for holder, own_name in self._holders(name, place):
-            companions = (m for m in holder.declaration.members if "companion" in m.modifiers)
-            for each in (holder.declaration, *companions):
-                same = [v for v in (*each.parameters, *each.variables) if v.name == own_name]
-                if each.kind not in ("class", "file") and name.line:
+            for each in (holder.declaration, *holder.declaration.companions):
+                same = each.variables_named.get(own_name)
+                if same and each.kind not in ("class", "file") and name.line:
                     same = [v for v in same if v.line <= name.line]
                 if same:
                     return same[-1], holder.at(each)
@@ -126,10 +125,7 @@ class Lookup:
         yield owner
         for parent in self.classes.lineage(owner)[1:]:
             parent = parent.given(owner.bindings)
-            makers = [
-                owner.declaration,
-                *(m for m in owner.declaration.members if m.kind == "constructor"),
-            ]
+            makers = [owner.declaration, *owner.declaration.constructors]
             calls = [
                 (c, m)
                 for m in makers

@@ -43,11 +43,14 @@ class Callees:
 
 class Names(Lookup):
     def callees(self, call: Call, place: Place, effort: Effort = "overrides") -> Callees:
+        def work() -> Callees:
+            found = self._callees(call, place, effort)
+            found.places = [bound(each, call, place) for each in found.places]
+            return found
+
         if not self.program.can_afford():
             return Callees()
-        found = self._callees(call, place, effort)
-        found.places = [bound(each, call, place) for each in found.places]
-        return found
+        return self.program.remember(("callees", call, effort, *place.as_called), work)
 
     def origins(self, expression: Expression, place: Place) -> list[Value]:
         """What an expression may stand for, once names are replaced by what they were given."""

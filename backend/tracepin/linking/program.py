@@ -73,7 +73,7 @@ class File:
         return dict(found)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, unsafe_hash=True)  # a frozen one takes three times as long to make
 class Place:
     """A declaration in its file, with what is known of the arguments that it was called with."""
 
@@ -87,6 +87,11 @@ class Place:
 
     def given(self, bindings: Mapping[Variable, "Value"]) -> "Place":
         return Place(self.file, self.declaration, {**self.bindings, **bindings}, self.caller)
+
+    @property
+    def as_called(self) -> tuple[object, ...]:
+        """A key that tells it from the same declaration with other arguments."""
+        return self, id(self.bindings) if self.bindings or self.caller else None
 
     @property
     def outside(self) -> "Place":
@@ -184,14 +189,15 @@ class Program:
         languages: Collection[str] = LANGUAGES,
     ) -> list[Path]:
         """As `holding`, among these paths, and without parsing."""
+        paths = [path for path in paths if language_of(path[1]) in languages]
+        if not paths:
+            return []  # Compiling the pattern would be most of the work.
         needles = [text.encode(errors="replace") for text in texts]
         pattern = re.compile(near.encode(errors="replace"), re.MULTILINE)
-        paths = list(paths)
         return [
             path
             for path, content in zip(paths, self.contents(paths), strict=True)
-            if language_of(path[1]) in languages
-            and any(map(pattern.search, _windows(content, needles)))
+            if any(map(pattern.search, _windows(content, needles)))
         ]
 
     def bytes_of(self, path: Path) -> bytes:

@@ -282,8 +282,7 @@ class Reach:
     def _initialize(self, callee: Place, caller: Place, line: int, route: Route) -> None:
         """The first use of a class runs its static part; that of a Kotlin file, its top level."""
         owner = next(d for d in callee.declaration.outward() if d.kind in ("class", "file"))
-        companions = (each for each in owner.members if "companion" in each.modifiers)
-        for each in (owner, *companions):
+        for each in (owner, *owner.companions):
             is_top = each.kind == "file" and callee.file.outline.language == "kotlin"
             has_code = any(is_top or _is_static(each, call.blocks) for call in each.calls)
             if has_code and callee.at(each) not in self._initialized:

@@ -6,6 +6,7 @@ from 1. Offsets only put the things of one file in order. Treat it all as read-o
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 from tracepin.domain.languages import without_text
@@ -89,7 +90,7 @@ class Variable:
     modifiers: frozenset[str] = frozenset()  # `final` also stands for `val` and `const`
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Declaration:
     """A class's own `calls` and `blocks` are those of its initializers."""
 
@@ -137,6 +138,31 @@ class Declaration:
             if each.name and "companion" not in each.modifiers
         ]
         return without_text(".".join(reversed(names)))
+
+    @cached_property
+    def companions(self) -> list["Declaration"]:
+        return [each for each in self.members if "companion" in each.modifiers]
+
+    @cached_property
+    def constructors(self) -> list["Declaration"]:
+        return [each for each in self.members if each.kind == "constructor"]
+
+    @cached_property
+    def members_named(self) -> dict[str, list["Declaration"]]:
+        """Its own, then those of its companion."""
+        found: dict[str, list[Declaration]] = {}
+        for holder in (self, *self.companions):
+            for each in holder.members:
+                found.setdefault(each.name, []).append(each)
+        return found
+
+    @cached_property
+    def variables_named(self) -> dict[str, list[Variable]]:
+        """Its parameters too."""
+        found: dict[str, list[Variable]] = {}
+        for each in (*self.parameters, *self.variables):
+            found.setdefault(each.name, []).append(each)
+        return found
 
     def outward(self) -> Iterator["Declaration"]:
         """This one, then those that hold it."""

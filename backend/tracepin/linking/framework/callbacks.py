@@ -96,8 +96,7 @@ def methods_of(names: Names, owner: Place, methods: Sequence[str]) -> Iterator[P
     lineage = names.classes.lineage(owner)
     for method in methods:
         if method == CONSTRUCTOR:
-            members = [each for each in owner.declaration.members if each.kind == "constructor"]
-            bodies = [each for each in (*members, owner.declaration) if _does_work(each)]
+            bodies = filter(_does_work, [*owner.declaration.constructors, owner.declaration])
             yield from map(owner.at, bodies)
             continue
         overrides = (
