@@ -42,10 +42,11 @@ def test_a_call_to_another_class_of_the_same_method_is_no_edge(named):
         "Use.kt": """fun bake(oven: Oven) = run { oven.warm() }
 fun swim(pool: Pool) = pool.warm()
 fun later(oven: Oven) = post(oven::warm)
-fun guess(thing: Any) { if (thing is Oven) thing.warm() }
+fun cast(thing: Any) { if (thing is Oven) thing.warm() }
+fun guess(things: List<*>) = things.forEach { it.warm() }
 // oven.warm()""",
     }
-    assert symbols(named(files, "Oven.warm")[0].callers) == ["bake", "later", "guess?"]
+    assert symbols(named(files, "Oven.warm")[0].callers) == ["bake", "later", "cast", "guess?"]
 
 
 def test_a_label_is_followed_through_a_wrapper(named):

@@ -1,22 +1,23 @@
 """From a site to its cause: holds each reachable statement against what the thread did."""
 
-import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tracepin.domain.anchor import Anchor
 from tracepin.domain.source import Link
 from tracepin.linking.counts import count_doubts
+from tracepin.linking.durations import duration_doubts, lasts
 from tracepin.linking.guards import closed_guards
+from tracepin.linking.leads import leads_to
 from tracepin.linking.names import Names
-from tracepin.linking.naming import long_children, named_steps
-from tracepin.linking.paths import always_runs, around, call_of, obstacles, times
+from tracepin.linking.naming import chief_transaction, long_children, named_steps
+from tracepin.linking.paths import around, call_of, obstacles
 from tracepin.linking.ranking import has_spawned, ranked
 from tracepin.linking.reach import Bounds, Reach, Step
 from tracepin.linking.rivals import can_end, chief_waker, is_woken_by, unlisted
 from tracepin.linking.site import Site
-from tracepin.linking.values import ceiling, unit_ms
+from tracepin.linking.tables import cues_of
 from tracepin.linking.wakelocks import wakelock_link
 
 _MAX_CAUSES = 3
@@ -66,7 +67,26 @@ def explain(names: Names, anchor: Anchor, sites: Sequence[Site]) -> Link:
 def reach(names: Names, anchor: Anchor, site: Site, bounds: Bounds | None = None) -> Reach:
     children = [child.name for child in anchor.children if child.is_app_label]
     is_vague = anchor.activity not in _WAITED and not anchor.stacks and not long_children(anchor)
-    return Reach(names, site.extents, children, bounds or (_NEARBY if is_vague else Bounds()))
+    bounds = bounds or (_NEARBY if is_vague else Bounds())
+    reached = Reach(names, site.extents, children, bounds)
+    is_partial = reached.gaps or any(step.is_opaque for step in reached.steps)
+    if not is_partial or names.program.is_waiting or not (cues := _sought(anchor, reached)):
+        return reached
+    leads = leads_to(names.program, cues, site.extents[0].place.file.family)
+    return Reach(names, site.extents, children, replace(bounds, leads=leads))
+
+
+def _sought(anchor: Anchor, reached: Reach) -> list[str]:
+    """Texts of the statements that would explain the trace, unless the walk has met one."""
+    if anchor.activity == "binder" and (chief := chief_transaction(anchor)):
+        method = re.sub(r"(?<=.{8})(As|For|With)[A-Z]\w+$", "", chief[1])
+        is_met = bool(named_steps(anchor, reached.steps).steps) or not method.isidentifier()
+        return [] if is_met else [f"{each}(" for each in dict.fromkeys([method, chief[1]])]
+    is_met = any(
+        step.cost and not step.cost.weak and (anchor.activity != "sleep" or lasts(anchor, step))
+        for step in _fitting(reached, {anchor.activity})
+    )
+    return [] if is_met else cues_of(anchor.activity)
 
 
 def link_of(sites: Sequence[Site], verdict: Verdict) -> Link:
@@ -142,7 +162,7 @@ def _waiting(anchor: Anchor, reached: Reach) -> Verdict:
     waker = chief_waker(anchor) if anchor.activity == "wait" else None
     if anchor.activity == "sleep":
         # A wait that timed out is a sleep.
-        fitting += [step for step in perhaps if _lasts(anchor, step)]
+        fitting += [step for step in perhaps if lasts(anchor, step)]
         perhaps = [step for step in perhaps if step not in fitting]
     if anchor.activity == "wait":
         fitting = _without_idle_monitors(fitting)
@@ -151,22 +171,22 @@ def _waiting(anchor: Anchor, reached: Reach) -> Verdict:
     fitting.sort(key=_likelihood(anchor))
     strong = [step for step in fitting if step.cost and not step.cost.weak]
     if not fitting:
-        timed = [s for s in _fitting(reached, {"sleep"}) if _lasts(anchor, s)]
+        timed = [s for s in _fitting(reached, {"sleep"}) if lasts(anchor, s)]
         did += f" ({waker.thread})" if waker and unfit else ""
         reason = f"The thread {did}, but no statement that the section reaches is known to do so."
         advice = "Record call stacks with the trace, or put sections around the calls in this one."
-        suspects = [*timed, *perhaps, *opaque, *unfit]
+        suspects = [*timed, *sorted(perhaps + opaque, key=lambda s: s.route.is_once), *unfit]
         return Verdict(suspects, f"{reason} {advice}", False, reached.gaps[:1])
     first = fitting[0]
     assert first.cost
     is_timed = anchor.activity == "sleep" and any(
-        _lasts(anchor, step) for step in fitting if step.statement == first.statement
+        lasts(anchor, step) for step in fitting if step.statement == first.statement
     )
     # Opening a file is part of reading it, and `runBlocking` is part of the `delay` in it.
     rivals = [step for step in strong or fitting if step.statement != first.statement]
     rivals += [s for s in fitting if s not in strong and not _belongs(s, first)]
     rivals += [] if is_timed else [s for s in perhaps + opaque if not _belongs(s, first)]
-    doubts = _doubts(anchor, first, reached) + _against(
+    doubts = _doubts(anchor, first, reached) + duration_doubts(
         reached.names, anchor, [s for s in fitting if s.statement == first.statement]
     )
     if anchor.activity == "wait" and first.name == "synchronized":
@@ -242,9 +262,9 @@ def _likelihood(anchor: Anchor) -> Callable[[Step], tuple[object, ...]]:
         return (
             not is_woken_by(waker, step.cost),
             step.cost.weak,
-            step.route.is_once and not _lasts(anchor, step),
-            is_timed and not _lasts(anchor, step, longest_only=True),
-            is_timed and not _lasts(anchor, step),
+            step.route.is_once and not lasts(anchor, step),
+            is_timed and not lasts(anchor, step, longest_only=True),
+            is_timed and not lasts(anchor, step),
             is_timed and bool(step.durations_ms),
             step.route.doubt is not None,
             step.cost.fits[0] != anchor.activity,
@@ -256,60 +276,13 @@ def _likelihood(anchor: Anchor) -> Callable[[Step], tuple[object, ...]]:
     return key
 
 
-def _waits_ms(anchor: Anchor) -> list[float]:
-    """How long single waits took: the longest, the usual, and an instance's in all."""
-    # A selected range may hold only a part of one wait.
-    all_ms = max(anchor.states.get(anchor.activity, anchor.total_ms), anchor.longest_wait_ms)
-    each_ms = all_ms / max(anchor.count, 1)
-    return [ms for ms in (anchor.longest_wait_ms, anchor.median_wait_ms, each_ms) if ms]
-
-
-def _lasts(anchor: Anchor, step: Step, *, longest_only: bool = False) -> bool:
-    """Whether a duration in the source is one that the trace shows. Timers fire a little late."""
-    seen_ms = _waits_ms(anchor)[: 1 if longest_only else None]
-    return any(
-        written * 0.95 - 0.5 <= seen <= written * 1.05 + 3 or (anchor.is_open and seen < written)
-        for written in step.durations_ms
-        for seen in seen_ms
-    )
-
-
-def _against(names: Names, anchor: Anchor, visits: list[Step]) -> list[str]:
-    """Holds the durations written at one statement, on every way to it, against the trace."""
-    seen_ms, call = _waits_ms(anchor), call_of(visits[0])
-    if seen_ms and call and anchor.activity == "sleep" and call.name == "sleep":
-        if not call.arguments:
-            return ["This sleep takes no duration, so it is not the platform's."]
-        bounds_ms = [ceiling(names, call.arguments[0], step.place) or math.inf for step in visits]
-        if not unit_ms(call.receiver) and seen_ms[0] > max(bounds_ms) * 1.05 + 3:
-            return [f"The thread slept {seen_ms[0]:.0f} ms at a time, longer than this one can."]
-    if not seen_ms or not all(step.durations_ms for step in visits):
-        return []
-    if anchor.activity != "sleep":
-        is_late = seen_ms[0] > max(ms for step in visits for ms in step.durations_ms) * 1.05 + 3
-        return [f"A wait took {seen_ms[0]:.0f} ms, longer than its timeout here."] * is_late
-    if not any(_lasts(anchor, step) for step in visits):
-        return [f"The thread slept {seen_ms[0]:.0f} ms at a time, not as long as this source says."]
-    counts = {step: times(names, step) for step in visits}
-    if None in counts.values():
-        return []
-    most_ms = sum((max(s.durations_ms) * 1.05 + 3) * (n or 0) for s, n in counts.items())
-    if seen_ms[-1] > 1.25 * most_ms:
-        return [f"The thread slept {seen_ms[-1]:.0f} ms in all, more than this statement can."]
-    sure = {step: n or 0 for step, n in counts.items() if always_runs(step)}
-    least_ms = sum(min(step.durations_ms) * n for step, n in sure.items())
-    if seen_ms[-1] < 0.6 * least_ms and not anchor.is_open:
-        return [f"The thread slept {seen_ms[-1]:.0f} ms in all, less than this source would."]
-    return []
-
-
 def _running(anchor: Anchor, reached: Reach) -> Verdict:
     """Nothing names the code, so this is only the order in which to look."""
     suspects = ranked(reached.names, anchor, reached.steps)
     blocking = _fitting(reached, {"sleep", "wait", "lock"})
     blocking = [step for step in blocking if step not in suspects]
     if anchor.activity == "unknown":
-        suspects = [*(step for step in blocking if _lasts(anchor, step)), *suspects, *blocking]
+        suspects = [*(step for step in blocking if lasts(anchor, step)), *suspects, *blocking]
         suspects.sort(key=lambda step: (step.route.doubt is not None, step.route.is_once))
     record = "scheduling data" if anchor.activity == "unknown" else "CPU samples"
     advice = f"Record {record}, or put sections around the calls in this one, to single one out."

@@ -7,6 +7,7 @@ a call. `names.Names` builds on this, and is what other modules use.
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 from tracepin.linking.classes import PLATFORM, Classes
 from tracepin.linking.program import JVM, Place, Program, Value
@@ -26,12 +27,14 @@ SELF = ("this", "self", "super")
 # Bound like a parameter, in a method that is known to run on one object.
 THIS = Variable("this", None, 0)
 
+_OWN = Name("this")
 _MAX_DEPTH = 40
 # Kotlin functions that hand their receiver, or else their first argument, to a lambda as `this`.
-_GIVE_THIS = {"apply", "run", "with"}
+_GIVE_THIS = {"apply", "run", "runCatching", "with"}
 _RETURN_RECEIVER = {"apply", "also", "takeIf"}
+_GIVE_RESULT = {"lazy", "remember", "runBlocking", "withContext", "synchronized"}  # of their lambda
 # Functions of the platform whose result is, or holds, their arguments or what their lambda gives.
-_PASS_ON = re.compile(r"\w*Of|of|asList|lazy|remember|let|run|with|map|\w*[nN]o[tn]Null")
+_PASS_ON = re.compile(r"\w*Of|of|asList|let|run|with|map|\w*[nN]o[tn]Null")
 
 
 class Lookup:
@@ -54,7 +57,7 @@ class Lookup:
     def members(self, call: Call | Name, place: Place) -> tuple[list[Place], Type]:
         """The declarations that the name means, before overriding, and the receiver's type."""
         if call.receiver is not None:
-            receiver = self.type_of(call.receiver, place)
+            receiver = self._receiver(call, place)
         else:
             types = [self._this(place.at(each)) for each in place.declaration.outward()]
             imported = place.file.outline.imports.get(call.name, "")
@@ -99,10 +102,27 @@ class Lookup:
         given = [bound(each, call, caller).bindings for each in constructors[:1]]
         return bound(owner, call, caller).given(given[0] if given else {})
 
+    def _receiver(self, use: Name | Call, place: Place) -> Type:
+        """Its own type; or, if that lacks the member, those that the code has checked it for."""
+
+        def has_it(type_: Type) -> bool:
+            owners = (e.declaration for c in type_.classes for e in self.classes.lineage(c))
+            return any(use.name in d.members_named or use.name in d.variables_named for d in owners)
+
+        own = self.type_of(use.receiver, place)
+        casts = [cast for holder in place.declaration.outward() for cast in holder.casts]
+        if not casts or not isinstance(use.receiver, Name) or has_it(own):
+            return own
+        held = self.variable(use.receiver, place)
+        names = {spelled(each) for each in [use.receiver, *(held[0].values if held else ())]} - {""}
+        casts = [cast for cast in casts if spelled(cast.operands[0]) in names]
+        narrower = [each for cast in casts if has_it(each := self.type_of(cast, place))]
+        return either(narrower) if narrower else own
+
     def _holders(self, name: Name | Call, place: Place) -> Iterator[tuple[Place, str]]:
         """Where to look for a name, nearest first, and what it is called there."""
         if name.receiver is not None:
-            type_ = self.type_of(name.receiver, place)
+            type_ = self._receiver(name, place)
             this = {THIS: (name.receiver, place)} if type_.is_exact else {}
             is_super = spelled(name.receiver) == "super"
             for owner in type_.classes:
@@ -113,8 +133,12 @@ class Lookup:
                 files = self.program.open(self.program.named(facade[:-2].rpartition(".")[2]))
                 yield from ((file.places[0], name.name) for file in files)
             return
-        for holder in map(place.at, place.declaration.outward()):
-            if holder.declaration.kind != "class":
+        around = [place.at(each) for each in place.declaration.outward()]
+        # A local goes before a member of any `this`, even of one that `apply` brings in between.
+        bodies = [*takewhile(lambda each: each.declaration.kind not in ("class", "file"), around)]
+        yield from ((each, name.name) for each in bodies)
+        for at, holder in enumerate(around):
+            if holder.declaration.kind != "class" and at >= len(bodies):
                 yield holder, name.name
             for owner in self._this(holder).classes:
                 yield from ((each, name.name) for each in self._lineage(owner))
@@ -200,7 +224,11 @@ class Lookup:
     def _type_of_name(self, name: Name, place: Place) -> Type:
         around = [place.at(each) for each in place.declaration.outward()]
         if name.name in SELF:
-            own = next((t for t in map(self._this, around) if t.classes or t.words), Type())
+            # `Outer.this`, `this@Outer`
+            label = spelled(name.receiver)
+            meant = [each for each in around if label and label == _label_of(each.declaration)]
+            types = map(self._this, meant or around)
+            own = next((t for t in types if t.classes or t.words), Type())
             if name.name != "super":
                 return own
             owners = [each for each in around if each.declaration.kind == "class"][:1]
@@ -213,6 +241,8 @@ class Lookup:
             return self.type_of(name.receiver, place)
         if found := self.variable(name, place):
             return self._type_of_variable(*found)
+        if getter := self._java_getter(name, place):
+            return written(self.classes, getter.declaration.type or "", getter)
         if name.name[:1].isupper() and (path := spelled(name)):
             return replace(written(self.classes, path, place), is_exact=True, is_guess=False)
         if name.receiver is not None:
@@ -221,18 +251,42 @@ class Lookup:
         is_inherited = any(each.declaration.supertypes for each in around) and name.name != "it"
         return Type(words={name.name}, is_guess=not is_inherited and not PLATFORM.match(name.name))
 
+    def _java_getter(self, name: Name, place: Place) -> Place | None:
+        """Kotlin reads Java's `getItems()` as `items`."""
+        if place.file.outline.language != "kotlin" or not name.name[:1].islower():
+            return None
+        getters = (
+            member
+            for owner in self._receiver(Name(name.name, name.receiver or _OWN), place).classes
+            for each in self.classes.lineage(owner)
+            if each.file.outline.language == "java"
+            for member in self.classes.members(each, f"get{name.name[0].upper()}{name.name[1:]}")
+        )
+        return next((each for each in getters if not each.declaration.parameters), None)
+
+    def _kotlin_property(self, call: Call, place: Place) -> tuple[Variable, Place] | None:
+        """And Java calls `getItems()` for Kotlin's `items`."""
+        if place.file.outline.language != "java" or not re.match("get[A-Z]", call.name):
+            return None
+        found = self.variable(Name(call.name[3].lower() + call.name[4:], call.receiver), place)
+        return found if found and found[1].file.outline.language == "kotlin" else None
+
     def _type_of_variable(self, variable: Variable, holder: Place) -> Type:
         is_parameter = variable in holder.declaration.parameters
         values = [] if is_parameter else [(value, holder) for value in variable.values]
         values = [holder.bindings[variable]] if variable in holder.bindings else values
         given = either([self.type_of(*value) for value in values])
+        if "delegated" in variable.modifiers and any(
+            self.classes.members(each, "getValue") for each in given.classes
+        ):
+            given = Type()  # It only hands the value out.
         if not variable.type:
             return self._type_of_argument(holder) if is_parameter and not values else given
         # Another file may assign to a field that is neither final nor private.
         is_closed = holder.declaration.kind != "class" or variable.modifiers & {"final", "private"}
-        if given.classes and given.is_exact and is_closed:
-            return given
         declared = written(self.classes, variable.type, holder)
+        if given.classes and given.is_exact and is_closed:
+            return replace(given, held=declared.held)
         return replace(declared, words=declared.words | given.words)
 
     def _type_of_argument(self, function: Place) -> Type:
@@ -243,7 +297,11 @@ class Lookup:
         receiver = self.type_of(call.receiver, function.outside)
         if call.name in ("let", "also", "use", "takeIf"):
             return receiver
-        return Type() if receiver.classes and not receiver.held else receiver.part(call.name)
+        if receiver.classes and not receiver.held:
+            return Type()
+        # Further down a chain, the elements may have been mapped to anything.
+        is_sure = receiver.held and isinstance(call.receiver, Name)
+        return replace(receiver.part(call.name), is_guess=not is_sure)
 
     def _type_of_call(self, call: Call, place: Place) -> Type:
         if call.name in _RETURN_RECEIVER and call.arguments:
@@ -259,24 +317,32 @@ class Lookup:
             else either([self.type_of(value, each) for value in each.declaration.returns])
             for each in members
         ]
-        if types and not either(types).is_guess:
-            return either(types)
+        result = either(types)
+        if types and not result.is_guess and (result.classes or not call.type_arguments):
+            return result
+        if not members and (held := self._kotlin_property(call, place)):
+            return self._type_of_variable(*held)
         found = receiver.part(call.name)
         found.is_guess = bool(members) or (found.is_guess and call.receiver is not None)
         # `viewModels<Feed>()`, `get(Feed::class.java)`, `lazy { Feed() }`, `listOf(Feed())`
         literals = [p[0] for each in call.arguments if (p := spelled(each).partition(".class"))[1]]
-        names = literals + re.findall(r"[\w.]+", call.type_arguments)
+        # `Intent(this, Feed::class.java)` is no `Feed`.
+        names = literals * call.name[:1].islower() + re.findall(r"[\w.]+", call.type_arguments)
         named = [each for name in names for each in self.classes.named(name, place)]
-        found.words.update(names)
+        found.words.update(names, result.words)
+        if call.name in _GIVE_RESULT and call.arguments and not named:
+            return either([self.type_of(*each) for each in _results(call.arguments[-1], place)])
         if _PASS_ON.fullmatch(call.name) and not named:
             given = either(
                 [self.type_of(*v) for each in call.arguments for v in _results(each, place)]
             )
-            if call.name in ("lazy", "remember"):
-                return given
             named, found.words = given.classes, found.words | given.words
         named = [Place(each.file, each.declaration) for each in named]
         return replace(found, classes=found.classes + named, held=found.held + named)
+
+
+def _label_of(body: Declaration) -> str:
+    return body.passed_to.name if body.passed_to else body.name
 
 
 def _is_twin(holder: Place, found: Place) -> bool:

@@ -205,7 +205,7 @@ class Names(Lookup):
         """Also a sealed class or an interface that lacks the method: Kotlin has cast it."""
         kinds = {word for each in receiver.classes for word in each.declaration.modifiers}
         is_cast = bool(kinds & {"sealed", "interface"}) and not receiver.held
-        return receiver.is_unknown or (is_cast and not receiver.is_exact)
+        return receiver.is_unknown or receiver.is_guess or (is_cast and not receiver.is_exact)
 
     def _construction(self, made: list[Place], call: Call) -> Callees:
         places = []

@@ -71,12 +71,20 @@ def _lock_lines(step: Step) -> range:
     return range(step.line, step.line + 1)
 
 
-def _by_binder_method(anchor: Anchor, steps: list[Step]) -> Naming:
-    calls = [each for each in anchor.binder_calls if each.method]
+def chief_transaction(anchor: Anchor) -> tuple[str, str] | None:
+    """The one that takes most of the time: as the trace names it, and its method alone."""
     total_ms = sum(each.wait_ms for each in anchor.binder_calls)
-    if not calls or (worst := max(calls, key=lambda c: c.wait_ms)).wait_ms <= _MOST * total_ms:
+    for each in anchor.binder_calls:
+        if each.method and each.wait_ms > _MOST * total_ms:
+            spelled = re.sub(r"::(client|server)$", "", each.method)
+            return each.method, re.split(r"::|[.#]", spelled)[-1]
+    return None
+
+
+def _by_binder_method(anchor: Anchor, steps: list[Step]) -> Naming:
+    if not (chief := chief_transaction(anchor)):
         return Naming()
-    method = re.split(r"::|[.#]", re.sub(r"::(client|server)$", "", worst.method or ""))[-1]
+    transaction, method = chief
     leaving = [step for step in steps if not step.is_followed and not step.block]
     same = [
         s for s in leaving if re.fullmatch(rf"{re.escape(s.name)}((As|For|With)[A-Z]\w+)?", method)
@@ -87,7 +95,7 @@ def _by_binder_method(anchor: Anchor, steps: list[Step]) -> Naming:
     # A manager may call its service by another name, but then by a related one.
     if any(_words(step.name) & _words(method) for step in known):
         return Naming()
-    return Naming(doubt=f"The trace shows a call of {worst.method}, which no statement here makes.")
+    return Naming(doubt=f"The trace shows a call of {transaction}, which no statement here makes.")
 
 
 def _is_mostly_in(anchor: Anchor, functions: re.Pattern[str]) -> bool:

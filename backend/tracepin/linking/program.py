@@ -27,7 +27,7 @@ SCRIPT = frozenset({"typescript", "javascript"})
 # Code that writes sections, or wraps the calls that do, has one of these.
 TRACING_WORD = re.compile(r"(?<!tackT)rac(?:e|ing)|RACE|Section|Timeline|Span|ignpost")
 
-_MAX_PASSES = 12
+_MAX_PASSES = 20
 _MAX_STEPS_A_JOB = 30_000
 _MAX_FILES_A_SEARCH = 300
 _WINDOW_BYTES = 400
@@ -254,6 +254,11 @@ class Program:
         if self._misses > misses:
             self._chains[key] = work
         return answer
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether the present job lacks a search, and so will be done again."""
+        return self._misses > 0
 
     def can_afford(self) -> bool:
         """Counts one step of a job. No tangle of code can make a job take more than so many."""

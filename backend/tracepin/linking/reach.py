@@ -10,6 +10,7 @@ from itertools import product
 from tracepin.domain.source import Location
 from tracepin.linking.costs import cost_of, dispatches, durations_ms, words_of
 from tracepin.linking.fit import matches
+from tracepin.linking.leads import Leads
 from tracepin.linking.names import Callees, Effort, Names
 from tracepin.linking.program import File, Place
 from tracepin.linking.properties import as_java_call, initializes, kotlin_accessors, other_accessors
@@ -20,6 +21,7 @@ from tracepin.syntax.outline import Block, Call, Declaration, Expression, Name, 
 
 _MAX_VISITS_A_FUNCTION = 8
 _MAX_ALTERNATIVES = 12
+_MAX_LED_FUNCTIONS = 120
 # After a gap nothing can be singled out, and far code would not be ranked first.
 _FUNCTIONS_AFTER_A_GAP = 60
 _SOURCE_SHARE_AFTER_A_GAP = 0.15
@@ -36,6 +38,7 @@ class Bounds:
     is_thorough: bool = True  # it looks for overrides, as singling a statement out requires
     # Lines of a proposed path. A function that holds one is entered whatever the bounds.
     guide: Collection[Location] = ()
+    leads: Leads = field(default_factory=Leads)  # which have bounds of their own
 
 
 @dataclass(frozen=True)
@@ -86,8 +89,8 @@ class Reach:
         self.gaps: list[str] = [extent.doubt for extent in extents if extent.doubt]
         self._names, self._sections = names, Sections(names)
         self._child_labels, self._bounds = child_labels, bounds
-        self._visits: Counter[Place] = Counter()
-        self._entered = 0
+        self._visits = Counter(e.place for e in extents if e == Extent(e.place))
+        self._entered = self._led = 0
         self._initialized = {e.place.at(d) for e in extents for d in e.place.declaration.outward()}
         self._waiting = deque((extent, Route()) for extent in extents)
         self._files = {extent.place.file for extent in extents}
@@ -175,7 +178,7 @@ class Reach:
         return self._source_kib > most_kib
 
     def _passes_over(self, use: Call | Name, place: Place, route: Route) -> bool:
-        if not self._is_spent() or not route.hops:
+        if not self._is_spent() or not route.hops or use.name in self._bounds.leads.paths:
             return False
         is_own = use.receiver is None and not use.name[:1].isupper()
         is_telling = isinstance(use, Call) and (
@@ -190,7 +193,10 @@ class Reach:
     def _call(self, call: Call, place: Place, route: Route) -> None:
         is_thorough = self._bounds.is_thorough and not self.gaps
         effort: Effort = "overrides" if is_thorough else "implementations"
-        callees = self._names.callees(call, place, "declared" if self._is_spent() else effort)
+        if call.name in self._bounds.leads.paths:
+            callees = self._bounds.leads.among(self._names, call, place, _MAX_ALTERNATIVES)
+        else:
+            callees = self._names.callees(call, place, "declared" if self._is_spent() else effort)
         self._count({each.file for each in (*callees.places, *callees.receiver.classes)})
         if any(row.role == "end" and row.on is None for row in tracing_calls(call.name)):
             return
@@ -206,10 +212,19 @@ class Reach:
             return
         for callee in callees.places:
             step.is_followed = True
-            step.is_recursive |= any(callee == each for each, _ in (*route.hops, (place, 0)))
-            if not step.is_recursive:
+            # A helper that is given another lambda this time runs other code.
+            is_again = any(
+                callee == each and self._code_given(callee) == self._code_given(each)
+                for each, _ in (*route.hops, (place, 0))
+            )
+            step.is_recursive |= is_again
+            # Of a site's own function, only a part may have been walked.
+            if not is_again or not self._visits[callee]:
                 self._enter(callee, place, call.line, route)
                 self._initialize(callee, place, call.line, route)
+
+    def _code_given(self, body: Place) -> set[Place]:
+        return {each for value in body.bindings.values() for each in self._names.bodies(*value)}
 
     def _outside(self, step: Step, call: Call, callees: Callees) -> None:
         """A call that leaves the source: what it costs, and whether it runs what it is given."""
@@ -298,12 +313,14 @@ class Reach:
         # A lambda written in the caller is part of it, to a reader.
         is_part = declaration.kind == "lambda" and declaration.owner is caller.declaration
         hops = route.hops if is_part else (*route.hops, (caller, line))
-        takes_code = any(isinstance(value, Declaration) for value, _ in body.bindings.values())
         self._visits[body] += 1
-        if self._visits[body] > _MAX_VISITS_A_FUNCTION and not takes_code:
+        if self._visits[body] > _MAX_VISITS_A_FUNCTION and not self._code_given(body):
             return
         most = min(self._bounds.functions, _FUNCTIONS_AFTER_A_GAP if self.gaps else sys.maxsize)
         is_guided = any(holds(body, each) for each in self._bounds.guide) and len(hops) < 200
+        is_beyond = len(hops) > self._bounds.depth or self._entered >= most
+        if is_beyond and self._led < _MAX_LED_FUNCTIONS and self._bounds.leads.holds(body):
+            self._led, is_guided = self._led + 1, True
         if len(hops) > self._bounds.depth and not is_guided:
             self.gaps.append(f"Calls were followed only {self._bounds.depth} deep.")
         elif self._entered >= most and not is_guided:

@@ -28,6 +28,7 @@ class CostlyCall(_Row):
     what: str
     fix: str
     fits: Sequence[str] = ()
+    cues: Sequence[str] = ()
     slices: str | None = None
     woken_by: str | None = None
     unit: str | None = None
@@ -58,6 +59,12 @@ def tracing_calls(name: str) -> list[TracingCall]:
 def costly_calls(name: str) -> list[CostlyCall]:
     rows = _table("costly")["call"]
     return [CostlyCall(**row) for row in rows if re.fullmatch(row["names"], name)]
+
+
+def cues_of(activity: str) -> list[str]:
+    """Of the calls in which a thread mostly does this."""
+    rows = (row for row in _table("costly")["call"] if activity in row.get("fits", ())[:1])
+    return [cue for row in rows for cue in row.get("cues", ())]
 
 
 def row_for(rows: list[Row], receiver_words: Collection[str]) -> Row | None:

@@ -9,6 +9,8 @@ from tracepin.syntax.outline import bare
 
 # Methods whose result is still described by their receiver, such as those of builders.
 _FLUENT = re.compile(r"put[A-Z]\w*|remove|clear|getInstance|reader|byteInputStream")
+# Of a generic class: `T`, `StateT`, `STATE_TYPE`.
+_TYPE_PARAMETER = re.compile(r"[A-Z]\d?|\w+[a-z]T|[A-Z]+(?:_[A-Z]+)+")
 
 
 @dataclass
@@ -28,9 +30,9 @@ class Type:
     def part(self, name: str) -> "Type":
         """What a member that is not in the source gives."""
         words = {name} | (self.words if _FLUENT.fullmatch(name) else set())
-        return Type(
-            list(self.held), words, list(self.held), False, self.is_library, self.is_unknown
-        )
+        # The views of a layout, which may be the app's own, are in a class that the build writes.
+        is_guess = self.is_unknown or any(word.endswith("Binding") for word in self.words)
+        return Type(list(self.held), words, list(self.held), False, self.is_library, is_guess)
 
 
 def either(types: list[Type]) -> Type:
@@ -59,5 +61,5 @@ def written(classes: Classes, text: str, place: Place) -> Type:
     is_qualified = bool(re.match(r"(?:[a-z]\w*\.){2}", name))
     imported = name if is_qualified else place.file.outline.imports.get(name.partition(".")[0])
     is_library = not own and bool(imported and not PLATFORM.match(imported))
-    is_parameter = bool(re.fullmatch(r"[A-Z]\d?", name))  # the `T` of a generic class
+    is_parameter = not own and not imported and bool(_TYPE_PARAMETER.fullmatch(name))
     return Type(own, {name.rpartition(".")[2]}, held, False, is_library, is_parameter)

@@ -116,6 +116,8 @@ class Declaration:
     implied: list[Call] = field(default_factory=list)
     reads: list[Name] = field(default_factory=list)  # where reading a property can run code
     writes: list[Name] = field(default_factory=list)  # assigned to, whole or by index
+    # Where Kotlin may take a name for a narrower type from then on: each an `as`.
+    casts: list[Operation] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
     returns: list[Expression] = field(default_factory=list)
     # Offsets of what follows a `return` in its own list of statements, and so never runs.

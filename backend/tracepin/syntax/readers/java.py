@@ -20,7 +20,6 @@ class Java(Reader):
         "identifier": "this super",
         "string": "string_literal character_literal",
         "number": "decimal_integer_literal hex_integer_literal decimal_floating_point_literal",
-        "parenthesized_expression": "cast_expression",
         "if_statement": "ternary_expression",
         "while_statement": "for_statement do_statement",
         "scope": "try_with_resources_statement",
@@ -158,6 +157,17 @@ class Java(Reader):
             declared.supertypes = [type_name]
             self.read(body)
         return declared
+
+    def on_cast_expression(self, node: Node) -> Expression:
+        """Only a receiver keeps it: elsewhere a declared type stands beside it."""
+        value = self.read(field(node, "value"))
+        is_receiver = node.parent and field(node.parent.parent, "object") == node.parent
+        type_name = dotted(bare(text(field(node, "type"))))
+        return Operation("as", [value, type_name]) if is_receiver else value
+
+    def on_instanceof_expression(self, node: Node) -> None:
+        self.read(field(node, "left"))
+        self._declare_variable(node, field(node, "right"), "final")
 
     def on_field_access(self, node: Node) -> Expression:
         name = self.member(field(node, "object"), field(node, "field"))

@@ -1,15 +1,23 @@
-"""Kotlin, and the rewrites that get valid code past its grammar."""
+"""Kotlin."""
 
 import re
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
 from typing import ClassVar
 
 from tree_sitter import Node
 
-from tracepin.syntax.outline import Declaration, Expression, Name, Operation, Variable, bare
+from tracepin.syntax.outline import (
+    Declaration,
+    Expression,
+    Name,
+    Operation,
+    Variable,
+    bare,
+    spelled,
+)
+from tracepin.syntax.readers.kotlin_repairs import repaired
 from tracepin.syntax.readers.reader import Reader, dotted, field, part, parts, text, unescape
 
 _TYPES = ("user_type", "nullable_type", "function_type", "parenthesized_type")
@@ -18,57 +26,6 @@ _SHORT_TEMPLATE = re.compile(r"(?<!\\)\$([^\W\d]\w*)")
 _WITHOUT_IT = {"apply", "run", "runCatching", "withLock", "post", "launch", "trace", "traceSection"}
 _COMPOUND = {"+=": ("plusAssign", "plus"), "-=": ("minusAssign", "minus")}
 _WORDS: dict[str, Expression] = {"true": True, "false": False, "null": None}
-
-# Valid code that the grammar rejects or misreads. No rewrite moves a line.
-_REWRITES = re.compile(
-    rb"""(?P<kept>//[^\n]*|/\*.*?\*/|"{3}.*?"{3,}|'(?:\\.|[^'\\\n])+'|`[^`\n]*`
-        |"(?:\\.|\$\{(?:[^{}\n]|\{[^{}\n]*\})*\}|[^"\\\n])*")
-    |(?P<unended>(?<=[^\s{;,])[ \t]*\})  # a member and its class's brace on one line
-    |(?P<dropped>(?<=\n)[ \t]*context\([^()\n]*\)  # context parameters
-        |(?<=\w)[ ]if[ ][^(\n{][^\n{]*?(?=[ ]->)  # guards in `when`
-        |,(?=\s+>)  # a trailing comma in type arguments
-        |\$\$+(?="))""",
-    re.DOTALL | re.VERBOSE,
-)
-# In `class A : B by b { ... }` the grammar takes the body for a lambda, and reports no error.
-_NESTED = rb"\((?:[^()]|" * 5 + rb"[^()]" + rb")*+\)" * 5
-_DELEGATION = re.compile(
-    rb"((?:(?:[)>]|class \w+|object ?\w*)\s*:|,)\s*(?://.*\s*)*[\w.]+"
-    rb"(?:<(?:[^<>]|<[^<>]*>)*>)?)(\s+by\s+(?:[^(){}\n,<]|<[^(){}\n]*>|%b)++)(?=\s*\{)" % _NESTED
-)
-# Nor does it let a primary constructor begin on the line below the name of its class.
-_CONSTRUCTOR_BELOW = re.compile(
-    rb"(class \w+(?:<[^\n]*>)?)([ ]*\n(?:\s|@[\w.:]+(?:\([^\n]*\))?|private|internal|public"
-    rb"|protected|/\*(?s:(?!\*/).)*+\*/|//[^\n]*)*+)(?:constructor)?\("
-)
-_MAX_LINES_TRIED = 6
-_LEAST_GAIN_BYTES = 100
-# A top-level annotation can take the declaration below it for an expression, unless a modifier
-# that cannot start an expression comes first.
-_TOP_ANNOTATION = re.compile(rb"^@(?!file:)", re.MULTILINE)
-
-
-def _rewrite(found: re.Match[bytes]) -> bytes:
-    return found["kept"] or (b";}" if found["unended"] else b"")
-
-
-def _faults(root: Node) -> int:
-    """The bytes that were not understood."""
-    if root.is_error or root.is_missing:
-        return root.end_byte - root.start_byte + 1
-    inside = sum(_faults(child) for child in root.children if child.has_error)
-    misread = parts(root, "annotated_expression") if root.parent is None else []
-    return max(inside, root.has_error) + sum(n.end_byte - n.start_byte for n in misread)
-
-
-def _suspects(node: Node, lines: list[bytes]) -> Iterator[int]:
-    """The rows at which errors begin or end, if their brackets are balanced."""
-    for row in (node.start_point[0], node.end_point[0]) if node.is_error else ():
-        found = b"".join(lines[row : row + 1]).strip()
-        if found and all(found.count(a) == found.count(b) for a, b in (b"()", b"{}")):
-            yield row
-    for child in node.children:
-        yield from _suspects(child, lines) if child.has_error else ()
 
 
 class Kotlin(Reader):
@@ -93,25 +50,7 @@ class Kotlin(Reader):
     }
 
     def parse(self, source: bytes) -> Node:
-        if b" by" in source:
-            source = _DELEGATION.sub(lambda m: m[1] + b"\n" * m[2].count(b"\n"), source)
-        source = _CONSTRUCTOR_BELOW.sub(lambda m: m[1] + b"(" + b"\n" * m[2].count(b"\n"), source)
-        root = super().parse(source)
-        for rewrite in (
-            partial(_TOP_ANNOTATION.sub, b"public @"),
-            partial(_REWRITES.sub, _rewrite),
-        ):
-            if faults := _faults(root):
-                source = rewrite(source)
-                root = other if _faults(other := super().parse(source)) < faults else root
-        # One line that it cannot read can cost a whole class: give up the line instead.
-        lines, tried = source.split(b"\n"), set[int]()
-        while len(tried) < _MAX_LINES_TRIED and (left := set(_suspects(root, lines)) - tried):
-            tried.add(row := max(left))
-            other = super().parse(b"\n".join([*lines[:row], b"", *lines[row + 1 :]]))
-            if _faults(other) + len(lines[row]) < _faults(root) - _LEAST_GAIN_BYTES:
-                root, lines[row] = other, b""
-                self.lost_lines.append(row + 1)
+        root, self.lost_lines = repaired(source, super().parse)
         return root
 
     def on_package_header(self, node: Node) -> None:
@@ -236,6 +175,8 @@ class Kotlin(Reader):
         values = []
         for entry in parts(node, "when_entry"):
             *conditions, body = parts(entry) or [entry.children[0]]
+            for each in parts(entry, "type_test"):
+                self._cast(subject, part(each))
             tests = [Operation("==", [subject, each]) for each in self.read_all(conditions)]
             values.append(self.branch(node, body, Operation("||", [*tests]) if tests else None))
         return Operation("|", values)
@@ -272,21 +213,34 @@ class Kotlin(Reader):
         return self.call(node, self.member(left, name), [("", self.read(right))])
 
     def on_navigation_expression(self, node: Node) -> Expression:
-        name = self.member(node.named_children[0], node.children[-1])
+        sign, receiver = self._unsigned(node)
+        name = self.name(node.children[-1], Operation("|", []) if receiver is None else receiver)
         if name and any(child.type == "::" for child in node.children):
             name.is_reference = True
             self.current.reads.pop()
-        return name
+        return Operation(sign, [name]) if sign else name
+
+    def _unsigned(self, node: Node) -> tuple[str, Expression]:
+        """The first child, without the sign that the grammar binds to it: `!a.b` is no `(!a).b`."""
+        value = self.read(first := node.named_children[0])
+        match value:
+            case Operation("!" | "-" as sign, [operand]) if text(first).startswith(sign):
+                return sign, operand
+        return "", value
 
     def on_callable_reference(self, node: Node) -> Expression:
         receiver, _, name = text(node).rpartition("::")
         return Name(name, dotted(bare(receiver)) if receiver else None, is_reference=True)
 
     def on_index_expression(self, node: Node) -> Expression:
-        container = self.read_all(parts(node))[0]
+        sign, container = self._unsigned(node)
+        keys = [spelled(each) for each in self.read_all(parts(node)[1:])]
         is_set = node.parent and node.parent.type == "assignment" and part(node.parent) == node
         self.imply(node, "set" if is_set else "get", container)
-        return Operation("[]", [container])
+        element = Operation("[]", [container])
+        if keys and keys[0].endswith(".class.java"):  # as `ViewModelProvider` is asked
+            element = Operation("as", [element, dotted(keys[0].removesuffix(".class.java"))])
+        return Operation(sign, [element]) if sign else element
 
     def on_assignment(self, node: Node) -> None:
         values = self.read_all(parts(node)) or [None]
@@ -298,8 +252,14 @@ class Kotlin(Reader):
             self.imply(node, name, values[0])
 
     def on_as_expression(self, node: Node) -> Expression:
-        value = self.read(field(node, "left"))
-        return Operation("as", [value, dotted(bare(text(field(node, "right"))))])
+        return self._cast(self.read(field(node, "left")), field(node, "right"))
+
+    def on_is_expression(self, node: Node) -> None:
+        self.on_as_expression(node)
+
+    def _cast(self, value: Expression, type_: Node | None) -> Operation:
+        self.current.casts.append(cast := Operation("as", [value, dotted(bare(text(type_)))]))
+        return cast
 
     def on_unary_expression(self, node: Node) -> Expression:
         if any(child.type in ("++", "--") for child in node.children):
@@ -311,7 +271,8 @@ class Kotlin(Reader):
         return _WORDS[word] if word in _WORDS else self.name(node)
 
     def on_this_expression(self, node: Node) -> Expression:
-        return Name(node.type.partition("_")[0])
+        label = part(node, "identifier") if node.type == "this_expression" else None
+        return Name(node.type.partition("_")[0], label and Name(text(label)))
 
     def on_string_literal(self, node: Node) -> Expression:
         return self.template(node, "interpolation")
