@@ -59,33 +59,50 @@ def explain(names: Names, anchor: Anchor, sites: Sequence[Site]) -> Link:
     """The link from an anchor through its sites to a cause. The site that fits best is first."""
     if anchor.is_async and (held := wakelock_link(names, sites)):
         return held
-    verdicts = [(site, judge(anchor, reach(names, anchor, site))) for site in sites[:8]]
+    walks = reach_each(names, anchor, sites[:8])
+    verdicts = [(site, judge(anchor, walk)) for site, walk in zip(sites, walks, strict=False)]
     site, verdict = max(verdicts, key=lambda each: (each[1].is_singled_out, bool(each[1].steps)))
     return link_of([site, *(each for each in sites if each is not site)], verdict)
 
 
 def reach(names: Names, anchor: Anchor, site: Site, bounds: Bounds | None = None) -> Reach:
     children = [child.name for child in anchor.children if child.is_app_label]
+    bounds = bounds or _bounds_for(anchor)
+    extents = [(each, each.place.as_called) for each in site.extents]
+    key = "reach", tuple(extents), tuple(children), bounds
+    return names.program.remember(key, lambda: Reach(names, site.extents, children, bounds))
+
+
+def reach_each(
+    names: Names, anchor: Anchor, sites: Sequence[Site], bounds: Bounds | None = None
+) -> list[Reach]:
+    """If no walk meets a statement that explains the trace, they go again with leads to some."""
+    walks = [reach(names, anchor, site, bounds) for site in sites]
+    steps = [step for walk in walks for step in walk.steps]
+    is_partial = any(walk.gaps for walk in walks) or any(step.is_opaque for step in steps)
+    if not is_partial or names.program.is_waiting or not (cues := _sought(anchor, steps)):
+        return walks
+    languages = frozenset().union(*(e.place.file.family for site in sites for e in site.extents))
+    leads = leads_to(names.program, cues, languages)
+    if names.program.is_waiting or not leads.paths:
+        return walks
+    bounds = replace(bounds or _bounds_for(anchor), leads=leads)
+    return [reach(names, anchor, site, bounds) for site in sites]
+
+
+def _bounds_for(anchor: Anchor) -> Bounds:
     is_vague = anchor.activity not in _WAITED and not anchor.stacks and not long_children(anchor)
-    bounds = bounds or (_NEARBY if is_vague else Bounds())
-    reached = Reach(names, site.extents, children, bounds)
-    is_partial = reached.gaps or any(step.is_opaque for step in reached.steps)
-    if not is_partial or names.program.is_waiting or not (cues := _sought(anchor, reached)):
-        return reached
-    leads = leads_to(names.program, cues, site.extents[0].place.file.family)
-    return Reach(names, site.extents, children, replace(bounds, leads=leads))
+    return _NEARBY if is_vague else Bounds()
 
 
-def _sought(anchor: Anchor, reached: Reach) -> list[str]:
-    """Texts of the statements that would explain the trace, unless the walk has met one."""
+def _sought(anchor: Anchor, steps: list[Step]) -> list[str]:
+    """Texts of the statements that would explain the trace, unless one is among the steps."""
     if anchor.activity == "binder" and (chief := chief_transaction(anchor)):
-        method = re.sub(r"(?<=.{8})(As|For|With)[A-Z]\w+$", "", chief[1])
-        is_met = bool(named_steps(anchor, reached.steps).steps) or not method.isidentifier()
-        return [] if is_met else [f"{each}(" for each in dict.fromkeys([method, chief[1]])]
-    is_met = any(
-        step.cost and not step.cost.weak and (anchor.activity != "sleep" or lasts(anchor, step))
-        for step in _fitting(reached, {anchor.activity})
-    )
+        if named_steps(anchor, steps).steps or not chief[1].isidentifier():
+            return []
+        return [f"{each}(" for each in (chief[1], re.sub(r"(As|For|With)[A-Z]\w+$", "", chief[1]))]
+    fitting = [s for s in steps if s.cost and anchor.activity in s.cost.fits and not s.cost.weak]
+    is_met = any(anchor.activity != "sleep" or lasts(anchor, step) for step in fitting)
     return [] if is_met else cues_of(anchor.activity)
 
 

@@ -27,7 +27,7 @@ _HEADER = re.compile(
 _KEYWORDS = {"if", "for", "while", "switch", "catch", "when", "synchronized", "try"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Leads:
     """The files in which each name is a lead. A class stands for its initializers."""
 

@@ -19,7 +19,7 @@ def check_sites(
     names: Names, anchor: Anchor, sites: Sequence[Site], locations: Sequence[Location]
 ) -> Link:
     for site in sites:
-        reached = reach(names, anchor, site, replace(_BOUNDS, guide=locations))
+        reached = reach(names, anchor, site, replace(_BOUNDS, guide=tuple(locations)))
         verdict = _narrowed(judge(anchor, reached), reached.steps, site, locations)
         if verdict:
             return link_of([site, *(each for each in sites if each is not site)], verdict)

@@ -25,6 +25,7 @@ _MAX_LED_FUNCTIONS = 120
 # After a gap nothing can be singled out, and far code would not be ranked first.
 _FUNCTIONS_AFTER_A_GAP = 60
 _SOURCE_SHARE_AFTER_A_GAP = 0.15
+_NO_LEADS = Leads()
 CUT_SHORT = "Only the nearest calls were followed."
 
 
@@ -37,8 +38,8 @@ class Bounds:
     source_kib: int = 1600
     is_thorough: bool = True  # it looks for overrides, as singling a statement out requires
     # Lines of a proposed path. A function that holds one is entered whatever the bounds.
-    guide: Collection[Location] = ()
-    leads: Leads = field(default_factory=Leads)  # which have bounds of their own
+    guide: tuple[Location, ...] = ()
+    leads: Leads = _NO_LEADS  # which have bounds of their own
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tracepin.domain.anchor import Anchor
 from tracepin.domain.source import LineRange, Link
-from tracepin.linking.causes import Verdict, judge, link_of, reach
+from tracepin.linking.causes import Verdict, judge, link_of, reach, reach_each
 from tracepin.linking.framework import callbacks
 from tracepin.linking.framework.phases import Phase, phases_of
 from tracepin.linking.names import Names
@@ -57,7 +57,7 @@ def weigh(names: Names, anchor: Anchor, sites: list[Site]) -> list[Site] | Link:
         source_kib=Bounds().source_kib // len(sites),
         is_thorough=len(sites) <= _MAX_JUDGED,
     )
-    reached = [(site, reach(names, anchor, site, bounds)) for site in sites[:_MAX_JUDGED]]
+    reached = [*zip(sites, reach_each(names, anchor, sites[:_MAX_JUDGED], bounds), strict=False)]
     judged = [(site, judge(anchor, each)) for site, each in reached]
     best = max(_fit(anchor, verdict) for _, verdict in judged)
     fitting = [(site, verdict) for site, verdict in judged if _fit(anchor, verdict) == best]
