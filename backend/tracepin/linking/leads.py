@@ -17,7 +17,7 @@ from tracepin.syntax.outline import Call
 _MAX_CALLERS_UP = 5
 _MAX_FILES_A_CUE = 60
 _MAX_FILES_A_NAME = 12
-_MAX_LEADS = 600
+_MAX_LEADS = 300
 # A shorter name is on too many lines of a tree to search for.
 _RARE_NAME_CHARS = 8
 _HEADER = re.compile(
