@@ -34,9 +34,9 @@ _PROSE = re.compile(r"//|\*\s(?!.*\*/)")
 _SUBTYPE = (
     r"\A[^\n]*?(?:\b(?:extends|implements|with|impl)\s+(?:[\w.<>,\s]*[\s.,])?{0}\b(?![.>])"
     r"|\bnew (?:\w+\.)*{0}(?:<.*>)?\([^;{{]*\)\s*\{{"
-    r"|(?:^\s*\)|\b(?:class|struct|object|interface|constructor)\b[^\n]*?)\s*:[^\n={{:]*\b{0}\b"
-    r"|^\s*(?:[\w.<>]+(?:\(\))?, )*(?:\w+\.)*{0}(?:<.*>)?(?:\(.*\))?(?: by .*)?\s*[,{{]"
-    r"|^\s*{0}(?:<.*>)?\($)"
+    r"|(?:^\s*(?:\(.*)?\)|\b(?:class|struct|object|interface|constructor)\b[^\n]*?)\s*:[^\n={{:]*\b{0}\b"
+    r"|^\s*(?:[\w.<>]+(?:\([^()\n]*\))?, )*(?:\w+\.)*{0}(?:<.*>)?(?:\(.*\))?(?: by .*)?\s*[,{{]"
+    r"|^\s*(?:\w+\.)*{0}(?:<.*>)?\(?$)"
 )
 
 
@@ -264,7 +264,7 @@ class Classes:
             return [
                 (found[1], kind == "interface", found[2])
                 for kind in ("class", "interface")
-                for found in re.finditer(rf"{kind} (\w+)(?=([^{{;]{{0,700}}))", text)
+                for found in re.finditer(rf"{kind} (\w+)(?=([^{{;]{{0,3000}}))", text)
                 if not text.endswith("final ", 0, found.start())
                 if not _PROSE.search(text, text.rfind("\n", 0, found.start()) + 1, found.start())
                 if kind == "interface" or not is_closed or text.endswith(_OPEN, 0, found.start())

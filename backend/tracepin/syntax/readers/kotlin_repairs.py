@@ -30,8 +30,8 @@ _CONSTRUCTOR_BELOW = re.compile(
     rb"(class \w+(?:<[^\n]*>)?)([ ]*\n(?:\s|@[\w.:]+(?:\([^\n]*\))?|private|internal|public"
     rb"|protected|/\*(?s:(?!\*/).)*+\*/|//[^\n]*)*+)(?:constructor)?\("
 )
-# It may read `find<Row>(id)` as two comparisons, which it cannot do with `find<Row?>(id)`.
-_GENERIC_CALL = re.compile(rb"(<[A-Z][\w.]*)>\(")
+# It may read `find<Row>(id)` or `find<Row> { }` as two comparisons, but not `find<Row?>(id)`.
+_GENERIC_CALL = re.compile(rb"(<[A-Z][\w.]*)>(?=\(|[ ]*\{)")
 _MAX_LINES_TRIED = 6
 _LEAST_GAIN_BYTES = 100
 # A top-level annotation can take the declaration below it for an expression, unless a modifier
@@ -72,7 +72,7 @@ def _rewrite(found: re.Match[bytes]) -> bytes:
 def _uncompared(root: Node, found: re.Match[bytes]) -> bytes:
     sign = root.descendant_for_byte_range(found.start(), found.start() + 1)
     is_compared = sign and sign.parent and sign.parent.type == "binary_expression"
-    return found[1] + b"?>(" if is_compared else found[0]
+    return found[1] + b"?>" if is_compared else found[0]
 
 
 def _faults(root: Node) -> int:
