@@ -169,11 +169,11 @@ def test_there_is_one_chance_to_repair(consult, provider, granted):
 
 
 def test_a_true_path_that_the_linker_missed_is_corroborated(consult, provider, shop, granted):
-    steps = "".join(f"fun step{n}() = step{n + 1}()\n" for n in range(12))
+    steps = "".join(f"fun step{n}() = step{n + 1}()\n" for n in range(16))
     file = next(shop.rglob("PaymentsSdk.kt"))
     file.write_text(
         "package com.example.shop\nclass PaymentsSdk { fun connect() = step0() }\n"
-        f"{steps}fun step12() = Thread.sleep(600)\n"
+        f"{steps}fun step16() = Thread.sleep(600)\n"
     )
 
     def follow(provider):
@@ -184,7 +184,7 @@ def test_a_true_path_that_the_linker_missed_is_corroborated(consult, provider, s
     result = consult(read, follow, source=granted)
     ours, theirs = (result.binding_of(c) for c in result.claims if c.kind == "sleep")
     assert (ours.mechanism_status, theirs.mechanism_status) == ("compatible", "corroborated")
-    assert result.references(theirs.cause_reference_ids)[0].line_range.start == 15
+    assert result.references(theirs.cause_reference_ids)[0].line_range.start == 19
 
 
 def test_prose_that_nothing_backs_is_marked_in_every_format(consult, granted):
