@@ -56,6 +56,7 @@ class App:
         self.functions, self.path_of = defaultdict(list), {}
         for path, outline in self.outlines.items():
             for each in outline.declarations:
+                self.path_of |= dict.fromkeys(each.calls, path)
                 if each.kind == "function":
                     self.functions[each.name].append(each)
                     self.path_of[each] = path
@@ -103,7 +104,9 @@ class App:
         (body,) = bodies
         marks = {*body.modifiers, *(each.name.lower() for each in body.annotations)}
         is_a_librarys = "override" in marks and len(declared) == 1
-        return None if is_a_librarys or len(body.parameters) != len(call.arguments) else body
+        is_hidden = "private" in marks and self.path_of[body] != self.path_of[call]
+        fits = len(body.parameters) == len(call.arguments)
+        return body if fits and not is_a_librarys and not is_hidden else None
 
     def _text(self, function):
         return (self.folder / self.path_of[function]).read_bytes().decode("latin-1")
