@@ -6,13 +6,14 @@ from dataclasses import dataclass, field, replace
 
 from tracepin.domain.anchor import Anchor
 from tracepin.domain.source import Link
+from tracepin.linking.costs import dispatches
 from tracepin.linking.counts import count_doubts
 from tracepin.linking.durations import duration_doubts, lasts
 from tracepin.linking.guards import closed_guards
 from tracepin.linking.leads import leads_to
 from tracepin.linking.names import Names
 from tracepin.linking.naming import chief_transaction, long_children, named_steps
-from tracepin.linking.paths import around, call_of, obstacles
+from tracepin.linking.paths import always_runs, around, call_of, obstacles
 from tracepin.linking.ranking import has_spawned, ranked
 from tracepin.linking.reach import Bounds, Reach, Step
 from tracepin.linking.rivals import can_end, chief_waker, is_woken_by, unlisted
@@ -202,7 +203,11 @@ def _waiting(anchor: Anchor, reached: Reach) -> Verdict:
     # Opening a file is part of reading it, and `runBlocking` is part of the `delay` in it.
     rivals = [step for step in strong or fitting if step.statement != first.statement]
     rivals += [s for s in fitting if s not in strong and not _belongs(s, first)]
-    rivals += [] if is_timed else [s for s in perhaps + opaque if not _belongs(s, first)]
+    others = perhaps + opaque
+    if is_timed:
+        # A listener of the app may sleep as long, where this sleep need not have run.
+        others = [s for s in opaque if dispatches(s.name, s.words) and not always_runs(first)]
+    rivals += [s for s in others if not _belongs(s, first)]
     doubts = _doubts(anchor, first, reached) + duration_doubts(
         reached.names, anchor, [s for s in fitting if s.statement == first.statement]
     )

@@ -5,6 +5,7 @@ from functools import partial
 
 from tracepin.domain.languages import language_of
 from tracepin.linking.program import JVM, NATIVE, File, Path, Place, Program, nearest
+from tracepin.linking.signatures import is_final
 from tracepin.syntax.outline import Declaration, bare
 
 # Packages that are in a tree only if its folders say so, which saves searching for them.
@@ -14,11 +15,13 @@ _PACKAGE = re.compile(r"^[ \t]*package\s+([\w.`]+)", re.MULTILINE)
 # Each starts with a literal, which is many times faster to scan for than a choice.
 _TOP_NAMES = [
     *(rf"{kind}\s+(?!class )(\w+)" for kind in ("class", "interface", "object", "enum", "record")),
+    r"typealias (\w+)",
     r"\n(?:[\w@][^\n={]*? )?(?:fun|val|var)\s(?!interface )(?:<[^\n(=]*?> )?(?:[^\n(=:]*\.)?(\w+)",
 ]
 # The build writes these, and nearly every file uses them.
 _GENERATED = ("R", "BR", "BuildConfig")
 _RARE_NAME_CHARS = 8
+_MAX_ALIASES = 4
 # A call that may run the code of more files than this tells nothing, so they are not parsed.
 _CROWD_FILES = 12
 _DEFINITION = (
@@ -53,8 +56,17 @@ class Classes:
 
     def named(self, written: str, place: Place) -> list[Place]:
         """The class that this type name means here; none if it is not in the source."""
-        key = "class", written, Place(place.file, place.declaration)
-        return self._program.remember(key, lambda: self._named(bare(written), key[2]))
+        return self.resolved(written, place)[0]
+
+    def resolved(self, written: str, place: Place) -> tuple[list[Place], str, Place]:
+        """As `named`, with the type and the place that any aliases lead to."""
+        for _ in range(_MAX_ALIASES):
+            key = "class", written, Place(place.file, place.declaration)
+            found = self._program.remember(key, partial(self._named, bare(written), key[2]))
+            if not found or "typealias" not in found[0].declaration.modifiers:
+                return found, written, place
+            written, place = found[0].declaration.type or "", found[0].outside
+        return [], written, place
 
     def top_level(self, name: str, file: File) -> list[tuple[Place, str]]:
         """Where a name that no class around it declares may come from, and its name there."""
@@ -209,9 +221,7 @@ class Classes:
 
     def _subtypes(self, owner: Place, declaring: str) -> list[Place] | None:
         declaration, program = owner.declaration, self._program
-        is_open = declaration.modifiers & {"open", "abstract", "sealed", "interface", "enum"}
-        is_final = owner.file.outline.language == "kotlin" and not is_open
-        if not declaration.name or is_final or declaration.modifiers & {"final", "constant"}:
+        if not declaration.name or is_final(owner):
             return []
         is_local = declaration.modifiers & {"private", "enum"}
         family = [] if is_local else [(declaration.name, "interface" in declaration.modifiers)]

@@ -7,11 +7,11 @@ a call. `names.Names` builds on this, and is what other modules use.
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import takewhile
+from itertools import product, takewhile
 
 from tracepin.linking.classes import PLATFORM, Classes
 from tracepin.linking.program import JVM, Place, Program, Value
-from tracepin.linking.signatures import bound, fitting
+from tracepin.linking.signatures import bound, fitting, is_final
 from tracepin.linking.types import Type, either, written
 from tracepin.syntax.outline import (
     Call,
@@ -96,6 +96,15 @@ class Lookup:
         given = tuple(value for value, _ in place.bindings.values())
         return self.program.remember(("type", expression, place, given), work)
 
+    def has_unknown_this(self, place: Place) -> bool:
+        """Whether it lies in an `apply` or the like, on an object of unknown type."""
+        return place.file.outline.language == "kotlin" and any(
+            self._this(place.at(each)).is_unknown
+            for each in place.declaration.outward()
+            if each.passed_to and each.passed_to.name in _GIVE_THIS
+            if each.passed_to.receiver is not None or each.passed_to.arguments[1:]
+        )
+
     def constructed(self, owner: Place, call: Call, caller: Place) -> Place:
         """The class, with the arguments of its constructor."""
         constructors = fitting(self.classes.members(owner, owner.declaration.name), call)
@@ -123,7 +132,8 @@ class Lookup:
         """Where to look for a name, nearest first, and what it is called there."""
         if name.receiver is not None:
             type_ = self._receiver(name, place)
-            this = {THIS: (name.receiver, place)} if type_.is_exact else {}
+            is_known = type_.is_exact or self._is_leaf(type_)
+            this = {THIS: (name.receiver, place)} if is_known else {}
             is_super = spelled(name.receiver) == "super"
             for owner in type_.classes:
                 owner = owner.given(place.bindings if is_super else this)
@@ -143,6 +153,13 @@ class Lookup:
             for owner in self._this(holder).classes:
                 yield from ((each, name.name) for each in self._lineage(owner))
         yield from self.classes.top_level(name.name, place.file)
+
+    def _is_leaf(self, type_: Type) -> bool:
+        """It has no subclass, and a superclass whose methods may call back down to it."""
+        if len(type_.classes) != 1 or type_.held or not is_final(type_.classes[0]):
+            return False
+        parents = self.classes.lineage(type_.classes[0])[1:]
+        return any("interface" not in each.declaration.modifiers for each in parents)
 
     def _lineage(self, owner: Place) -> Iterator[Place]:
         """Each supertype gets the arguments that the class hands it."""
@@ -195,7 +212,20 @@ class Lookup:
         holders = self._holders(Name(call.name), place)
         members = [m for holder, name in holders for m in self.classes.members(holder, name)]
         members = [m for m in dict.fromkeys(members) if is_namespace or m.declaration.receiver_type]
-        return fitting(members, call)
+        members = fitting(members, call)
+        if not members[1:] or not receiver.classes:
+            return members
+        own = [each for each in members if self._may_extend(each, receiver)]
+        # What was taken out of a collection may have been mapped to another type on the way.
+        others = [each for each in members if each not in own]
+        return own + others if receiver.held or not own else own
+
+    def _may_extend(self, extension: Place, receiver: Type) -> bool:
+        """A subclass counts as well, since Kotlin may have cast the receiver."""
+        lineage = self.classes.lineage
+        extended = self.classes.named(extension.declaration.receiver_type or "", extension.outside)
+        pairs = product(extended, receiver.classes)
+        return not extended or any(a in lineage(b) or b in lineage(a) for a, b in pairs)
 
     def _type_of(self, expression: Expression, place: Place) -> Type:
         match expression:

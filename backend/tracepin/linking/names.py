@@ -10,7 +10,7 @@ from typing import Literal
 
 from tracepin.linking.lookup import SELF, Lookup
 from tracepin.linking.program import Place, Value
-from tracepin.linking.signatures import bound, can_be_overridden, fitting
+from tracepin.linking.signatures import bound, can_be_overridden, fitting, takes_lambdas
 from tracepin.linking.types import Type
 from tracepin.syntax.outline import Call, Declaration, Expression, Name, Operation
 
@@ -29,6 +29,10 @@ _CALLBACK = re.compile(r"Runnable|Callable|(Bi)?(Consumer|Function\d?|Predicate)
 _UNIVERSAL = re.compile(
     r"to[A-Z]\w+|equals|hashCode|let|also|apply|run|use|forEach|map|filter|add|put|get|size|length"
     r"|is(Not)?Empty|contains|append|name|invoke"
+)
+# Constructors, and Kotlin's functions that need neither a receiver nor an import.
+_BUILT_IN = re.compile(
+    r"[A-Z]\w*|\w+Of\w*|(print|require|check|empty|run)\w*|error|with|lazy|repeat"
 )
 
 
@@ -83,11 +87,37 @@ class Names(Lookup):
             elif isinstance(origin, Declaration):
                 found.append(home.at(origin))
             elif isinstance(origin, Name) and origin.is_reference:
-                found += self.members(origin, home)[0]
+                found += self._referenced(origin, home)
             elif isinstance(origin, Call) and re.fullmatch(r"(?!Thread)[A-Z]\w+", origin.name):
                 inner = origin.arguments[0] if len(origin.arguments) == 1 else None  # Runnable { }
                 found += self.bodies(inner, home) if isinstance(inner, Declaration) else []
         return [each for each in found if each.declaration.kind != "class"]
+
+    def calls_by_reference(self, reference: Name, place: Place, line: int = 0) -> list[Call]:
+        """`Task::run` as a call, one for each number of arguments. Empty for a constructor."""
+        if not reference.name[:1].islower() or reference.name in ("new", "class"):
+            return []
+        receiver = reference.receiver
+        if isinstance(receiver, Name) and receiver.name[:1].isupper():
+            is_type = not self.variable(receiver, place)  # so any object of it
+            receiver = Operation("as", [None, receiver]) if is_type else receiver
+        members = self.members(Name(reference.name, receiver), place)[0]
+        counts = sorted({len(each.declaration.parameters) for each in members}) or [0]
+        return [Call(reference.name, receiver, [None] * n, line, line, 0, 0) for n in counts]
+
+    def _referenced(self, reference: Name, place: Place) -> list[Place]:
+        """With its overrides. Nothing, if there is a crowd of them."""
+        found = []
+        for member in self.members(reference, place)[0]:
+            is_open = can_be_overridden(member) and member.declaration.kind == "function"
+            subtypes = self.classes.overriding(member.outside, reference.name) if is_open else []
+            if subtypes is None:
+                return []
+            found += [
+                member,
+                *(m for s in subtypes for m in self.classes.members(s, reference.name)),
+            ]
+        return [each for each in found if each.declaration.has_body]
 
     def methods(self, receiver: Expression, name: str, place: Place) -> list[Place]:
         """What the receiver's own class has by that name, if that class is in the source."""
@@ -106,13 +136,26 @@ class Names(Lookup):
         variable, holder = found
         if "delegated" in variable.modifiers and variable.values:
             method = "setValue" if is_write else "getValue"
-            if delegates := self.methods(variable.values[0], method, holder):
+            if delegates := self._delegate_methods(variable.values[0], method, holder):
                 return delegates
         own = [m for m in holder.declaration.members if m.kind == "accessor"]
         own = [m for m in own if ("setter" in m.modifiers) == is_write]
         lazy = [v for v in variable.values if isinstance(v, Call) and v.name == "lazy"]
         blocks = [each for call in lazy for each in call.arguments if isinstance(each, Declaration)]
         return [holder.at(each) for each in own + blocks if each.name in ("", variable.name)]
+
+    def _delegate_methods(self, delegate: Expression, name: str, place: Place) -> list[Place]:
+        """Of its class, or of the object that a function of the app returns; or its observer."""
+        if (own := self.methods(delegate, name, place)) or not isinstance(delegate, Call):
+            return own
+        if delegate.name in ("observable", "vetoable") and delegate.arguments:
+            return self.bodies(delegate.arguments[-1], place) if name == "setValue" else []
+        return [
+            method
+            for maker in self.members(delegate, place)[0]
+            for result in maker.declaration.returns
+            for method in self.methods(result, name, maker)
+        ]
 
     def _elements(self, container: Expression, place: Place) -> list[Value]:
         """Of an array or a list that is written out, in place or in one variable."""
@@ -154,16 +197,14 @@ class Names(Lookup):
         is_callback = call.name in _INVOKE and any(map(_CALLBACK.fullmatch, receiver.words))
         if is_abstract or (not members and (is_callback or call.name == "invoke")):
             if bodies := self.bodies(call.receiver, place, call.name):
-                return Callees(bodies, receiver, len(self.origins(call.receiver, place)) == 1)
+                is_one = len(bodies) == len(self.origins(call.receiver, place)) == 1
+                return Callees(bodies, receiver, is_one)
             if not is_abstract:
                 return Callees([], receiver, is_lost=True)
         is_searching = effort != "declared"
-        if not members and call.receiver is not None and self._is_unknown(receiver):
+        if not members and self._is_on_unknown(call, place, receiver):
             is_telling = is_searching and not call.is_new and not _UNIVERSAL.fullmatch(call.name)
-            guesses = self.classes.functions(call.name, place.file) if is_telling else []
-            if guesses is None:
-                return Callees([], receiver, is_lost=True)
-            return Callees(fitting(guesses, call), receiver, is_certain=not guesses)
+            return self._guessed(call, place, receiver) if is_telling else Callees([], receiver)
         families = [
             self.classes.overriding(owner, call.name)
             for member in members
@@ -172,6 +213,8 @@ class Names(Lookup):
             for owner in receiver.classes
             if member.outside in self.classes.lineage(owner)
         ]
+        if is_abstract and is_searching and any(map(self._delegates, receiver.classes)):
+            families += [self.classes.overriding(each.outside, call.name) for each in members]
         if None in families:
             return Callees([], receiver, is_lost=True)
         overrides = [
@@ -186,7 +229,26 @@ class Names(Lookup):
             marks = {a.name for each in members for a in each.declaration.annotations}
             marks |= {word for each in members for word in each.declaration.modifiers}
             return Callees([], replace(receiver, words=receiver.words | marks), is_lost=True)
+        if is_abstract and takes_lambdas(members[0].outside):
+            return Callees(places, receiver, is_certain=False, is_lost=True)
         return Callees(places, receiver, len(places) <= 1)
+
+    def _guessed(self, call: Call, place: Place, receiver: Type) -> Callees:
+        """By name. In a `Presenter<Feed>`, an inherited object is likeliest to be the `Feed`."""
+        likely = [
+            method
+            for holder in place.declaration.outward()
+            for name in re.findall(r"[A-Z][\w.]*", holder.supertype_arguments)
+            for given in self.classes.named(name, place)
+            for owner in self.classes.lineage(given)
+            for method in self.classes.members(owner, call.name)
+        ]
+        others = self.classes.functions(call.name, place.file)
+        guesses = list(dict.fromkeys(likely + (others or [])))
+        return Callees(fitting(guesses, call), receiver, not guesses, is_lost=others is None)
+
+    def _delegates(self, owner: Place) -> bool:
+        return any("delegating" in e.declaration.modifiers for e in self.classes.lineage(owner))
 
     def _called_variable(self, call: Call, place: Place) -> Name | None:
         """The `block` of `block()`, and of `page.block()`, which lends it a receiver."""
@@ -201,8 +263,11 @@ class Names(Lookup):
         is_lent = self.variable(local, place) and "function" in self.type_of(local, place).words
         return local if is_lent else None
 
-    def _is_unknown(self, receiver: Type) -> bool:
+    def _is_on_unknown(self, call: Call, place: Place, receiver: Type) -> bool:
         """Also a sealed class or an interface that lacks the method: Kotlin has cast it."""
+        if call.receiver is None:
+            is_free = call.name in place.file.outline.imports or _BUILT_IN.fullmatch(call.name)
+            return not is_free and self.has_unknown_this(place)
         kinds = {word for each in receiver.classes for word in each.declaration.modifiers}
         is_cast = bool(kinds & {"sealed", "interface"}) and not receiver.held
         return receiver.is_unknown or receiver.is_guess or (is_cast and not receiver.is_exact)

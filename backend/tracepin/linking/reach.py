@@ -10,6 +10,7 @@ from itertools import product
 from tracepin.domain.source import Location
 from tracepin.linking.costs import cost_of, dispatches, durations_ms, words_of
 from tracepin.linking.fit import matches
+from tracepin.linking.indirect import FIRST_USE, made_on_first_use, run_by
 from tracepin.linking.leads import Leads
 from tracepin.linking.names import Callees, Effort, Names
 from tracepin.linking.program import File, Place
@@ -244,6 +245,10 @@ class Reach:
         elif callees.is_lost:
             self.gaps.append(f"The call of {call.name} at {step.location} could not be followed.")
         self._enter_each(kotlin_accessors(names, call, place), place, call.line, step.route)
+        for extent, why in () if callees.places else run_by(names, call, place, words):
+            unsure = replace(step.route, doubt=step.route.doubt or why)
+            unsure = replace(unsure, is_once=unsure.is_once or why == FIRST_USE)
+            self._enter(extent.place, place, call.line, unsure, extent)
         if call.name == "use":
             self._enter_methods(call.receiver, "close", place, call.line, step.route)
         for argument in call.arguments if call.name.startswith("sort") else ():
@@ -260,10 +265,16 @@ class Reach:
             is_code = isinstance(argument, Declaration) or (
                 isinstance(argument, Name) and (argument.is_reference or argument.receiver is None)
             )
-            for body in names.bodies(argument, place) if is_code else ():
+            calls = []
+            if isinstance(argument, Name) and argument.is_reference:
+                calls = names.calls_by_reference(argument, place, call.line)
+            bodies = names.bodies(argument, place) if is_code and not calls else []
+            for each in calls:
+                self._call(each, place, route)
+            for body in bodies:
                 self._enter(body, place, call.line, route)
-                if repeats:
-                    self.steps.append(Step(place, call.line, "loop", step.route, step.loops))
+            if repeats and (calls or bodies):
+                self.steps.append(Step(place, call.line, "loop", step.route, step.loops))
 
     def _enter_methods(
         self, receiver: Expression, name: str, place: Place, line: int, route: Route
@@ -285,6 +296,9 @@ class Reach:
             self._enter_each(others or [], place, read.line, replace(route, doubt=doubt))
         self._enter_each(bodies, place, read.line, route)
         if found := names.variable(read, place):
+            once = replace(route, doubt=route.doubt or FIRST_USE, is_once=True)
+            makers = made_on_first_use(names, read, place, found[0])
+            self._enter_each(makers, place, read.line, once)
             if initializes(read, *found):
                 self._initialize(found[1], place, read.line, route)
         elif call := as_java_call(names, read, place, is_write=is_write):
@@ -306,7 +320,9 @@ class Reach:
                 once = replace(route, is_static=True, is_once=True)
                 self._enter(callee.at(each), caller, line, once)
 
-    def _enter(self, body: Place, caller: Place, line: int, route: Route) -> None:
+    def _enter(
+        self, body: Place, caller: Place, line: int, route: Route, part: Extent | None = None
+    ) -> None:
         declaration = body.declaration
         contents = declaration.calls, declaration.implied, declaration.blocks, declaration.reads
         if not (any(contents) or declaration.has_error):
@@ -328,7 +344,7 @@ class Reach:
             self.gaps.append(CUT_SHORT)
         else:
             self._entered += 1
-            self._waiting.append((Extent(body), replace(route, hops=hops)))
+            self._waiting.append((part or Extent(body), replace(route, hops=hops)))
 
 
 def holds(place: Place, location: Location) -> bool:

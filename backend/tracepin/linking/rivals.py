@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tracepin.domain.anchor import Anchor, Waker
+from tracepin.linking.lookup import SELF
 from tracepin.linking.names import Names
 from tracepin.linking.program import JVM, Place
 from tracepin.linking.reach import Reach, Step
@@ -11,6 +12,7 @@ from tracepin.linking.tables import CostlyCall, is_listed
 from tracepin.syntax.outline import Call, Declaration, Expression, Name, spelled
 
 _CLASS = re.compile(r"(?:[a-z]\w*\.)*[A-Z]\w*")
+_OF_ANY_OBJECT = re.compile(r"to[A-Z]\w*|equals|hashCode|getClass|copy|values|valueOf|name|ordinal")
 _MAX_LINKS = 8
 _MOST = 0.5
 
@@ -29,7 +31,8 @@ def _may_hold(anchor: Anchor, reached: Reach, step: Step) -> bool:
             continue
         is_made = call.is_new or call.name[0].isupper()
         subject = Name(call.name, call.receiver) if is_made else call.receiver
-        for each in _outside_classes(reached.names, subject, step.place):
+        inherited = [] if is_made else _inherited_from(reached.names, call, step.place)
+        for each in (*_outside_classes(reached.names, subject, step.place), *inherited):
             package, _, name = imports.get(each, each).rpartition(".")
             spellings = [name, f"{package}.{name}"]
             is_quick = any(is_listed(e, "harmless") or is_listed(e, "quick") for e in spellings)
@@ -43,6 +46,22 @@ def _only_hands_on(call: Call) -> bool:
     """`player.apply { }` or `Manager.from(context)`: the calls that matter are other steps."""
     has_code = any(isinstance(each, Declaration) for each in call.arguments)
     return call.name == "from" or (has_code and is_listed(call.name, "inline"))
+
+
+def _inherited_from(names: Names, call: Call, place: Place) -> list[str]:
+    """The imported supertypes of another object of the app, whose own class lacks the method."""
+    is_own = call.receiver is None or spelled(call.receiver) in SELF
+    if is_own or _OF_ANY_OBJECT.fullmatch(call.name):
+        return []
+    members, receiver = names.members(call, place)
+    owners = [] if members or receiver.held else receiver.classes
+    return [
+        each.file.outline.imports[name]
+        for owner in owners
+        for each in names.classes.lineage(owner)
+        for name in each.declaration.supertypes
+        if name in each.file.outline.imports and not names.classes.named(name, each.outside)
+    ]
 
 
 def _outside_classes(

@@ -1,7 +1,7 @@
 """What is known of a value's type. It is loose: enough to tell whose method a call means."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tracepin.linking.classes import PLATFORM, Classes
 from tracepin.linking.program import Place
@@ -48,11 +48,26 @@ def either(types: list[Type]) -> Type:
 
 def written(classes: Classes, text: str, place: Place) -> Type:
     """A type as the source spells it."""
+    if place.file.outline.language == "kotlin" and "->" not in text:
+        _, meant, home = classes.resolved(text, place)
+        if meant != text:
+            # The arguments that the alias is given are written here, and not where it is declared.
+            given = _held(classes, text, place)
+            found = _unaliased(classes, meant, home)
+            return replace(found, held=found.held + given)
+    return _unaliased(classes, text, place)
+
+
+def _held(classes: Classes, text: str, place: Place) -> list[Place]:
+    arguments = re.findall(r"[A-Z][\w.]+", text.partition("<")[2])
+    return [each for argument in arguments for each in classes.named(argument, place)]
+
+
+def _unaliased(classes: Classes, text: str, place: Place) -> Type:
     if "->" in text or "=>" in text:
         return Type(words={"function"})
     name = bare(text).removeprefix("mut ")
-    arguments = re.findall(r"[A-Z][\w.]+", text.partition("<")[2])
-    held = [each for argument in arguments for each in classes.named(argument, place)]
+    held = _held(classes, text, place)
     own = classes.named(name.removesuffix("[]"), place)
     if name.endswith("[]"):
         return Type(words={"Array"}, held=own)

@@ -102,10 +102,13 @@ class Declaration:
     end_line: int
     start: int = 0
     # As written, and `interface`, `object`, `companion`, `enum` or `constant` for such classes.
+    # `delegating` is a class with a supertype `by` another object, `typealias` an alias, and
+    # `fun` an interface that a lambda can implement.
     modifiers: frozenset[str] = frozenset()
     annotations: list[Call] = field(default_factory=list)
     supertypes: list[str] = field(default_factory=list)  # without type arguments
-    type: str | None = None  # that it returns
+    supertype_arguments: str = ""  # all that those are given, as written
+    type: str | None = None  # that it returns, or that an alias stands for
     # The type that a Kotlin function extends, or the `A` of C++'s `void A::f() {}`.
     receiver_type: str | None = None
     parameters: list[Variable] = field(default_factory=list)

@@ -37,7 +37,11 @@ def phases_of(anchor: Anchor) -> Iterator[tuple[Phase, dict[str, str]]]:
 
 def is_phase(anchor: Anchor) -> bool:
     """Then the callbacks of the slice around it are not what ran."""
-    return not anchor.is_app_label and any(re.fullmatch(p.slice, anchor.name) for p in _table())
+    return any(
+        not anchor.is_app_label or (phase.inside and phase.inside in anchor.parents[:1])
+        for phase in _table()
+        if re.fullmatch(phase.slice, anchor.name)
+    )
 
 
 def advice_for(anchor: Anchor) -> str:

@@ -9,6 +9,7 @@ from tracepin.domain.source import LineRange, Link
 from tracepin.linking.causes import Verdict, judge, link_of, reach, reach_each
 from tracepin.linking.framework import callbacks
 from tracepin.linking.framework.phases import Phase, phases_of
+from tracepin.linking.lookup import THIS
 from tracepin.linking.names import Names
 from tracepin.linking.program import JVM, Place
 from tracepin.linking.reach import CUT_SHORT, Bounds
@@ -156,7 +157,12 @@ def _sites(names: Names, anchor: Anchor, phase: Phase, told: dict[str, str]) -> 
         lambdas = callbacks.handed_over(names, phase, None) if phase.passed_to else []
     if is_named:
         reason = "The slice names its class, and the framework calls it there."
-    for place in [*(m for o in owners for m in callbacks.methods_of(names, o, methods)), *lambdas]:
+    places = [each for owner in owners for each in callbacks.methods_of(names, owner, methods)]
+    is_exact = len(owners) == 1 and (is_named or (phase.manifest and not phase.hosted))
+    if is_exact and names.classes.lineage(owners[0])[1:]:
+        # What a base class calls is this class's override, and not a sibling's.
+        places = [each.given({THIS: (owners[0].declaration, owners[0])}) for each in places]
+    for place in [*places, *lambdas]:
         yield Callback(place.location(), [Extent(place)], is_named, reason)
 
 

@@ -62,6 +62,7 @@ class Java(Reader):
             lists = parts(node, "super_interfaces", "extends_interfaces")
             types = parts(field(node, "superclass")) + [t for x in lists for t in parts(part(x))]
             declared.supertypes = [bare(text(each)) for each in types]
+            declared.supertype_arguments = " ".join(text(t).partition("<")[2] for t in types)
             self.read(field(node, "body"))
 
     def on_enum_constant(self, node: Node) -> None:

@@ -17,7 +17,7 @@ from tracepin.syntax.outline import (
     bare,
     spelled,
 )
-from tracepin.syntax.readers.kotlin_repairs import repaired
+from tracepin.syntax.readers.kotlin_repairs import DELEGATED, repaired
 from tracepin.syntax.readers.reader import Reader, dotted, field, part, parts, text, unescape
 
 _TYPES = ("user_type", "nullable_type", "function_type", "parenthesized_type")
@@ -46,7 +46,7 @@ class Kotlin(Reader):
         "this_expression": "super_expression",
         "class_declaration": "object_declaration companion_object object_literal",
         "function_declaration": "anonymous_function secondary_constructor",
-        "ignored": "user_type annotation file_annotation type_alias",
+        "ignored": "user_type annotation file_annotation",
     }
 
     def parse(self, source: bytes) -> Node:
@@ -67,6 +67,7 @@ class Kotlin(Reader):
         written = [text(m) for m in parts(part(node, "modifiers")) if m.type != "annotation"]
         keywords = {child.type for child in node.children}
         written += keywords & {"interface", "object", "companion", "var"}
+        written += keywords & {"fun"} if "interface" in keywords else ()
         return " ".join(written) + " final" * ("val" in keywords)
 
     def _header(self, node: Node) -> None:
@@ -89,11 +90,21 @@ class Kotlin(Reader):
                 declared.parameters.append(self._typed(each, default, self._modifiers(each)))
             for each in parts(part(node, "delegation_specifiers")):
                 inner = part(each, "constructor_invocation", "explicit_delegation") or each
-                declared.supertypes.append(bare(text(part(inner, *_TYPES))))
+                written = text(part(inner, *_TYPES))
+                if written != DELEGATED:
+                    declared.supertypes.append(bare(written))
+                    declared.supertype_arguments += written.partition("<")[2]
                 if inner.type == "constructor_invocation":
                     self.call(inner, Name("super"), self._arguments(inner))
+                elif inner.type == "explicit_delegation" or written == DELEGATED:
+                    declared.modifiers |= {"delegating"}
             self.read(part(node, "class_body", "enum_class_body"))
         return declared
+
+    def on_type_alias(self, node: Node) -> None:
+        with self.declare("class", node, part(node, "identifier")) as declared:
+            declared.modifiers = frozenset({"typealias"})
+            declared.type = text(part(node, *_TYPES))
 
     def on_enum_entry(self, node: Node) -> None:
         enum = self.current.name
@@ -234,12 +245,14 @@ class Kotlin(Reader):
 
     def on_index_expression(self, node: Node) -> Expression:
         sign, container = self._unsigned(node)
-        keys = [spelled(each) for each in self.read_all(parts(node)[1:])]
+        key, *_ = *self.read_all(parts(node)[1:]), None
         is_set = node.parent and node.parent.type == "assignment" and part(node.parent) == node
-        self.imply(node, "set" if is_set else "get", container)
         element = Operation("[]", [container])
-        if keys and keys[0].endswith(".class.java"):  # as `ViewModelProvider` is asked
-            element = Operation("as", [element, dotted(keys[0].removesuffix(".class.java"))])
+        if spelled(key).endswith(".class.java") and not is_set:  # as `ViewModelProvider` is asked
+            self.call(node, Name("get", container), [("", key)])
+            element = Operation("as", [element, dotted(spelled(key).removesuffix(".class.java"))])
+        else:
+            self.imply(node, "set" if is_set else "get", container)
         return Operation(sign, [element]) if sign else element
 
     def on_assignment(self, node: Node) -> None:

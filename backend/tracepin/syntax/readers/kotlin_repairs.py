@@ -20,6 +20,8 @@ _REWRITES = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 # In `class A : B by b { ... }` the grammar takes the body for a lambda, and reports no error.
+# So `by b` gives way to a made-up supertype, by which the reader knows that it was there.
+DELEGATED = "ByDelegate_"
 _NESTED = rb"\((?:[^()]|" * 5 + rb"[^()]" + rb")*+\)" * 5
 _DELEGATION = re.compile(
     rb"((?:(?:[)>]|class \w+|object ?\w*)\s*:|,)\s*(?://.*\s*)*[\w.]+"
@@ -42,7 +44,8 @@ _TOP_ANNOTATION = re.compile(rb"^@(?!file:)", re.MULTILINE)
 def repaired(source: bytes, parse: Callable[[bytes], Node]) -> tuple[Node, list[int]]:
     """The best tree, and the lines that had to be left out for it."""
     if b" by" in source:
-        source = _DELEGATION.sub(lambda m: m[1] + b"\n" * m[2].count(b"\n"), source)
+        mark = f", {DELEGATED}".encode()
+        source = _DELEGATION.sub(lambda m: m[1] + mark + b"\n" * m[2].count(b"\n"), source)
     source = _CONSTRUCTOR_BELOW.sub(lambda m: m[1] + b"(" + b"\n" * m[2].count(b"\n"), source)
     root = parse(source)
     if (plain := _GENERIC_CALL.sub(partial(_uncompared, root), source)) != source:

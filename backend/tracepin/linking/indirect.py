@@ -1,0 +1,92 @@
+"""Code of the app that a library runs within a call, though no call of it is written there."""
+
+import re
+from collections.abc import Iterator
+
+from tracepin.linking.names import Names
+from tracepin.linking.program import JVM, Place
+from tracepin.linking.sections import Extent
+from tracepin.linking.tables import is_listed
+from tracepin.linking.types import Type
+from tracepin.syntax.outline import Call, Declaration, Name, Variable, parts_of
+
+FIRST_USE = "It runs only when that object is first asked for."
+
+_DISPATCHER = re.compile(r"(?i:dispatcher|context|^io|^default)|IO|LAZY")
+_TREES = ("Timber.Tree", "DebugTree")
+_LIFECYCLE = re.compile("[lL]ifecycle$")
+_EVENTS = ("onCreate", "onStart", "onResume", "onStateChanged")
+_LOGGING = {"v", "d", "i", "w", "e", "wtf", "log"}
+
+
+def run_by(names: Names, call: Call, place: Place, words: set[str]) -> Iterator[tuple[Extent, str]]:
+    """Each with why it may not run. `words` describe the call's receiver."""
+    if call.name in ("launch", "async") and _starts_at_once(call):
+        doubt = "The coroutine runs in the section only until it first suspends."
+        bodies = names.bodies(call.arguments[-1], place)
+        yield from ((_until_it_suspends(body), doubt) for body in bodies)
+    elif call.name in _LOGGING and _is_timber(call, words):
+        doubt = "It runs only if that tree is planted, and takes the message."
+        yield from ((Extent(each), doubt) for each in _planted_logs(names))
+    elif call.name == "addObserver" and call.arguments and any(map(_LIFECYCLE.search, words)):
+        doubt = "It runs here only if the lifecycle has come that far."
+        given = call.arguments[0]
+        bodies = [m for event in _EVENTS for m in names.methods(given, event, place)]
+        bodies = bodies or names.bodies(given, place, "onStateChanged")
+        yield from ((Extent(each), doubt) for each in bodies)
+    elif _provides(call, words):
+        made = _makers(names, names.type_of(call, place))
+        yield from ((Extent(each), FIRST_USE) for each in made)
+
+
+def made_on_first_use(names: Names, use: Name, place: Place, variable: Variable) -> list[Place]:
+    """The initializers behind `val model: Feed by viewModels()`, or `by inject()`."""
+    delegate = variable.values[0] if "delegated" in variable.modifiers and variable.values else None
+    if isinstance(delegate, Call) and is_listed(delegate.name, "providing"):
+        return _makers(names, names.type_of(use, place))
+    return []
+
+
+def _starts_at_once(call: Call) -> bool:
+    """A dispatcher that the call names goes before its scope's."""
+    given = [e.name for each in call.arguments[:-1] for e in parts_of(each) if isinstance(e, Name)]
+    if isinstance(call.receiver, Name) and not any(map(_DISPATCHER.search, given)):
+        given.append(call.receiver.name)
+    return bool(call.arguments) and any(is_listed(each, "immediate") for each in given)
+
+
+def _until_it_suspends(body: Place) -> Extent:
+    calls = (each for each in body.declaration.calls if not each.blocks)
+    first = next((each for each in calls if is_listed(each.name, "suspending")), None)
+    return Extent(body, end=first.end - 1) if first else Extent(body)
+
+
+def _is_timber(call: Call, words: set[str]) -> bool:
+    tagged = call.receiver.receiver if isinstance(call.receiver, Call) else None
+    return "Timber" in words or (isinstance(tagged, Name) and tagged.name == "Timber")
+
+
+def _planted_logs(names: Names) -> list[Place]:
+    def is_tree(owner: Declaration) -> bool:
+        return any(each.endswith("Tree") for each in owner.supertypes)
+
+    files = names.program.holding(_TREES, r"Tree(?:\(\))?\s*(?:\{|,|implements)", JVM)
+    trees = [place for file in files for place in file.places if is_tree(place.declaration)]
+    return [each for tree in trees for each in names.classes.members(tree, "log")]
+
+
+def _provides(call: Call, words: set[str]) -> bool:
+    """`get` does if it is told a class, or is that of Dagger's `Lazy` or `Provider`."""
+    if call.name != "get":
+        return is_listed(call.name, "providing")
+    has_class = any(isinstance(e, Name) and e.name in ("java", "class") for e in call.arguments)
+    return has_class or bool(call.type_arguments or words & {"Lazy", "Provider"})
+
+
+def _makers(names: Names, type_: Type) -> list[Place]:
+    return [
+        maker
+        for made in type_.classes
+        for each in names.classes.lineage(made)
+        for maker in (each, *map(each.at, each.declaration.constructors))
+    ]
