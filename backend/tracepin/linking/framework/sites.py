@@ -158,8 +158,9 @@ def _sites(names: Names, anchor: Anchor, phase: Phase, told: dict[str, str]) -> 
     if is_named:
         reason = "The slice names its class, and the framework calls it there."
     places = [each for owner in owners for each in callbacks.methods_of(names, owner, methods)]
-    is_exact = len(owners) == 1 and (is_named or (phase.manifest and not phase.hosted))
-    if is_exact and names.classes.lineage(owners[0])[1:]:
+    # An AIDL call names only an interface, so its object may be of a subclass.
+    is_exact = (is_named and class_name) or (phase.manifest and not phase.hosted)
+    if is_exact and len(owners) == 1 and names.classes.lineage(owners[0])[1:]:
         # What a base class calls is this class's override, and not a sibling's.
         places = [each.given({THIS: (owners[0].declaration, owners[0])}) for each in places]
     for place in [*places, *lambdas]:
