@@ -62,7 +62,7 @@ class Classes:
         """As `named`, with the type and the place that any aliases lead to."""
         for _ in range(_MAX_ALIASES):
             key = "class", written, Place(place.file, place.declaration)
-            found = self._program.remember(key, partial(self._named, bare(written), key[2]))
+            found = self._program.remember(key, partial(self._named, written, key[2]))
             if not found or "typealias" not in found[0].declaration.modifiers:
                 return found, written, place
             written, place = found[0].declaration.type or "", found[0].outside
@@ -138,6 +138,7 @@ class Classes:
         ]
 
     def _named(self, written: str, place: Place) -> list[Place]:
+        written = bare(written)
         first, *rest = words = written.replace("::", ".").split(".")
         for holder in place.declaration.outward():
             if found := _nested([Place(place.file, holder)], words):

@@ -10,8 +10,6 @@ from tracepin.linking.tables import is_listed
 from tracepin.linking.types import Type
 from tracepin.syntax.outline import Call, Declaration, Name, Variable, parts_of
 
-FIRST_USE = "It runs only when that object is first asked for."
-
 _DISPATCHER = re.compile(r"(?i:dispatcher|context|^io|^default)|IO|LAZY")
 _TREES = ("Timber.Tree", "DebugTree")
 _LIFECYCLE = re.compile("[lL]ifecycle$")
@@ -27,16 +25,19 @@ def run_by(names: Names, call: Call, place: Place, words: set[str]) -> Iterator[
         yield from ((_until_it_suspends(body), doubt) for body in bodies)
     elif call.name in _LOGGING and _is_timber(call, words):
         doubt = "It runs only if that tree is planted, and takes the message."
-        yield from ((Extent(each), doubt) for each in _planted_logs(names))
+        logs = names.program.remember("planted logs", lambda: _planted_logs(names))
+        yield from ((Extent(each), doubt) for each in logs)
     elif call.name == "addObserver" and call.arguments and any(map(_LIFECYCLE.search, words)):
         doubt = "It runs here only if the lifecycle has come that far."
         given = call.arguments[0]
         bodies = [m for event in _EVENTS for m in names.methods(given, event, place)]
         bodies = bodies or names.bodies(given, place, "onStateChanged")
         yield from ((Extent(each), doubt) for each in bodies)
-    elif _provides(call, words):
-        made = _makers(names, names.type_of(call, place))
-        yield from ((Extent(each), FIRST_USE) for each in made)
+
+
+def made_by(names: Names, call: Call, place: Place, words: set[str]) -> list[Place]:
+    """The initializers behind `provider.get()` or `viewModel<Feed>()`."""
+    return _makers(names, names.type_of(call, place)) if _provides(call, words) else []
 
 
 def made_on_first_use(names: Names, use: Name, place: Place, variable: Variable) -> list[Place]:

@@ -93,7 +93,7 @@ class Names(Lookup):
                 found += self.bodies(inner, home) if isinstance(inner, Declaration) else []
         return [each for each in found if each.declaration.kind != "class"]
 
-    def calls_by_reference(self, reference: Name, place: Place, line: int = 0) -> list[Call]:
+    def calls_by_reference(self, reference: Name, place: Place, line: int) -> list[Call]:
         """`Task::run` as a call, one for each number of arguments. Empty for a constructor."""
         if not reference.name[:1].islower() or reference.name in ("new", "class"):
             return []

@@ -10,7 +10,7 @@ from itertools import product
 from tracepin.domain.source import Location
 from tracepin.linking.costs import cost_of, dispatches, durations_ms, words_of
 from tracepin.linking.fit import matches
-from tracepin.linking.indirect import FIRST_USE, made_on_first_use, run_by
+from tracepin.linking.indirect import made_by, made_on_first_use, run_by
 from tracepin.linking.leads import Leads
 from tracepin.linking.names import Callees, Effort, Names
 from tracepin.linking.program import File, Place
@@ -52,6 +52,10 @@ class Route:
     doubt: str | None = None  # why it may not be taken, or not on this thread
     is_static: bool = False  # to the part of a class that runs when it is first used
     is_once: bool = False  # through such a part, which has usually run long before
+
+    def doubted(self, why: str | None) -> "Route":
+        """The first doubt on the way is the one that is told."""
+        return replace(self, doubt=self.doubt or why)
 
 
 @dataclass(eq=False)
@@ -208,7 +212,7 @@ class Reach:
             self._outside(step, call, callees)
         if not callees.is_certain:
             doubt = f"The call of {call.name} at {step.location} may run other code."
-            route = replace(route, doubt=route.doubt or doubt)
+            route = route.doubted(doubt)
         if len(callees.places) > _MAX_ALTERNATIVES:
             self.gaps.append(f"The call of {call.name} at {step.location} has too many targets.")
             return
@@ -245,10 +249,11 @@ class Reach:
         elif callees.is_lost:
             self.gaps.append(f"The call of {call.name} at {step.location} could not be followed.")
         self._enter_each(kotlin_accessors(names, call, place), place, call.line, step.route)
-        for extent, why in () if callees.places else run_by(names, call, place, words):
-            unsure = replace(step.route, doubt=step.route.doubt or why)
-            unsure = replace(unsure, is_once=unsure.is_once or why == FIRST_USE)
-            self._enter(extent.place, place, call.line, unsure, extent)
+        if not callees.places:
+            for extent, why in run_by(names, call, place, words):
+                self._enter(extent.place, place, call.line, step.route.doubted(why), extent)
+            for maker in made_by(names, call, place, words):
+                self._enter(maker, place, call.line, _on_first_use(step.route))
         if call.name == "use":
             self._enter_methods(call.receiver, "close", place, call.line, step.route)
         for argument in call.arguments if call.name.startswith("sort") else ():
@@ -260,7 +265,7 @@ class Reach:
             return
         is_inline &= call.name != "runBlocking" or not call.arguments[1:]  # with a dispatcher
         doubt = None if is_inline else f"{call.name} may run it later, or on another thread."
-        route = replace(step.route, loops=step.loops + repeats, doubt=step.route.doubt or doubt)
+        route = replace(step.route, loops=step.loops + repeats).doubted(doubt)
         for argument in call.arguments:
             is_code = isinstance(argument, Declaration) or (
                 isinstance(argument, Name) and (argument.is_reference or argument.receiver is None)
@@ -296,9 +301,8 @@ class Reach:
             self._enter_each(others or [], place, read.line, replace(route, doubt=doubt))
         self._enter_each(bodies, place, read.line, route)
         if found := names.variable(read, place):
-            once = replace(route, doubt=route.doubt or FIRST_USE, is_once=True)
-            makers = made_on_first_use(names, read, place, found[0])
-            self._enter_each(makers, place, read.line, once)
+            if makers := made_on_first_use(names, read, place, found[0]):
+                self._enter_each(makers, place, read.line, _on_first_use(route))
             if initializes(read, *found):
                 self._initialize(found[1], place, read.line, route)
         elif call := as_java_call(names, read, place, is_write=is_write):
@@ -357,6 +361,10 @@ def holds(place: Place, location: Location) -> bool:
     return (
         is_same_file and lines.start <= declaration.end_line and declaration.start_line <= lines.end
     )
+
+
+def _on_first_use(route: Route) -> Route:
+    return replace(route, is_once=True).doubted("It runs only when that object is first asked for.")
 
 
 def _overridden_defaults(place: Place) -> list[Call]:

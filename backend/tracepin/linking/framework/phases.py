@@ -37,8 +37,9 @@ def phases_of(anchor: Anchor) -> Iterator[tuple[Phase, dict[str, str]]]:
 
 def is_phase(anchor: Anchor) -> bool:
     """Then the callbacks of the slice around it are not what ran."""
+    parent = next(iter(anchor.parents), "")
     return any(
-        not anchor.is_app_label or (phase.inside and phase.inside in anchor.parents[:1])
+        not anchor.is_app_label or (phase.inside and re.fullmatch(phase.inside, parent))
         for phase in _table()
         if re.fullmatch(phase.slice, anchor.name)
     )

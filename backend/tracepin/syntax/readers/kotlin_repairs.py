@@ -8,6 +8,9 @@ from tree_sitter import Node
 
 from tracepin.syntax.readers.reader import parts
 
+# A made-up supertype that takes the place of `by b`, so that the reader knows it was there.
+DELEGATED = "ByDelegate_"
+
 # Valid code that the grammar rejects or misreads.
 _REWRITES = re.compile(
     rb"""(?P<kept>//[^\n]*|/\*.*?\*/|"{3}.*?"{3,}|'(?:\\.|[^'\\\n])+'|`[^`\n]*`
@@ -20,8 +23,6 @@ _REWRITES = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 # In `class A : B by b { ... }` the grammar takes the body for a lambda, and reports no error.
-# So `by b` gives way to a made-up supertype, by which the reader knows that it was there.
-DELEGATED = "ByDelegate_"
 _NESTED = rb"\((?:[^()]|" * 5 + rb"[^()]" + rb")*+\)" * 5
 _DELEGATION = re.compile(
     rb"((?:(?:[)>]|class \w+|object ?\w*)\s*:|,)\s*(?://.*\s*)*[\w.]+"
