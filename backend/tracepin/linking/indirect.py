@@ -7,13 +7,10 @@ from tracepin.linking.names import Names
 from tracepin.linking.program import JVM, Place
 from tracepin.linking.sections import Extent
 from tracepin.linking.tables import is_listed
-from tracepin.linking.types import Type
-from tracepin.syntax.outline import Call, Declaration, Name, Variable, parts_of
+from tracepin.syntax.outline import Call, Declaration, Name, parts_of
 
 _DISPATCHER = re.compile(r"(?i:dispatcher|context|^io|^default)|IO|LAZY")
 _TREES = ("Timber.Tree", "DebugTree")
-_LIFECYCLE = re.compile("[lL]ifecycle$")
-_EVENTS = ("onCreate", "onStart", "onResume", "onStateChanged")
 _LOGGING = {"v", "d", "i", "w", "e", "wtf", "log"}
 
 
@@ -27,25 +24,6 @@ def run_by(names: Names, call: Call, place: Place, words: set[str]) -> Iterator[
         doubt = "It runs only if that tree is planted, and takes the message."
         logs = names.program.remember("planted logs", lambda: _planted_logs(names))
         yield from ((Extent(each), doubt) for each in logs)
-    elif call.name == "addObserver" and call.arguments and any(map(_LIFECYCLE.search, words)):
-        doubt = "It runs here only if the lifecycle has come that far."
-        given = call.arguments[0]
-        bodies = [m for event in _EVENTS for m in names.methods(given, event, place)]
-        bodies = bodies or names.bodies(given, place, "onStateChanged")
-        yield from ((Extent(each), doubt) for each in bodies)
-
-
-def made_by(names: Names, call: Call, place: Place, words: set[str]) -> list[Place]:
-    """The initializers behind `provider.get()` or `viewModel<Feed>()`."""
-    return _makers(names, names.type_of(call, place)) if _provides(call, words) else []
-
-
-def made_on_first_use(names: Names, use: Name, place: Place, variable: Variable) -> list[Place]:
-    """The initializers behind `val model: Feed by viewModels()`, or `by inject()`."""
-    delegate = variable.values[0] if "delegated" in variable.modifiers and variable.values else None
-    if isinstance(delegate, Call) and is_listed(delegate.name, "providing"):
-        return _makers(names, names.type_of(use, place))
-    return []
 
 
 def _starts_at_once(call: Call) -> bool:
@@ -74,20 +52,3 @@ def _planted_logs(names: Names) -> list[Place]:
     files = names.program.holding(_TREES, r"Tree(?:\(\))?\s*(?:\{|,|implements)", JVM)
     trees = [place for file in files for place in file.places if is_tree(place.declaration)]
     return [each for tree in trees for each in names.classes.members(tree, "log")]
-
-
-def _provides(call: Call, words: set[str]) -> bool:
-    """`get` does if it is told a class, or is that of Dagger's `Lazy` or `Provider`."""
-    if call.name != "get":
-        return is_listed(call.name, "providing")
-    has_class = any(isinstance(e, Name) and e.name in ("java", "class") for e in call.arguments)
-    return has_class or bool(call.type_arguments or words & {"Lazy", "Provider"})
-
-
-def _makers(names: Names, type_: Type) -> list[Place]:
-    return [
-        maker
-        for made in type_.classes
-        for each in names.classes.lineage(made)
-        for maker in (each, *map(each.at, each.declaration.constructors))
-    ]

@@ -8,9 +8,10 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from tracepin.linking.lambdas import takes_lambdas
 from tracepin.linking.lookup import SELF, Lookup
 from tracepin.linking.program import Place, Value
-from tracepin.linking.signatures import bound, can_be_overridden, fitting, takes_lambdas
+from tracepin.linking.signatures import bound, can_be_overridden, fitting
 from tracepin.linking.types import Type
 from tracepin.syntax.outline import Call, Declaration, Expression, Name, Operation
 
@@ -229,7 +230,7 @@ class Names(Lookup):
             marks = {a.name for each in members for a in each.declaration.annotations}
             marks |= {word for each in members for word in each.declaration.modifiers}
             return Callees([], replace(receiver, words=receiver.words | marks), is_lost=True)
-        if is_abstract and takes_lambdas(members[0].outside):
+        if is_abstract and takes_lambdas(self.program, members[0].outside):
             return Callees(places, receiver, is_certain=False, is_lost=True)
         return Callees(places, receiver, len(places) <= 1)
 
@@ -266,8 +267,7 @@ class Names(Lookup):
     def _is_on_unknown(self, call: Call, place: Place, receiver: Type) -> bool:
         """Also a sealed class or an interface that lacks the method: Kotlin has cast it."""
         if call.receiver is None:
-            is_free = call.name in place.file.outline.imports or _BUILT_IN.fullmatch(call.name)
-            return not is_free and self.has_unknown_this(place)
+            return not is_free(call, place) and self.has_unknown_this(place)
         kinds = {word for each in receiver.classes for word in each.declaration.modifiers}
         is_cast = bool(kinds & {"sealed", "interface"}) and not receiver.held
         return receiver.is_unknown or receiver.is_guess or (is_cast and not receiver.is_exact)
@@ -290,6 +290,12 @@ class Names(Lookup):
                 implicit = replace(call, name="super", arguments=[])
                 places += self._construction(parents, implicit).places
         return Callees(places, Type(made), is_certain)
+
+
+def is_free(call: Call, place: Place) -> bool:
+    """Whether it needs no object: it is imported, or built into the language."""
+    is_known = call.name in place.file.outline.imports or bool(_BUILT_IN.fullmatch(call.name))
+    return call.receiver is None and is_known
 
 
 def _innermost(holder: Declaration, line: int) -> Declaration:

@@ -5,7 +5,7 @@ import re
 from tracepin.linking.costs import dispatches
 from tracepin.linking.names import Names
 from tracepin.linking.program import Place
-from tracepin.linking.tables import costly_calls, row_for
+from tracepin.linking.tables import costly_calls, hooks, row_for
 from tracepin.syntax.outline import Call, Name, Variable
 
 
@@ -39,11 +39,13 @@ def as_java_call(names: Names, use: Name, place: Place, *, is_write: bool) -> Ca
     if use.receiver is None and not is_write:
         return None
     name = f"{'set' if is_write else 'get'}{use.name[0].upper()}{use.name[1:]}"
+    if re.match("is[A-Z]", use.name):
+        name = f"set{use.name[2:]}" if is_write else use.name
     call = Call(name, use.receiver, [None] * is_write, use.line, use.line, use.end, use.end)
     receiver = names.type_of(use.receiver or Name("this"), place)
     words = receiver.words.union(*map(names.classes.type_names, receiver.classes))
     is_java = any(each.file.outline.language == "java" for each in receiver.classes)
-    is_known = row_for(costly_calls(name), words) or dispatches(name, words)
+    is_known = row_for(costly_calls(name), words) or dispatches(name, words) or hooks(name, words)
     return call if is_java or is_known else None
 
 

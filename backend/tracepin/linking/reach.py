@@ -10,13 +10,17 @@ from itertools import product
 from tracepin.domain.source import Location
 from tracepin.linking.costs import cost_of, dispatches, durations_ms, words_of
 from tracepin.linking.fit import matches
-from tracepin.linking.indirect import made_by, made_on_first_use, run_by
+from tracepin.linking.hooks import called_back, texts_of
+from tracepin.linking.indirect import run_by
+from tracepin.linking.injection import graph_makers, initializers, injected_as, provided_by
+from tracepin.linking.layouts import views_of
 from tracepin.linking.leads import Leads
 from tracepin.linking.names import Callees, Effort, Names
 from tracepin.linking.program import File, Place
 from tracepin.linking.properties import as_java_call, initializes, kotlin_accessors, other_accessors
 from tracepin.linking.sections import Extent, Sections
 from tracepin.linking.tables import CostlyCall, costly_calls, is_listed, tracing_calls
+from tracepin.linking.types import Type
 from tracepin.linking.values import truth
 from tracepin.syntax.outline import Block, Call, Declaration, Expression, Name, parts_of
 
@@ -108,6 +112,11 @@ class Reach:
     def names(self) -> Names:
         return self._names
 
+    @property
+    def _is_thorough(self) -> bool:
+        """After a gap nothing is singled out, so there is no need to look for every rival."""
+        return self._bounds.is_thorough and not self.gaps
+
     def visits_of(self, step: Step) -> list[Step]:
         """The same call by every route that comes to it, this one included."""
         return [s for s in self.steps if (s.statement, s.name) == (step.statement, step.name)]
@@ -197,8 +206,9 @@ class Reach:
         self._files |= files
 
     def _call(self, call: Call, place: Place, route: Route) -> None:
-        is_thorough = self._bounds.is_thorough and not self.gaps
-        effort: Effort = "overrides" if is_thorough else "implementations"
+        effort: Effort = "overrides" if self._is_thorough else "implementations"
+        if self._is_thorough:
+            self._enter_each(list(texts_of(self._names, call, place)), place, call.line, route)
         if call.name in self._bounds.leads.paths:
             callees = self._bounds.leads.among(self._names, call, place, _MAX_ALTERNATIVES)
         else:
@@ -250,10 +260,7 @@ class Reach:
             self.gaps.append(f"The call of {call.name} at {step.location} could not be followed.")
         self._enter_each(kotlin_accessors(names, call, place), place, call.line, step.route)
         if not callees.places:
-            for extent, why in run_by(names, call, place, words):
-                self._enter(extent.place, place, call.line, step.route.doubted(why), extent)
-            for maker in made_by(names, call, place, words):
-                self._enter(maker, place, call.line, _on_first_use(step.route))
+            self._back_inside(step.route, call, place, receiver, words)
         if call.name == "use":
             self._enter_methods(call.receiver, "close", place, call.line, step.route)
         for argument in call.arguments if call.name.startswith("sort") else ():
@@ -281,6 +288,40 @@ class Reach:
             if repeats and (calls or bodies):
                 self.steps.append(Step(place, call.line, "loop", step.route, step.loops))
 
+    def _back_inside(
+        self, route: Route, call: Call, place: Place, receiver: Type, words: set[str]
+    ) -> None:
+        """The app's code that the callee may run, other than lambdas that it is known to."""
+        names = self._names
+        for extent, why in run_by(names, call, place, words):
+            self._enter(extent.place, place, call.line, route.doubted(why), extent)
+        self._inject(provided_by(names, call, place, words), place, call.line, route)
+        if self._is_spent():
+            return
+        bodies = list(called_back(names, call, place, receiver, words))
+        for view in views_of(names, call):
+            bodies += [
+                *initializers(names, [view]),
+                *names.classes.members(view, "onFinishInflate"),
+            ]
+        self._count({each.file for each in bodies})
+        doubt = (
+            f"It runs only if {call.name} at {place.location(call.line)} calls it back."
+            if bodies
+            else None
+        )
+        self._enter_each(list(dict.fromkeys(bodies)), place, call.line, route.doubted(doubt))
+
+    def _inject(self, classes: list[Place], place: Place, line: int, route: Route) -> None:
+        if not classes:
+            return
+        makers = graph_makers(self._names, classes) if self._is_thorough else []
+        if makers is None:
+            self.gaps.append(f"What is injected at {place.location(line)} needs many classes.")
+        route = replace(route, is_once=True)
+        route = route.doubted("It runs only when that object is first asked for.")
+        self._enter_each(makers or initializers(self._names, classes), place, line, route)
+
     def _enter_methods(
         self, receiver: Expression, name: str, place: Place, line: int, route: Route
     ) -> None:
@@ -290,10 +331,10 @@ class Reach:
         self._enter_each(methods, place, line, route)
 
     def _read(self, read: Name, place: Place, route: Route) -> None:
-        names, is_thorough = self._names, self._bounds.is_thorough and not self.gaps
+        names = self._names
         is_write = read in place.declaration.writes
         bodies = names.accessors(read, place, is_write=is_write)
-        if is_thorough:
+        if self._is_thorough:
             others = other_accessors(names, read, place, is_write=is_write)
             if others is None:
                 self.gaps.append(f"{read.name} at {place.location(read.line)} has many overrides.")
@@ -301,8 +342,7 @@ class Reach:
             self._enter_each(others or [], place, read.line, replace(route, doubt=doubt))
         self._enter_each(bodies, place, read.line, route)
         if found := names.variable(read, place):
-            if makers := made_on_first_use(names, read, place, found[0]):
-                self._enter_each(makers, place, read.line, _on_first_use(route))
+            self._inject(injected_as(names, read, place, found[0]), place, read.line, route)
             if initializes(read, *found):
                 self._initialize(found[1], place, read.line, route)
         elif call := as_java_call(names, read, place, is_write=is_write):
@@ -361,10 +401,6 @@ def holds(place: Place, location: Location) -> bool:
     return (
         is_same_file and lines.start <= declaration.end_line and declaration.start_line <= lines.end
     )
-
-
-def _on_first_use(route: Route) -> Route:
-    return replace(route, is_once=True).doubted("It runs only when that object is first asked for.")
 
 
 def _overridden_defaults(place: Place) -> list[Call]:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from tracepin.domain.anchor import Anchor, Waker
+from tracepin.linking.classes import PLATFORM
 from tracepin.linking.lookup import SELF
-from tracepin.linking.names import Names
+from tracepin.linking.names import Names, is_free
 from tracepin.linking.program import JVM, Place
 from tracepin.linking.reach import Reach, Step
 from tracepin.linking.tables import CostlyCall, is_listed
@@ -30,6 +31,8 @@ def _may_hold(anchor: Anchor, reached: Reach, step: Step) -> bool:
         if (call.line, call.name) != (step.line, step.name) or _only_hands_on(call):
             continue
         is_made = call.is_new or call.name[0].isupper()
+        if not is_made and _is_mystery(reached.names, call, step.place):
+            return True
         subject = Name(call.name, call.receiver) if is_made else call.receiver
         inherited = [] if is_made else _inherited_from(reached.names, call, step.place)
         for each in (*_outside_classes(reached.names, subject, step.place), *inherited):
@@ -42,6 +45,18 @@ def _may_hold(anchor: Anchor, reached: Reach, step: Step) -> bool:
     return False
 
 
+def _is_mystery(names: Names, call: Call, place: Place) -> bool:
+    """Neither its object's type nor its name tells whose code it runs."""
+    is_usual = any(
+        is_listed(call.name, each) for each in ("usual", "inline", "repeating", "deferred")
+    )
+    return (
+        call.receiver is not None
+        and not is_usual
+        and names.type_of(call.receiver, place).is_unknown
+    )
+
+
 def _only_hands_on(call: Call) -> bool:
     """`player.apply { }` or `Manager.from(context)`: the calls that matter are other steps."""
     has_code = any(isinstance(each, Declaration) for each in call.arguments)
@@ -49,19 +64,23 @@ def _only_hands_on(call: Call) -> bool:
 
 
 def _inherited_from(names: Names, call: Call, place: Place) -> list[str]:
-    """The imported supertypes of another object of the app, whose own class lacks the method."""
-    is_own = call.receiver is None or spelled(call.receiver) in SELF
-    if is_own or _OF_ANY_OBJECT.fullmatch(call.name):
+    """The imported supertypes of an object of the app, whose own class lacks the method.
+
+    A component calls its platform base all the time, so on itself only a library's base counts.
+    """
+    if _OF_ANY_OBJECT.fullmatch(call.name) or is_free(call, place):
         return []
     members, receiver = names.members(call, place)
     owners = [] if members or receiver.held else receiver.classes
-    return [
+    supertypes = [
         each.file.outline.imports[name]
         for owner in owners
         for each in names.classes.lineage(owner)
         for name in each.declaration.supertypes
         if name in each.file.outline.imports and not names.classes.named(name, each.outside)
     ]
+    is_own = call.receiver is None or spelled(call.receiver) in SELF
+    return [each for each in supertypes if not (is_own and PLATFORM.match(each))]
 
 
 def _outside_classes(

@@ -62,17 +62,6 @@ def is_final(owner: Place) -> bool:
     return is_closed or bool(modifiers & {"final", "constant"})
 
 
-def takes_lambdas(owner: Place) -> bool:
-    """An interface that is meant for them. They name no supertype, so no search finds them."""
-    declaration = owner.declaration
-    if owner.file.outline.language != "java":
-        return "fun" in declaration.modifiers
-    is_marked = any(each.name == "FunctionalInterface" for each in declaration.annotations)
-    is_single = sum(not each.has_body for each in declaration.members) == 1
-    is_callback = declaration.name.endswith(("Listener", "Callback", "Observer"))
-    return "interface" in declaration.modifiers and is_single and (is_marked or is_callback)
-
-
 def can_be_overridden(member: Place) -> bool:
     declaration = member.declaration
     if not declaration.owner or declaration.owner.kind != "class":

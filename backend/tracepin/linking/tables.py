@@ -1,4 +1,4 @@
-"""Reads what is known of library calls. `tracing.toml` and `costly.toml` describe their rows."""
+"""Reads what is known of library calls. Each table describes its rows."""
 
 import re
 import tomllib
@@ -41,6 +41,14 @@ class CostlyCall(_Row):
     calls_back: Sequence[str] = ()
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Hook(_Row):
+    runs: str
+    given: bool = False
+    heard_by: Sequence[str] = ()
+    anywhere: bool = False
+
+
 Row = TypeVar("Row", bound=_Row)
 
 
@@ -59,6 +67,15 @@ def tracing_calls(name: str) -> list[TracingCall]:
 def costly_calls(name: str) -> list[CostlyCall]:
     rows = _table("costly")["call"]
     return [CostlyCall(**row) for row in rows if re.fullmatch(row["names"], name)]
+
+
+def hooks(name: str, receiver_words: Collection[str]) -> list[Hook]:
+    return [row for row in _hooks(name) if row_for([row], receiver_words)]
+
+
+@cache
+def _hooks(name: str) -> list[Hook]:
+    return [Hook(**row) for row in _table("hooks")["call"] if re.fullmatch(row["names"], name)]
 
 
 def cues_of(activity: str) -> list[str]:

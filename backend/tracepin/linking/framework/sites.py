@@ -9,6 +9,7 @@ from tracepin.domain.source import LineRange, Link
 from tracepin.linking.causes import Verdict, judge, link_of, reach, reach_each
 from tracepin.linking.framework import callbacks
 from tracepin.linking.framework.phases import Phase, phases_of
+from tracepin.linking.layouts import layout_files, layout_of
 from tracepin.linking.lookup import THIS
 from tracepin.linking.names import Names
 from tracepin.linking.program import JVM, Place
@@ -16,7 +17,6 @@ from tracepin.linking.reach import CUT_SHORT, Bounds
 from tracepin.linking.sections import Extent
 from tracepin.linking.site import Site
 from tracepin.linking.stacks.spelling import of_class
-from tracepin.syntax.outline import Call, Name, parts_of
 
 _MAX_JUDGED = 48
 # Each takes one of the run's CodeRefs, which other findings need too.
@@ -188,29 +188,18 @@ def _calls(names: Names, anchor: Anchor, phase: Phase) -> Iterator[Site]:
     reason = "It inflates a layout" + (f" inside {around}." if around else ".")
     for place in dict.fromkeys(places):
         for call in place.declaration.calls:
-            if call.name in phase.calls and (_layout_of(call) or call.name != "inflate"):
+            if call.name in phase.calls and (layout_of(call) or call.name != "inflate"):
                 extent = Extent(place, call.end - 1, call.end)
                 yield Callback(place.location(call.line), [extent], False, reason)
 
 
-def _layout_of(call: Call) -> str | None:
-    """`R.layout.feed`, or the one that `FeedBinding` was generated from."""
-    for part in (part for argument in call.arguments for part in parts_of(argument)):
-        if isinstance(part, Name) and getattr(part.receiver, "name", "") == "layout":
-            return part.name
-    if isinstance(call.receiver, Name) and call.receiver.name.endswith("Binding"):
-        return re.sub(r"(?<=.)([A-Z])", r"_\1", call.receiver.name.removesuffix("Binding")).lower()
-    return None
-
-
 def _inflation(names: Names, sites: list[Site]) -> Link:
     extent = sites[0].extents[0]
-    layouts = [_layout_of(c) for c in extent.place.declaration.calls if extent.covers(c.end)]
+    layouts = [layout_of(c) for c in extent.place.declaration.calls if extent.covers(c.end)]
     files = [
         path[0].load(path[1])
         for layout in filter(None, layouts if len(sites) == 1 else [])
-        for path in names.program.named(layout)
-        if re.search(r"(?:^|/)layout[\w-]*/[^/]+\.xml$", path[1]) and names.program.bytes_of(path)
+        for path in layout_files(names.program, layout)
     ]
     return Link(
         sites=[site.location for site in sites],
