@@ -13,11 +13,12 @@ from tracepin.linking.guards import closed_guards
 from tracepin.linking.leads import leads_to
 from tracepin.linking.names import Names
 from tracepin.linking.naming import chief_transaction, long_children, named_steps
-from tracepin.linking.paths import always_runs, around, call_of, obstacles
+from tracepin.linking.paths import always_runs, around, call_of, gives_later, obstacles
 from tracepin.linking.ranking import has_spawned, ranked
-from tracepin.linking.reach import Bounds, Reach, Step
+from tracepin.linking.reach import Bounds, Reach
 from tracepin.linking.rivals import can_end, chief_waker, is_woken_by, unlisted
 from tracepin.linking.site import Site
+from tracepin.linking.step import Step
 from tracepin.linking.tables import cues_of
 from tracepin.linking.wakelocks import wakelock_link
 
@@ -182,6 +183,8 @@ def _waiting(anchor: Anchor, reached: Reach) -> Verdict:
         # A wait that timed out is a sleep.
         fitting += [step for step in perhaps if lasts(anchor, step)]
         perhaps = [step for step in perhaps if step not in fitting]
+    if anchor.activity == "io":
+        fitting = [step for step in fitting if not gives_later(reached.names, step)] or fitting
     if anchor.activity == "wait":
         fitting = _without_idle_monitors(fitting)
     unfit = [s for s in fitting + perhaps if waker and s.cost and not can_end(waker, s.cost)]

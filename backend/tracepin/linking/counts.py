@@ -11,7 +11,8 @@ from tracepin.linking.guards import conditions
 from tracepin.linking.naming import waits_for_syncs
 from tracepin.linking.paths import around, call_of
 from tracepin.linking.program import Place
-from tracepin.linking.reach import Reach, Step
+from tracepin.linking.reach import Reach
+from tracepin.linking.step import Step
 from tracepin.linking.tables import is_listed
 from tracepin.syntax.outline import Block, Call, Expression, Name, Operation, parts_of
 

@@ -5,7 +5,7 @@ import math
 from tracepin.domain.anchor import Anchor
 from tracepin.linking.names import Names
 from tracepin.linking.paths import always_runs, call_of, times
-from tracepin.linking.reach import Step
+from tracepin.linking.step import Step
 from tracepin.linking.values import ceiling, unit_ms
 
 

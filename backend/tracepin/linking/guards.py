@@ -8,7 +8,8 @@ from typing import TypeGuard
 from tracepin.domain.anchor import Anchor
 from tracepin.linking.names import Names
 from tracepin.linking.program import Place
-from tracepin.linking.reach import Reach, Step
+from tracepin.linking.reach import Reach
+from tracepin.linking.step import Step
 from tracepin.syntax.outline import Call, Declaration, Expression, Name, Operation, parts_of
 
 _MAIN_LOOPER = re.compile(r"(?:getM|m)ainLooper")

@@ -39,5 +39,5 @@ def _is_given(program: Program, interface: str) -> bool:
     texts = sorted(slots | {interface})
     paths = program.search(texts, JVM)
     java = program.sift(paths, texts, rf"{slot}[^;}}]*(?:->|::)", ["java"])
-    kotlin = rf"(?<![:,] )(?<!class ){slot}(?:\(.*\))? ?\{{|{slot}.*::(?!class)"
+    kotlin = rf"(?<![:,] )(?<!class )(?<!fun ){slot}(?:\(.*\))? ?\{{|{slot}.*::(?!class)"
     return bool(java or program.sift(paths, texts, kotlin, ["kotlin"]))

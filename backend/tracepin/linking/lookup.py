@@ -7,11 +7,11 @@ a call. `names.Names` builds on this, and is what other modules use.
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product, takewhile
+from itertools import islice, product, takewhile
 
 from tracepin.linking.classes import PLATFORM, Classes
 from tracepin.linking.program import JVM, Place, Program, Value
-from tracepin.linking.signatures import bound, fitting, is_final
+from tracepin.linking.signatures import bound, fitting
 from tracepin.linking.types import Type, either, written
 from tracepin.syntax.outline import (
     Call,
@@ -20,11 +20,12 @@ from tracepin.syntax.outline import (
     Name,
     Operation,
     Variable,
+    bare,
     spelled,
 )
 
 SELF = ("this", "self", "super")
-# Bound like a parameter, in a method that is known to run on one object.
+# Bound like a parameter, in a method that is known to run on one object, or on those of one class.
 THIS = Variable("this", None, 0)
 
 _OWN = Name("this")
@@ -132,11 +133,11 @@ class Lookup:
         """Where to look for a name, nearest first, and what it is called there."""
         if name.receiver is not None:
             type_ = self._receiver(name, place)
-            is_known = type_.is_exact or self._is_leaf(type_)
-            this = {THIS: (name.receiver, place)} if is_known else {}
-            is_super = spelled(name.receiver) == "super"
+            this = {THIS: (name.receiver, place)} if type_.is_exact else self._at_least(type_)
+            if spelled(name.receiver) == "super":
+                this = {**place.bindings, **self._at_least(self.type_of(_OWN, place))}
             for owner in type_.classes:
-                owner = owner.given(place.bindings if is_super else this)
+                owner = owner.given(this)
                 yield from ((each, name.name) for each in self._lineage(owner))
             # To Java, the top of `Feed.kt` is the class `FeedKt`.
             if (facade := spelled(name.receiver)).endswith("Kt") and not type_.classes:
@@ -150,16 +151,23 @@ class Lookup:
         for at, holder in enumerate(around):
             if holder.declaration.kind != "class" and at >= len(bodies):
                 yield holder, name.name
-            for owner in self._this(holder).classes:
-                yield from ((each, name.name) for each in self._lineage(owner))
+            own = self._this(holder)
+            for owner in own.classes:
+                yield owner, name.name
+                if this := self._at_least(own):
+                    owner = owner.given(this)
+                yield from ((each, name.name) for each in islice(self._lineage(owner), 1, None))
         yield from self.classes.top_level(name.name, place.file)
 
-    def _is_leaf(self, type_: Type) -> bool:
-        """It has no subclass, and a superclass whose methods may call back down to it."""
-        if len(type_.classes) != 1 or type_.held or not is_final(type_.classes[0]):
-            return False
-        parents = self.classes.lineage(type_.classes[0])[1:]
-        return any("interface" not in each.declaration.modifiers for each in parents)
+    def _at_least(self, type_: Type) -> dict[Variable, Value]:
+        """Binds `this` to the class, so that what it inherits calls no sibling's override."""
+        if len(type_.classes) != 1 or type_.held or type_.is_exact:
+            return {}
+        own, *parents = self.classes.lineage(type_.classes[0])
+        if all("interface" in each.declaration.modifiers for each in parents):
+            return {}
+        # Types are remembered by expression, so each class has a `this` of its own.
+        return {THIS: (self.program.remember(("own", own), lambda: Name("this")), own)}
 
     def _lineage(self, owner: Place) -> Iterator[Place]:
         """Each supertype gets the arguments that the class hands it."""
@@ -181,16 +189,18 @@ class Lookup:
         """The receiver that this one declaration brings, if any."""
         declaration, call = place.declaration, place.declaration.passed_to
         if declaration.kind == "class":
-            exact = self.type_of(*place.bindings[THIS]).classes if THIS in place.bindings else []
-            exact = [e.given(place.bindings) for e in exact if place in self.classes.lineage(e)]
-            return Type(exact or [place], is_exact=bool(exact))
+            given = self.type_of(*place.bindings[THIS]) if THIS in place.bindings else Type()
+            below = [
+                e.given(place.bindings) for e in given.classes if place in self.classes.lineage(e)
+            ]
+            return Type(below or [place], is_exact=bool(below) and given.is_exact)
         if declaration.receiver_type:
             return written(self.classes, declaration.receiver_type, place.outside)
         if not call or place.file.outline.language != "kotlin":
             return Type()
         if call.name in _GIVE_THIS:
-            given = call.arguments[0] if call.arguments[1:] else call.receiver
-            return self.type_of(given, place.outside)
+            subject = call.arguments[0] if call.arguments[1:] else call.receiver
+            return self.type_of(subject, place.outside)
         outside = Place(place.file, place.outside.declaration)
         return self.program.remember(("this", call, outside), lambda: self._lent(call, outside))
 
@@ -214,7 +224,12 @@ class Lookup:
         members = [m for m in dict.fromkeys(members) if is_namespace or m.declaration.receiver_type]
         members = fitting(members, call)
         if not members[1:] or not receiver.classes:
-            return members
+            named = [
+                m for m in members if bare(m.declaration.receiver_type or "") in receiver.words
+            ]
+            return (
+                named if named and not receiver.is_guess and len(receiver.words) == 1 else members
+            )
         own = [each for each in members if self._may_extend(each, receiver)]
         # What was taken out of a collection may have been mapped to another type on the way.
         others = [each for each in members if each not in own]
@@ -359,7 +374,8 @@ class Lookup:
         # `Intent(this, Feed::class.java)` is no `Feed`.
         names = literals * call.name[:1].islower() + re.findall(r"[\w.]+", call.type_arguments)
         named = [each for name in names for each in self.classes.named(name, place)]
-        found.words.update(names, result.words)
+        # A `Future<String>` is no text.
+        found.words.update(set(names) - {"String"}, result.words)
         if call.name in _GIVE_RESULT and call.arguments and not named:
             return either([self.type_of(*each) for each in _results(call.arguments[-1], place)])
         if _PASS_ON.fullmatch(call.name) and not named:

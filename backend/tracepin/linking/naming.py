@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from tracepin.domain.anchor import Anchor, Child, Frame, Stack
-from tracepin.linking.reach import Step
+from tracepin.linking.step import Step
 
 # Evidence names a statement when it covers this much of the time in question.
 _MOST = 0.5

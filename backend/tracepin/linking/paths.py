@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tracepin.linking.names import Names
 from tracepin.linking.program import Place
-from tracepin.linking.reach import Step
+from tracepin.linking.step import Step
 from tracepin.linking.tables import is_listed
 from tracepin.linking.values import numbers, sizes
 from tracepin.syntax.outline import Block, Call, Expression, Name, Operation, parts_of
@@ -90,8 +90,7 @@ def obstacles(names: Names, step: Step) -> Iterator[str]:
             yield f"{each.name} may run it later, or on another thread."
     if times(names, step) == 0:
         yield "It lies in a loop that runs no round."
-    call = call_of(step)
-    if call and step.cost and step.cost.on and _gives_later(names, call, step.place):
+    if gives_later(names, step):
         yield f"{step.name} does its work on another thread."
 
 
@@ -115,10 +114,12 @@ def _is_lazy(names: Names, call: Call, place: Place) -> bool:
     return any(is_listed(w, "reactive") or (is_pending and is_listed(w, "lazy")) for w in words)
 
 
-def _gives_later(names: Names, call: Call, place: Place) -> bool:
+def gives_later(names: Names, step: Step) -> bool:
     """Room runs a DAO's function on its own threads if it suspends or returns a stream."""
+    if not (step.cost and step.cost.on and (call := call_of(step))):
+        return False
     return any(
         "suspend" in each.declaration.modifiers
         or is_listed((each.declaration.type or "").partition("<")[0], "reactive")
-        for each in names.members(call, place)[0]
+        for each in names.members(call, step.place)[0]
     )

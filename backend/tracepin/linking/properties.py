@@ -2,6 +2,7 @@
 
 import re
 
+from tracepin.linking.classes import PLATFORM
 from tracepin.linking.costs import dispatches
 from tracepin.linking.names import Names
 from tracepin.linking.program import Place
@@ -36,7 +37,8 @@ def as_java_call(names: Names, use: Name, place: Place, *, is_write: bool) -> Ca
     is_property = use.name[:1].islower() and use.name != "java"
     if not is_property or place.file.outline.language != "kotlin":
         return None
-    if use.receiver is None and not is_write:
+    is_bare = use.receiver is None and not is_write
+    if is_bare and (use.name in ("it", "field") or PLATFORM.match(use.name)):
         return None
     name = f"{'set' if is_write else 'get'}{use.name[0].upper()}{use.name[1:]}"
     if re.match("is[A-Z]", use.name):
@@ -45,6 +47,7 @@ def as_java_call(names: Names, use: Name, place: Place, *, is_write: bool) -> Ca
     receiver = names.type_of(use.receiver or Name("this"), place)
     words = receiver.words.union(*map(names.classes.type_names, receiver.classes))
     is_java = any(each.file.outline.language == "java" for each in receiver.classes)
+    is_java = is_java and (not is_bare or bool(names.members(call, place)[0]))
     is_known = row_for(costly_calls(name), words) or dispatches(name, words) or hooks(name, words)
     return call if is_java or is_known else None
 

@@ -7,8 +7,9 @@ from tracepin.domain.anchor import Anchor
 from tracepin.domain.source import Link, Location
 from tracepin.linking.causes import Verdict, judge, link_of, reach
 from tracepin.linking.names import Names
-from tracepin.linking.reach import Bounds, Step, holds
+from tracepin.linking.reach import Bounds, holds
 from tracepin.linking.site import Site
+from tracepin.linking.step import Step
 
 # One path is worth more patience than every anchor of a trace.
 _BOUNDS = Bounds(depth=24, functions=1500)

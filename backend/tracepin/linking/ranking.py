@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from tracepin.domain.anchor import Activity, Anchor
 from tracepin.linking.names import Names
 from tracepin.linking.paths import call_of, rounds, rounds_of
-from tracepin.linking.reach import Step
 from tracepin.linking.rivals import chief_waker
+from tracepin.linking.step import Step
 from tracepin.linking.tables import costly_calls
 from tracepin.syntax.outline import Name, Operation
 

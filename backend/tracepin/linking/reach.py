@@ -2,25 +2,23 @@
 
 import sys
 from collections import Counter, deque
-from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
 
 from tracepin.domain.source import Location
 from tracepin.linking.costs import cost_of, dispatches, durations_ms, words_of
 from tracepin.linking.fit import matches
-from tracepin.linking.hooks import called_back, texts_of
+from tracepin.linking.hooks import called_back
 from tracepin.linking.indirect import run_by
 from tracepin.linking.injection import graph_makers, initializers, injected_as, provided_by
-from tracepin.linking.layouts import views_of
 from tracepin.linking.leads import Leads
 from tracepin.linking.names import Callees, Effort, Names
-from tracepin.linking.program import File, Place
+from tracepin.linking.program import JVM, File, Place
 from tracepin.linking.properties import as_java_call, initializes, kotlin_accessors, other_accessors
 from tracepin.linking.sections import Extent, Sections
-from tracepin.linking.tables import CostlyCall, costly_calls, is_listed, tracing_calls
-from tracepin.linking.types import Type
+from tracepin.linking.step import Route, Step
+from tracepin.linking.tables import costly_calls, is_listed, tracing_calls
 from tracepin.linking.values import truth
 from tracepin.syntax.outline import Block, Call, Declaration, Expression, Name, parts_of
 
@@ -30,6 +28,7 @@ _MAX_LED_FUNCTIONS = 120
 # After a gap nothing can be singled out, and far code would not be ranked first.
 _FUNCTIONS_AFTER_A_GAP = 60
 _SOURCE_SHARE_AFTER_A_GAP = 0.15
+_SELDOM_SLOW = {"toString", "equals", "compareTo", "plus", "minus", "times", "div"}
 _NO_LEADS = Leads()
 CUT_SHORT = "Only the nearest calls were followed."
 
@@ -45,47 +44,6 @@ class Bounds:
     # Lines of a proposed path. A function that holds one is entered whatever the bounds.
     guide: tuple[Location, ...] = ()
     leads: Leads = _NO_LEADS  # which have bounds of their own
-
-
-@dataclass(frozen=True)
-class Route:
-    """How the walk came to a body."""
-
-    hops: tuple[tuple[Place, int], ...] = ()  # each call's function and line
-    loops: int = 0  # around those calls
-    doubt: str | None = None  # why it may not be taken, or not on this thread
-    is_static: bool = False  # to the part of a class that runs when it is first used
-    is_once: bool = False  # through such a part, which has usually run long before
-
-    def doubted(self, why: str | None) -> "Route":
-        """The first doubt on the way is the one that is told."""
-        return replace(self, doubt=self.doubt or why)
-
-
-@dataclass(eq=False)
-class Step:
-    """A call, a lock or a loop."""
-
-    place: Place
-    line: int
-    name: str  # of what it calls; `synchronized` or `loop` for a block
-    route: Route
-    loops: int  # around it, from the site down
-    block: Block | None = None
-    cost: CostlyCall | None = None
-    durations_ms: list[float] = field(default_factory=list)  # empty if not fixed by the source
-    words: Collection[str] = ()  # that describe its receiver
-    is_followed: bool = False  # it calls code of the app, whose steps are listed too
-    is_opaque: bool = False  # it calls a library, or native code, of which nothing is known
-    is_recursive: bool = False
-
-    @property
-    def location(self) -> Location:
-        return self.place.location(self.line)
-
-    @property
-    def statement(self) -> tuple[object, int]:
-        return self.place.file, self.line
 
 
 class Reach:
@@ -105,8 +63,13 @@ class Reach:
         self._waiting = deque((extent, Route()) for extent in extents)
         self._files = {extent.place.file for extent in extents}
         self._source_kib = 0.0
-        while self._waiting:
-            self._walk(*self._waiting.popleft())
+        # What may be called back comes last, so that it takes no budget from what surely runs.
+        self._calls: deque[tuple[Call, Step]] = deque()
+        while self._waiting or self._calls:
+            if self._waiting:
+                self._walk(*self._waiting.popleft())
+            else:
+                self._call_back(*self._calls.popleft())
 
     @property
     def names(self) -> Names:
@@ -175,6 +138,8 @@ class Reach:
                 cost = costly_calls(name)[0] if block.kind == "lock" else None
                 self.steps.append(Step(place, block.line, name, here, here.loops, block, cost))
         for call in declaration.implied:
+            if call.name in _SELDOM_SLOW and not self._is_thorough:
+                continue
             here = route_to(call.start, call.blocks)
             if here and extent.covers(call.end) and not self._passes_over(call, place, here):
                 self._enter_methods(call.receiver, call.name, place, call.line, here)
@@ -207,8 +172,6 @@ class Reach:
 
     def _call(self, call: Call, place: Place, route: Route) -> None:
         effort: Effort = "overrides" if self._is_thorough else "implementations"
-        if self._is_thorough:
-            self._enter_each(list(texts_of(self._names, call, place)), place, call.line, route)
         if call.name in self._bounds.leads.paths:
             callees = self._bounds.leads.among(self._names, call, place, _MAX_ALTERNATIVES)
         else:
@@ -218,6 +181,8 @@ class Reach:
             return
         step = Step(place, call.line, call.name, route, route.loops)
         self.steps.append(step)
+        if place.file.family == JVM:
+            self._calls.append((call, step))
         if not callees.places or not callees.is_certain:
             self._outside(step, call, callees)
         if not callees.is_certain:
@@ -260,7 +225,9 @@ class Reach:
             self.gaps.append(f"The call of {call.name} at {step.location} could not be followed.")
         self._enter_each(kotlin_accessors(names, call, place), place, call.line, step.route)
         if not callees.places:
-            self._back_inside(step.route, call, place, receiver, words)
+            for extent, why in run_by(names, call, place, words):
+                self._enter(extent.place, place, call.line, step.route.doubted(why), extent)
+            self._inject(provided_by(names, call, place, words), place, call.line, step.route)
         if call.name == "use":
             self._enter_methods(call.receiver, "close", place, call.line, step.route)
         for argument in call.arguments if call.name.startswith("sort") else ():
@@ -288,29 +255,16 @@ class Reach:
             if repeats and (calls or bodies):
                 self.steps.append(Step(place, call.line, "loop", step.route, step.loops))
 
-    def _back_inside(
-        self, route: Route, call: Call, place: Place, receiver: Type, words: set[str]
-    ) -> None:
-        """The app's code that the callee may run, other than lambdas that it is known to."""
-        names = self._names
-        for extent, why in run_by(names, call, place, words):
-            self._enter(extent.place, place, call.line, route.doubted(why), extent)
-        self._inject(provided_by(names, call, place, words), place, call.line, route)
-        if self._is_spent():
+    def _call_back(self, call: Call, step: Step) -> None:
+        """Enters what the callee may run of the app, other than lambdas that it is known to."""
+        if step.is_followed or self._is_spent():
             return
-        bodies = list(called_back(names, call, place, receiver, words))
-        for view in views_of(names, call):
-            bodies += [
-                *initializers(names, [view]),
-                *names.classes.members(view, "onFinishInflate"),
-            ]
-        self._count({each.file for each in bodies})
-        doubt = (
-            f"It runs only if {call.name} at {place.location(call.line)} calls it back."
-            if bodies
-            else None
-        )
-        self._enter_each(list(dict.fromkeys(bodies)), place, call.line, route.doubted(doubt))
+        names, place, words = self._names, step.place, set(step.words)
+        found = called_back(names, call, place, words, is_thorough=self._is_thorough)
+        if bodies := list(dict.fromkeys(found)):
+            self._count({each.file for each in bodies})
+            route = step.route.doubted(f"It runs only if {call.name} at {step.location} calls it.")
+            self._enter_each(bodies, place, call.line, route)
 
     def _inject(self, classes: list[Place], place: Place, line: int, route: Route) -> None:
         if not classes:
@@ -329,6 +283,15 @@ class Reach:
         if not all(each.declaration.has_body for each in methods):
             self.gaps.append(f"The use of {name} at {place.location(line)} was not followed.")
         self._enter_each(methods, place, line, route)
+        if name == "iterator":
+            results = [(result, each) for each in methods for result in each.declaration.returns]
+            steps = [
+                m
+                for r, p in results
+                for n in ("hasNext", "next")
+                for m in self._names.methods(r, n, p)
+            ]
+            self._enter_each(steps, place, line, replace(route, loops=route.loops + 1))
 
     def _read(self, read: Name, place: Place, route: Route) -> None:
         names = self._names

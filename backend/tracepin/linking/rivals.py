@@ -8,7 +8,8 @@ from tracepin.linking.classes import PLATFORM
 from tracepin.linking.lookup import SELF
 from tracepin.linking.names import Names, is_free
 from tracepin.linking.program import JVM, Place
-from tracepin.linking.reach import Reach, Step
+from tracepin.linking.reach import Reach
+from tracepin.linking.step import Step
 from tracepin.linking.tables import CostlyCall, is_listed
 from tracepin.syntax.outline import Call, Declaration, Expression, Name, spelled
 

@@ -91,7 +91,7 @@ class Sections:
 
     def left_open_by(self, call: Call, place: Place) -> list[Opening]:
         """Those that go on after the call, or that it runs a lambda in without any wrapper."""
-        if not tracing_calls(call.name) and not self._may_wrap(call, place):
+        if not _rows(call, place) and not self._may_wrap(call, place):
             return []
         found = self.opened_by(call, place)
         return [each for each in found if each.closed_at is None and not each.row.is_async]
@@ -100,7 +100,7 @@ class Sections:
         """Its calls that may lead to a tracing call, whatever it is given."""
 
         def leads(call: Call) -> bool:
-            if tracing_calls(call.name):
+            if _rows(call, function):
                 return True
             is_handed = any(_uses_own_text(each, function.declaration) for each in call.arguments)
             if not (is_handed or self._may_wrap(call, function)):
@@ -204,7 +204,7 @@ class Sections:
 
     def _row(self, call: Call, place: Place) -> TracingCall | None:
         """A function of the app is judged by what it does, whatever its name."""
-        if not (rows := tracing_calls(call.name)):
+        if not (rows := _rows(call, place)):
             return None
         callees = self._names.callees(call, place)
         row = row_for(rows, callees.receiver.words)
@@ -243,3 +243,9 @@ def _uses_own_text(expression: Expression, function: Declaration) -> bool:
     variables = (*function.parameters, *function.variables)
     own = {each.name for each in variables if not each.type or _TEXT_TYPE.search(each.type)}
     return any(isinstance(each, Name) and each.name in own for each in parts_of(expression))
+
+
+def _rows(call: Call, place: Place) -> list[TracingCall]:
+    """Kotlin can import a function under another name."""
+    imported = place.file.outline.imports.get(call.name, "") if call.receiver is None else ""
+    return tracing_calls(call.name) or tracing_calls(imported.rpartition(".")[2])

@@ -43,8 +43,11 @@ class CostlyCall(_Row):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Hook(_Row):
-    runs: str
+    runs: str = ""
+    base: str | None = None
     given: bool = False
+    chained: bool = False
+    unless: str | None = None
     heard_by: Sequence[str] = ()
     anywhere: bool = False
 

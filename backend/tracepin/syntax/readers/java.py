@@ -104,6 +104,9 @@ class Java(Reader):
             variable = self.variable(name, type_, field(node, "value"), modifiers)
             self.current.variables.append(variable)
 
+    def on_binary_expression(self, node: Node) -> Expression:
+        return self.imply_texts(node, super().on_binary_expression(node))
+
     def on_enhanced_for_statement(self, node: Node) -> None:
         subject = self.read(value := field(node, "value"))
         self.imply(value or node, "iterator", subject)

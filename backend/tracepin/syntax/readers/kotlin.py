@@ -25,6 +25,8 @@ _SHORT_TEMPLATE = re.compile(r"(?<!\\)\$([^\W\d]\w*)")
 # Methods whose lambda has no `it`, so that an `it` inside is that of a lambda further out.
 _WITHOUT_IT = {"apply", "run", "runCatching", "withLock", "post", "launch", "trace", "traceSection"}
 _COMPOUND = {"+=": ("plusAssign", "plus"), "-=": ("minusAssign", "minus")}
+_OPERATORS = {"+": "plus", "-": "minus", "*": "times", "/": "div", "==": "equals", "!=": "equals"}
+_OPERATORS |= dict.fromkeys(("<", ">", "<=", ">="), "compareTo")
 _WORDS: dict[str, Expression] = {"true": True, "false": False, "null": None}
 
 
@@ -39,6 +41,7 @@ class Kotlin(Reader):
         "spread_expression property_delegate",
         "if_statement": "if_expression",
         "binary_expression": "range_expression",
+        "in_expression": "range_test",
         "while_statement": "do_while_statement",
         "catch_clause": "catch_block finally_block",
         "return_statement": "return_expression",
@@ -264,6 +267,15 @@ class Kotlin(Reader):
         for name in _COMPOUND.get(operator, ()):
             self.imply(node, name, values[0])
 
+    def on_binary_expression(self, node: Node) -> Expression:
+        value = super().on_binary_expression(node)
+        if isinstance(value, Operation) and value.operator in _OPERATORS:
+            self.imply(node, _OPERATORS[value.operator], value.operands[0])
+        return self.imply_texts(node, value)
+
+    def on_in_expression(self, node: Node) -> None:
+        self.imply(node, "contains", self.read_all(parts(node))[-1])
+
     def on_as_expression(self, node: Node) -> Expression:
         return self._cast(self.read(field(node, "left")), field(node, "right"))
 
@@ -288,7 +300,7 @@ class Kotlin(Reader):
         return Name(node.type.partition("_")[0], label and Name(text(label)))
 
     def on_string_literal(self, node: Node) -> Expression:
-        return self.template(node, "interpolation")
+        return self.imply_texts(node, self.template(node, "interpolation"))
 
     def words(self, literal: str) -> list[Expression]:
         pieces = _SHORT_TEMPLATE.split(literal)

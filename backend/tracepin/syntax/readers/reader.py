@@ -184,6 +184,24 @@ class Reader:
             call = Call(name, receiver, [], line(node), line(node), *offsets, self.blocks)
             self.current.implied.append(call)
 
+    def imply_texts(self, node: Node, joined: Expression) -> Expression:
+        """The JVM asks each object in a concatenation for its text."""
+        operands = (
+            joined.operands if isinstance(joined, Operation) and joined.operator == "+" else []
+        )
+        if any(isinstance(each, str) for each in operands):
+            holes = [e for each in operands for e in getattr(each, "operands", [each])]
+            # A chain comes here once for each of its signs.
+            asked = {
+                call.receiver
+                for call in self.current.implied[-2 * len(holes) :]
+                if call.name == "toString"
+            }
+            for each in holes:
+                if each not in asked:
+                    self.imply(node, "toString", each)
+        return joined
+
     def positional(self, arguments: Node | None) -> Iterator[tuple[str, Expression]]:
         return (("", self.read(each)) for each in parts(arguments))
 
