@@ -1,6 +1,7 @@
 """Runs the linker on small cases with known answers, and reports how often it is right.
 
     python benchmarks/linking/known.py [PART OF A CASE'S NAME]
+    python benchmarks/linking/known.py --held-out
 
 A case is a table in `cases/*.toml`. Its keys with a dot are source files, in which `// site` and
 `// cause` mark the right lines; the marks are removed before the linker sees them. `expect` is the
@@ -22,11 +23,17 @@ from tracepin.domain.source import Link
 from tracepin.linking.linker import Linker
 
 MARK = re.compile(r" // (site|cause)(?: (cause))?$", re.MULTILINE)
-CASES = {
-    f"{file.stem}: {name}": case
-    for file in sorted(Path(__file__).with_name("cases").glob("*.toml"))
-    for name, case in tomllib.loads(file.read_text("utf-8")).items()
-}
+
+
+def cases_in(pattern):
+    return {
+        f"{file.stem}: {name}": case
+        for file in sorted(Path(__file__).parent.glob(pattern))
+        for name, case in tomllib.loads(file.read_text("utf-8")).items()
+    }
+
+
+CASES = cases_in("cases/*.toml")
 
 
 @dataclass
@@ -82,8 +89,9 @@ def run(case, folder):
 
 
 def main(wanted=""):
+    cases, wanted = (cases_in("held_out.toml"), "") if wanted == "--held-out" else (CASES, wanted)
     outcomes = []
-    for name, case in CASES.items():
+    for name, case in cases.items():
         if wanted in name:
             with tempfile.TemporaryDirectory() as folder:
                 outcomes.append(outcome := run(case, Path(folder)))

@@ -32,15 +32,14 @@ def _by_table(
     names: Names, call: Call, place: Place, words: set[str], *, is_thorough: bool
 ) -> Iterator[Place]:
     for hook in hooks(call.name, words):
-        yield from _methods(names, _owners(names, call, place), hook.runs)
-        if hook.base and is_thorough:
-            yield from _methods(names, _extending(names, hook.base), call.name)
-        values = [(each, place) for each in call.arguments if hook.given]
         chain = _chain(names, call, place) if hook.chained else []
         if any(giver.name == hook.unless for giver, _ in chain):
             continue
-        for giver, home in chain:
-            values += [(each, home) for each in giver.arguments]
+        yield from _methods(names, _owners(names, call, place), hook.runs)
+        if hook.base and is_thorough:
+            yield from _methods(names, _extending(names, hook.base), call.name)
+        givers = [(call, place), *chain] if hook.given else chain
+        values = [(each, home) for giver, home in givers for each in giver.arguments]
         files = _files_near(names, place) + (_files_far(names, hook, place) if is_thorough else [])
         for value in [*values, *_listeners(names, hook, call, place, files)]:
             owners = names.type_of(*value).classes
@@ -122,14 +121,9 @@ def _takes_at_once(names: Names, call: Call, place: Place) -> bool:
     """An executor that has no thread; or a `LiveData` whose observer's owner may have started."""
     if call.name == "observe":
         return not any(is_listed(e.declaration.name, "before_start") for e in _around(place))
-    executor = (
-        call.receiver
-        if call.name in ("execute", "submit")
-        else next(reversed(call.arguments), None)
-    )
-    return call.name in ("execute", "submit", "addListener", "addCallback") and any(
-        _is_direct(origin) for origin, _ in _sources(names, executor, place)
-    )
+    executors = [call.receiver] if call.name in ("execute", "submit") else []
+    executors += call.arguments[-1:] if call.name in ("addListener", "addCallback") else []
+    return any(_is_direct(e) for each in executors for e, _ in _sources(names, each, place))
 
 
 def _is_direct(executor: Expression) -> bool:
@@ -195,12 +189,11 @@ def _overrides(names: Names, owners: list[Place]) -> Iterator[Place]:
     for owner in owners:
         if not any(is_listed(each, "hosts") for each in names.classes.type_names(owner)):
             methods = _methods(names, [owner], r"\w+")
-            own = {each.declaration.name for each in methods if not _is_override(each.declaration)}
-            for each in methods:
-                if not (
-                    each.declaration.name in own or is_listed(each.declaration.name, "run_later")
-                ):
-                    yield each
+            named = {each: each.declaration.name for each in methods}
+            own = {name for each, name in named.items() if not _is_override(each.declaration)}
+            yield from (
+                e for e, n in named.items() if n not in own and not is_listed(n, "run_later")
+            )
 
 
 def _is_override(method: Declaration) -> bool:

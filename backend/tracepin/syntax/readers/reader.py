@@ -186,19 +186,11 @@ class Reader:
 
     def imply_texts(self, node: Node, joined: Expression) -> Expression:
         """The JVM asks each object in a concatenation for its text."""
-        operands = (
-            joined.operands if isinstance(joined, Operation) and joined.operator == "+" else []
-        )
-        if any(isinstance(each, str) for each in operands):
-            holes = [e for each in operands for e in getattr(each, "operands", [each])]
-            # A chain comes here once for each of its signs.
-            asked = {
-                call.receiver
-                for call in self.current.implied[-2 * len(holes) :]
-                if call.name == "toString"
-            }
-            for each in holes:
-                if each not in asked:
+        is_whole = not node.parent or node.parent.type != node.type
+        if is_whole and isinstance(joined, Operation) and joined.operator == "+":
+            is_text = any(isinstance(each, str) for each in joined.operands)
+            for operand in joined.operands if is_text else ():
+                for each in operand.operands if isinstance(operand, Operation) else [operand]:
                     self.imply(node, "toString", each)
         return joined
 
