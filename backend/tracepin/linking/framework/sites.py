@@ -7,11 +7,13 @@ from dataclasses import replace
 from tracepin.domain.anchor import Anchor
 from tracepin.domain.source import LineRange, Link
 from tracepin.linking.causes import Verdict, judge, link_of, reach, reach_each
+from tracepin.linking.durations import lasts
 from tracepin.linking.framework import callbacks
 from tracepin.linking.framework.phases import Phase, phases_of
 from tracepin.linking.layouts import layout_files, layout_of
 from tracepin.linking.lookup import THIS
 from tracepin.linking.names import Names
+from tracepin.linking.naming import named_steps
 from tracepin.linking.program import JVM, Place
 from tracepin.linking.reach import CUT_SHORT, Bounds
 from tracepin.linking.sections import Extent
@@ -108,11 +110,21 @@ class Callback(Site):
 def _fit(anchor: Anchor, verdict: Verdict) -> int:
     """From 2 on, the trace speaks for this callback."""
     cost = verdict.steps[0].cost if verdict.steps else None
-    if verdict.is_singled_out and not verdict.doubts:
+    is_sure = verdict.is_singled_out and not verdict.doubts
+    if _is_borne_out(anchor, verdict):
+        return 4 + is_sure
+    if is_sure:
         return 3
     if cost and not cost.weak and anchor.activity in cost.fits:
         return 2
     return int(bool(verdict.steps))
+
+
+def _is_borne_out(anchor: Anchor, verdict: Verdict) -> bool:
+    """The trace names its first statement, or shows a sleep of just that length."""
+    first = verdict.steps[:1]
+    is_timed = anchor.activity == "sleep" and any(lasts(anchor, step) for step in first)
+    return is_timed or bool(named_steps(anchor, first).steps)
 
 
 def _sites(names: Names, anchor: Anchor, phase: Phase, told: dict[str, str]) -> Iterator[Site]:
