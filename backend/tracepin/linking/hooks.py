@@ -35,13 +35,15 @@ def _by_table(
         chain = _chain(names, call, place) if hook.chained else []
         if any(giver.name == hook.unless for giver, _ in chain):
             continue
-        yield from _methods(names, _owners(names, call, place), hook.runs)
+        yield from _methods(names, names.members(call, place)[1].own, hook.runs)
         if hook.base and is_thorough:
             yield from _methods(names, _extending(names, hook.base), call.name)
         givers = [(call, place), *chain] if hook.given else chain
         values = [(each, home) for giver, home in givers for each in giver.arguments]
-        files = _files_near(names, place) + (_files_far(names, hook, place) if is_thorough else [])
-        for value in [*values, *_listeners(names, hook, call, place, files)]:
+        if hook.heard_by:
+            far = _files_far(names, hook, place) if is_thorough else []
+            values += _listeners(names, hook, call, place, _files_near(names, place) + far)
+        for value in values:
             owners = names.type_of(*value).classes
             yield from _methods(names, owners, hook.runs) if owners else names.bodies(*value)
 
@@ -50,7 +52,7 @@ def _by_rule(names: Names, call: Call, place: Place, words: set[str]) -> Iterato
     if is_listed(call.name, "inline") or any(is_listed(word, "harmless") for word in words):
         return
     if call.receiver is not None and spelled(call.receiver) not in SELF:
-        yield from _overrides(names, _owners(names, call, place))
+        yield from _overrides(names, names.members(call, place)[1].own)
         yield from _made_with(names, call, place)
     if not is_listed(call.name, "deferred"):
         for argument in call.arguments:
@@ -65,11 +67,6 @@ def _by_rule(names: Names, call: Call, place: Place, words: set[str]) -> Iterato
         yield from _methods(names, [each for t in types for each in t.held], "compareTo")
 
 
-def _owners(names: Names, call: Call, place: Place) -> list[Place]:
-    receiver = names.members(call, place)[1]
-    return [each for each in receiver.classes if each not in receiver.held]
-
-
 def _extending(names: Names, base: str) -> list[Place]:
     files = names.program.holding([f"extends {base}", f" {base}("], languages=JVM)
     return [each for file in files for each in file.places if base in each.declaration.supertypes]
@@ -77,10 +74,7 @@ def _extending(names: Names, base: str) -> list[Place]:
 
 def _objects(names: Names, value: Value) -> list[Place]:
     """The app's classes that it may be an object of. A class literal is no such object."""
-    if ".class" in spelled(value[0]):
-        return []
-    type_ = names.type_of(*value)
-    return [each for each in type_.classes if each not in type_.held]
+    return [] if ".class" in spelled(value[0]) else names.type_of(*value).own
 
 
 def _made_with(names: Names, call: Call, place: Place) -> Iterator[Place]:
@@ -149,8 +143,6 @@ def _files_near(names: Names, place: Place) -> list[File]:
 
 def _files_far(names: Names, hook: Hook, place: Place) -> list[File]:
     """Unless the row says `anywhere`, only those that know a class around the call."""
-    if not hook.heard_by:
-        return []
     program, paths = names.program, names.program.search(hook.heard_by, JVM)
     owners = [d.name for d in place.declaration.outward() if d.kind == "class" and d.name]
     return program.open(paths if hook.anywhere else program.sift(paths, owners))
@@ -189,11 +181,11 @@ def _overrides(names: Names, owners: list[Place]) -> Iterator[Place]:
     for owner in owners:
         if not any(is_listed(each, "hosts") for each in names.classes.type_names(owner)):
             methods = _methods(names, [owner], r"\w+")
-            named = {each: each.declaration.name for each in methods}
-            own = {name for each, name in named.items() if not _is_override(each.declaration)}
-            yield from (
-                e for e, n in named.items() if n not in own and not is_listed(n, "run_later")
-            )
+            own = {each.declaration.name for each in methods if not _is_override(each.declaration)}
+            for each in methods:
+                name = each.declaration.name
+                if name not in own and not is_listed(name, "run_later"):
+                    yield each
 
 
 def _is_override(method: Declaration) -> bool:

@@ -37,7 +37,11 @@ def initializers(names: Names, classes: list[Place]) -> list[Place]:
 
 def graph_makers(names: Names, classes: list[Place]) -> list[Place] | None:
     """Of the classes, their implementations and all that those are given. None for a crowd."""
-    graph = list(dict.fromkeys(Place(each.file, each.declaration) for each in classes))
+    roots = tuple(dict.fromkeys(Place(each.file, each.declaration) for each in classes))
+    return names.program.remember(("graph", roots), lambda: _graph_makers(names, list(roots)))
+
+
+def _graph_makers(names: Names, graph: list[Place]) -> list[Place] | None:
     for owner in graph:
         graph += [each for each in dict.fromkeys(_needs(names, owner)) if each not in graph]
         if len(graph) > _MAX_CLASSES:

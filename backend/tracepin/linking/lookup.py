@@ -223,13 +223,15 @@ class Lookup:
         members = [m for holder, name in holders for m in self.classes.members(holder, name)]
         members = [m for m in dict.fromkeys(members) if is_namespace or m.declaration.receiver_type]
         members = fitting(members, call)
-        if not members[1:] or not receiver.classes:
-            named = [
-                m for m in members if bare(m.declaration.receiver_type or "") in receiver.words
-            ]
-            return (
-                named if named and not receiver.is_guess and len(receiver.words) == 1 else members
-            )
+        if not members[1:]:
+            return members
+        if not receiver.classes:
+            if receiver.is_guess or len(receiver.words) != 1:
+                return members
+            (word,) = receiver.words
+            return [
+                m for m in members if bare(m.declaration.receiver_type or "") == word
+            ] or members
         own = [each for each in members if self._may_extend(each, receiver)]
         # What was taken out of a collection may have been mapped to another type on the way.
         others = [each for each in members if each not in own]

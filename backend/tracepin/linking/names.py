@@ -122,11 +122,9 @@ class Names(Lookup):
 
     def methods(self, receiver: Expression, name: str, place: Place) -> list[Place]:
         """What the receiver's own class has by that name, if that class is in the source."""
-        type_ = self.type_of(receiver, place)
         found = [
             next(filter(None, (self.classes.members(c, name) for c in self._lineage(owner))), [])
-            for owner in type_.classes
-            if owner not in type_.held
+            for owner in self.type_of(receiver, place).own
         ]
         return [each for members in found for each in members if each.declaration.kind != "class"]
 

@@ -284,14 +284,10 @@ class Reach:
             self.gaps.append(f"The use of {name} at {place.location(line)} was not followed.")
         self._enter_each(methods, place, line, route)
         if name == "iterator":
-            results = [(result, each) for each in methods for result in each.declaration.returns]
-            steps = [
-                m
-                for r, p in results
-                for n in ("hasNext", "next")
-                for m in self._names.methods(r, n, p)
-            ]
-            self._enter_each(steps, place, line, replace(route, loops=route.loops + 1))
+            often = replace(route, loops=route.loops + 1)
+            for method in methods:
+                for result, step in product(method.declaration.returns, ("hasNext", "next")):
+                    self._enter_each(self._names.methods(result, step, method), place, line, often)
 
     def _read(self, read: Name, place: Place, route: Route) -> None:
         names = self._names

@@ -27,6 +27,11 @@ class Type:
     def is_unknown(self) -> bool:
         return not self.classes and (self.is_guess or self.words <= {"Any", "Object"})
 
+    @property
+    def own(self) -> list[Place]:
+        """The classes that it may be itself, without those that it only holds."""
+        return [each for each in self.classes if each not in self.held]
+
     def part(self, name: str) -> "Type":
         """What a member that is not in the source gives."""
         words = {name} | (self.words if _FLUENT.fullmatch(name) else set())
