@@ -12,6 +12,7 @@ from itertools import islice, product, takewhile
 from tracepin.linking.classes import PLATFORM, Classes
 from tracepin.linking.program import JVM, Place, Program, Value
 from tracepin.linking.signatures import bound, fitting
+from tracepin.linking.tables import is_listed
 from tracepin.linking.types import Type, either, written
 from tracepin.syntax.outline import (
     Call,
@@ -376,8 +377,8 @@ class Lookup:
         # `Intent(this, Feed::class.java)` is no `Feed`.
         names = literals * call.name[:1].islower() + re.findall(r"[\w.]+", call.type_arguments)
         named = [each for name in names for each in self.classes.named(name, place)]
-        # A `Future<String>` is no text.
-        found.words.update(set(names) - {"String"}, result.words)
+        # A `Future<String>` can block, though a text cannot.
+        found.words.update((e for e in names if not is_listed(e, "in_memory")), result.words)
         if call.name in _GIVE_RESULT and call.arguments and not named:
             return either([self.type_of(*each) for each in _results(call.arguments[-1], place)])
         if _PASS_ON.fullmatch(call.name) and not named:
