@@ -30,6 +30,9 @@ Activity = Literal["cpu", "runnable", "sleep", "wait", "lock", "binder", "io", "
 #   fact        a skill's row that points at no code, such as a counter's growth
 AnchorType = Literal["slices", "interval", "stack", "heap_class", "fact"]
 
+# Whose code it is, judged by its name alone. `runtime` is the kernel, ART and the like.
+Origin = Literal["app", "library", "platform", "runtime"]
+
 
 class Frame(Model):
     """One stack frame, spelled as the trace spells it: perhaps mangled or obfuscated."""
@@ -39,8 +42,7 @@ class Frame(Model):
     build_id: str | None = None
     file: str | None = None
     line: int | None = None
-    # Whose code it is, judged by its name alone. `runtime` is the kernel, ART and the like.
-    origin: Literal["app", "library", "platform", "runtime"] = "app"
+    origin: Origin = "app"
     # Other functions that it may equally be: R8 gives many one name, and only a line tells which.
     alternatives: list[str] = Field(default_factory=list, exclude_if=lambda names: not names)
 
