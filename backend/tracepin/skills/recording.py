@@ -24,6 +24,8 @@ class Focus:
 
     upid: int | None = None
     process: str | None = None
+    # The user named a pid, so the process's namesakes are left out.
+    is_one_process: bool = False
     start_ts: int = 0
     end_ts: int = 2**62
     section: str | None = None
