@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field
 
+from tracepin.domain.breakdown import Node
 from tracepin.domain.claim import Claim
 from tracepin.domain.comparison import Comparison
 from tracepin.domain.evidence import Evidence
@@ -26,6 +27,15 @@ class Process(Model):
     runners_up: list[str] = Field(default_factory=list)
     # The app that the recording was made for, when the source led to another.
     instead_of: str | None = Field(None, exclude_if=is_none)
+    # Where the app restarted: the pids of its other lives, which were read too.
+    other_pids: list[int] = Field(default_factory=list, exclude_if=lambda pids: not pids)
+
+
+class Candidate(Model):
+    """A process that a run could be about."""
+
+    name: str
+    pid: int | None = None
 
 
 class TraceInfo(Model):
@@ -37,6 +47,8 @@ class TraceInfo(Model):
     duration_ms: float = 0
     device: str | None = None
     process: Process | None = None
+    # The processes that did any work, likeliest first.
+    processes: list[Candidate] = Field(default_factory=list)
     # Each kind of data that it holds, with a count: `684 samples with a stack`.
     recorded: list[str] = Field(default_factory=list)
     # Sentences: what is missing, how that limits the result, and how to record it.
@@ -51,6 +63,10 @@ class Selection(Model):
     end_ts: Nanos | None = None
     # A section's name: only the time inside it.
     section: str | None = None
+    # Only this thread's time, whether or not it is the main thread.
+    tid: int | None = Field(None, exclude_if=is_none)
+    # The slice that was selected, if it was one. With no `tid`, it is an async slice.
+    name: str | None = Field(None, exclude_if=is_none)
 
 
 class Startup(Model):
@@ -76,6 +92,22 @@ class JankyFrame(Model):
     delay_ms: float | None = None
     ui_ms: float | None = None
     render_ms: float | None = None
+
+
+ConditionKind = Literal[
+    "emulator", "debuggable", "uncompiled", "profiler",
+    "little_cores", "low_clock", "heat", "memory_pressure", "busy_cpus",
+]  # fmt: skip
+
+
+class Condition(Model):
+    """Something about the device or the build, and not the code, that made the app slower."""
+
+    kind: ConditionKind
+    text: str
+    # It accounts for so much of what was felt that the summary gives it.
+    is_decisive: bool = False
+    evidence_id: str
 
 
 class Figure(Model):
@@ -104,6 +136,7 @@ class Usage(Model):
     output_tokens: int | None = Field(None, exclude_if=is_none)
     cached_tokens: int | None = Field(None, exclude_if=is_none)
     source_bytes_sent: int | None = Field(None, exclude_if=is_none)
+    document_bytes_sent: int | None = Field(None, exclude_if=is_none)
 
 
 # What stands for the model, and for its provider, when the analyst is an MCP host.
@@ -148,6 +181,9 @@ class Analysis(Model):
     startups: list[Startup] = Field(default_factory=list)
     figures: list[Figure] = Field(default_factory=list)
     worst_frames: list[JankyFrame] = Field(default_factory=list)
+    conditions: list[Condition] = Field(default_factory=list)
+    # Where the time went, under each wait that was felt; the worst first.
+    breakdown: list[Node] = Field(default_factory=list)
     claims: list[Claim] = Field(default_factory=list)
     evidence: list[Evidence] = Field(default_factory=list)
     source_references: list[CodeRef] = Field(default_factory=list)
