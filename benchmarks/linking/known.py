@@ -16,6 +16,7 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
+from tracepin.analysis import verifier
 from tracepin.codebases.scope import folder_scope
 from tracepin.domain.anchor import Anchor
 from tracepin.domain.limits import Limits
@@ -63,10 +64,7 @@ def anchor_of(name="Load feed", activity="sleep", ms=500, **more):
 
 def status_of(link):
     """What the verifier makes of a link, when the trace's side holds and text was delivered."""
-    if len(link.sites) != 1:
-        return "ambiguous" if link.sites else "none"
-    is_sure = link.site_is_named and link.cause_is_singled_out and not link.doubts
-    return "corroborated" if is_sure else "compatible"
+    return verifier.status_of(link) if link.sites else "none"
 
 
 def run(case, folder):

@@ -10,7 +10,7 @@ from tracepin.domain.analysis import Analysis, Figure
 from tracepin.domain.claim import Claim
 from tracepin.domain.errors import BadInput
 from tracepin.domain.evidence import Evidence
-from tracepin.domain.source import Binding, Link, Location, MechanismStatus
+from tracepin.domain.source import Binding, Doubt, Link, Location, MechanismStatus
 
 
 def verify_trace(
@@ -32,7 +32,8 @@ def bind(claim: Claim, link: Link, access: SourceAccess) -> Binding:
     if claim.trace_status != "verified":
         return unverified(claim, f"The trace side failed. {claim.trace_reason}")
     if not link.sites:
-        binding.reason = " ".join([binding.reason, *link.doubts])
+        _explain(binding, binding.reason, link)
+        binding.no_source = link.no_source or "names_no_code"
         return binding
 
     def issue(locations: list[Location]) -> list[str]:
@@ -49,8 +50,29 @@ def bind(claim: Claim, link: Link, access: SourceAccess) -> Binding:
         binding.related_reference_ids,
     ) = roles
     binding.source_reference_ids = list(dict.fromkeys(each for role in roles for each in role))
-    binding.mechanism_status, binding.reason = _status(link, binding, access)
+    binding.cause_basis = link.cause_basis if link.causes else None
+    if problem := reference_problem(binding.source_reference_ids, access):
+        binding.refuse(problem)
+        return binding
+    binding.mechanism_status, grounds = status_of(link), link.reason
+    if binding.mechanism_status == "corroborated":
+        if all(map(access.delivers_text, [*link.sites, *link.calls, *link.causes])):
+            binding.proof = link.proof
+        else:
+            binding.mechanism_status = "compatible"
+            grounds += " The text was not delivered, so it stays compatible."
+    _explain(binding, grounds, link)
     return binding
+
+
+def status_of(link: Link) -> MechanismStatus:
+    """What a link earns if the trace side is verified and its text was delivered."""
+    if not link.sites:
+        return "unverified"
+    if len(link.sites) > 1:
+        return "ambiguous"
+    is_proven = link.site_is_named and link.proof and len(link.causes) == 1 and not link.doubts
+    return "corroborated" if is_proven else "compatible"
 
 
 def verify_prose(claim: Claim, result: Analysis) -> None:
@@ -58,8 +80,7 @@ def verify_prose(claim: Claim, result: Analysis) -> None:
     strays = prose.stray_places(claim.text, prose.places_behind(result, [claim]))
     binding = result.binding_of(claim)
     if strays and binding and binding.mechanism_status != "unverified":
-        binding.mechanism_status = "unverified"
-        binding.reason = (
+        binding.refuse(
             f"Its text names {claim.text[slice(*strays[0])]}, which is not on the checked path."
         )
     claim.text = prose.marked(claim.text, strays)
@@ -86,19 +107,10 @@ def reference_problem(reference_ids: Sequence[str], access: SourceAccess) -> str
     return next(filter(None, map(access.problem_with, reference_ids)), None)
 
 
-def _status(link: Link, binding: Binding, access: SourceAccess) -> tuple[MechanismStatus, str]:
-    """The first that holds wins."""
-    if problem := reference_problem(binding.source_reference_ids, access):
-        return "unverified", problem
-    reason = " ".join(dict.fromkeys([link.reason, *link.doubts])).strip()
-    if len(link.sites) > 1:
-        return "ambiguous", reason
-    is_singled_out = link.cause_is_singled_out and len(link.causes) == 1
-    if link.doubts or not (link.site_is_named and is_singled_out):
-        return "compatible", reason
-    if not all(map(access.delivers_text, [*link.sites, *link.calls, *link.causes])):
-        return "compatible", f"{reason} The text was not delivered, so it stays compatible."
-    return "corroborated", reason
+def _explain(binding: Binding, grounds: str, link: Link) -> None:
+    doubts = (Doubt(kind="other_app", text=d) if isinstance(d, str) else d for d in link.doubts)
+    binding.grounds, binding.doubts = grounds, list({d.text: d for d in doubts}.values())
+    binding.reason = binding.reason_without()
 
 
 def _trace_problem(

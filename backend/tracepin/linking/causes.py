@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from tracepin.domain.anchor import Anchor
-from tracepin.domain.source import Link
 from tracepin.linking.costs import dispatches
 from tracepin.linking.counts import count_doubts
 from tracepin.linking.durations import duration_doubts, lasts
+from tracepin.linking.found import Link
 from tracepin.linking.guards import closed_guards
 from tracepin.linking.leads import leads_to
 from tracepin.linking.names import Names

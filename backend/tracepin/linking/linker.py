@@ -18,10 +18,12 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from tracepin.codebases.scope import Scope
+from tracepin.domain import source
 from tracepin.domain.anchor import Anchor, Child, Frame
-from tracepin.domain.source import Link, Location
+from tracepin.domain.source import Location
 from tracepin.linking.apps import Apps
 from tracepin.linking.causes import explain
+from tracepin.linking.found import Link
 from tracepin.linking.framework.phases import advice_for, is_phase
 from tracepin.linking.framework.sites import framework_sites, weigh
 from tracepin.linking.labels import label_sites
@@ -74,7 +76,7 @@ class Linker:
         """A sentence, if the source declares app ids and none fits the process."""
         return self._apps.mismatch(process_name)
 
-    def link_all(self, anchors: Sequence[Anchor]) -> list[Link]:
+    def link_all(self, anchors: Sequence[Anchor]) -> list[source.Link]:
         def link(anchor: Anchor) -> Link:
             # The sites are usually settled some passes before the cause is.
             key = "sites", anchor.model_dump_json()
@@ -83,7 +85,7 @@ class Linker:
 
         return self._settled(anchors, link)
 
-    def locate(self, name: str) -> Link:
+    def locate(self, name: str) -> source.Link:
         """The sites of one label or frame. With no trace, there is no cause to tell."""
 
         def link(anchor: Anchor) -> Link:
@@ -101,7 +103,7 @@ class Linker:
         as_frame = as_label if as_label.sites else self.locate_frame(name)
         return as_frame if as_frame.sites else as_label
 
-    def locate_frame(self, frame: Frame | str) -> Link:
+    def locate_frame(self, frame: Frame | str) -> source.Link:
         """A function as any trace spells it; a native one is best given with its module."""
 
         def link(anchor: Anchor) -> Link:
@@ -109,7 +111,7 @@ class Linker:
 
         return self._settled([frames.frame_anchor(frame)], link)[0]
 
-    def check_path(self, anchor: Anchor, locations: Sequence[Location]) -> Link:
+    def check_path(self, anchor: Anchor, locations: Sequence[Location]) -> source.Link:
         """Judges cited code as the way from the anchor to its cause. The order does not matter."""
 
         def link(anchor: Anchor) -> Link:
@@ -128,7 +130,9 @@ class Linker:
     def _apps(self) -> Apps:
         return Apps(self._program)
 
-    def _settled(self, anchors: Sequence[Anchor], work: Callable[[Anchor], Link]) -> list[Link]:
+    def _settled(
+        self, anchors: Sequence[Anchor], work: Callable[[Anchor], Link]
+    ) -> list[source.Link]:
         def whole(anchor: Anchor) -> Link:
             return frames.with_other_sides(self._names, anchor, work(anchor))
 
@@ -139,7 +143,7 @@ class Linker:
                 doubts.insert(0, mismatch)
             elif link.sites and self._apps.is_foreign(link.sites[0], anchor.process):
                 doubts.insert(0, f"The site lies in another app than {anchor.process}.")
-            links.append(link.model_copy(update={"doubts": doubts}))
+            links.append(link.model_copy(update={"doubts": doubts}).typed(anchor, mismatch))
         return links
 
     def _find(self, anchor: Anchor) -> tuple[Anchor, list[Site] | Link]:

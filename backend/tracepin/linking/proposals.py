@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tracepin.domain.anchor import Anchor
-from tracepin.domain.source import Link, Location
+from tracepin.domain.source import Location
 from tracepin.linking.causes import Verdict, judge, link_of, reach
+from tracepin.linking.found import Link
 from tracepin.linking.names import Names
 from tracepin.linking.reach import Bounds, holds
 from tracepin.linking.site import Site

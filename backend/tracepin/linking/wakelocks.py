@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tracepin.domain.source import Link
+from tracepin.linking.found import Link
 from tracepin.linking.names import Names
 from tracepin.linking.program import Place
 from tracepin.linking.site import Site

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tracepin.domain.anchor import Anchor
-from tracepin.domain.source import LineRange, Link
+from tracepin.domain.source import LineRange
 from tracepin.linking.causes import Verdict, judge, link_of, reach, reach_each
 from tracepin.linking.durations import lasts
+from tracepin.linking.found import Link
 from tracepin.linking.framework import callbacks
 from tracepin.linking.framework.phases import Phase, phases_of
 from tracepin.linking.layouts import layout_files, layout_of

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from tracepin.domain.anchor import Anchor, Frame, Stack
-from tracepin.domain.source import Link
+from tracepin.linking.found import Link
 from tracepin.linking.names import Names
 from tracepin.linking.stacks.frames import ANOTHER_REVISION, Spot, is_kernel, spots
 from tracepin.linking.stacks.revisions import caller_doubts, statement_doubts

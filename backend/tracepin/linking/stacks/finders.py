@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tracepin.domain.anchor import Anchor, Frame, Stack
-from tracepin.domain.source import Link, Location
+from tracepin.domain.source import Location
 from tracepin.linking.causes import explain
+from tracepin.linking.found import Link
 from tracepin.linking.names import Names
 from tracepin.linking.program import JVM
 from tracepin.linking.site import Site

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 
 from tracepin.domain.anchor import Anchor
-from tracepin.domain.source import Link, Location
+from tracepin.domain.source import Location
+from tracepin.linking.found import Link
 from tracepin.linking.names import Names
 from tracepin.linking.program import JVM, File, Place
 from tracepin.linking.reach import holds

@@ -3,8 +3,9 @@
 from collections import Counter
 
 from tracepin.domain.anchor import Anchor, Frame, LockWait
-from tracepin.domain.source import Link, Location
+from tracepin.domain.source import Location
 from tracepin.linking.causes import explain
+from tracepin.linking.found import Link
 from tracepin.linking.names import Names
 from tracepin.linking.program import Place
 from tracepin.linking.sections import Extent
