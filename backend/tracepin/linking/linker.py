@@ -122,6 +122,19 @@ class Linker:
 
         return self._settled([anchor], link)[0]
 
+    def declarations(self, name: str) -> list[Location]:
+        """The functions and classes that are called so, each with all its lines."""
+        return [
+            place.location(each.start_line, each.end_line)
+            for file in self._program.holding([name.rpartition(".")[2]])
+            for place in file.places
+            if f".{file.outline.package}.{(each := place.declaration).symbol}".endswith(f".{name}")
+            and each.name
+        ]
+
+    def is_declared(self, name: str) -> bool:
+        return bool(self.declarations(name))
+
     @cached_property
     def _found_mappings(self) -> list[Mapping]:
         return found_mappings(self._program.scopes)

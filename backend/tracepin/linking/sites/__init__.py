@@ -1,0 +1,1 @@
+"""From a label or a framework slice to the code that writes it."""
