@@ -8,6 +8,7 @@ resume with Last-Event-ID. Exits 1 if a bar is missed.
 
 import argparse
 import os
+import secrets
 import subprocess
 import sys
 import tempfile
@@ -52,9 +53,10 @@ def health_ms(client):
     return elapsed_ms
 
 
-def measure(url, trace):
+def measure(url, key, trace):
     limits = httpx2.Limits(max_connections=None)
     client = httpx2.Client(base_url=url, timeout=600, limits=limits, trust_env=False)
+    client.headers["Authorization"] = f"Bearer {key}"
     probe = httpx2.Client(base_url=url, timeout=600, trust_env=False)
     with trace.open("rb") as file:
         body = {"traceId": client.post("/api/traces", files={"file": file}).json()["id"]}
@@ -99,10 +101,12 @@ def main():
     with tempfile.TemporaryDirectory() as home:
         # None of the user's settings: a model among them would be sent twenty analyses.
         variables = {k: v for k, v in os.environ.items() if not k.startswith("TRACEPIN_")}
-        variables["TRACEPIN_HOME"] = home
+        key = secrets.token_urlsafe()
+        variables |= {"TRACEPIN_HOME": home, "TRACEPIN_API_KEY": key}
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=variables) as server:
             try:
-                return 0 if measure(server.stdout.readline().strip(), trace) else 1
+                url = server.stdout.readline().partition("#")[0]
+                return 0 if measure(url, key, trace) else 1
             finally:
                 server.terminate()
 

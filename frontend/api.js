@@ -57,6 +57,18 @@ export async function* events(analysisId, signal) {
   }
 }
 
+/** Trades the code in the address that `serve` printed for the key. */
+export async function signIn() {
+  const place = new URLSearchParams(location.hash.slice(1));
+  const code = place.get("code");
+  if (!code) return;
+  place.delete("code");
+  history.replaceState(null, "", `#${place}`);
+  const headers = { Authorization: `Bearer ${code}` };
+  const reply = await fetch("/sign-in", { method: "POST", headers });
+  if (reply.ok) localStorage.setItem(KEY, (await reply.json()).key);
+}
+
 /** Gives the Response itself. */
 export async function send(path, options = {}) {
   for (;;) {
@@ -91,7 +103,7 @@ async function askForKey(wasRefused) {
       field(
         "API key",
         input,
-        "The TRACEPIN_API_KEY that it was started with. This browser keeps it.",
+        "`tracepin key` prints it. This browser keeps it.",
       ),
       h(".actions", h("button.primary", "Continue")),
     ),

@@ -90,6 +90,7 @@ function themeButton() {
 }
 
 try {
+  await api.signIn();
   const place = placeInAddress();
   const setup = await api.get("/setup");
   update({ ...place, setup });

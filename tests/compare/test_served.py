@@ -12,6 +12,7 @@ from scenes import Scene
 from tracepin.bundled import bundled
 from tracepin.server.api import create_api
 from tracepin.server.context import Launch
+from tracepin.server.keys import key_of
 
 SOURCE = bundled("codebases") / "demo-shop"
 
@@ -29,6 +30,7 @@ def sides(tmp_path):
 
 def test_the_api_compares_uploads_and_takes_no_path(app, sides):
     with TestClient(create_api(app, Launch()), base_url="http://127.0.0.1") as client:
+        client.headers["Authorization"] = f"Bearer {key_of(app)}"
 
         def upload(path):
             reply = client.post("/api/traces", files={"file": (path.name, path.read_bytes())})
@@ -61,7 +63,7 @@ def address():
 def test_the_panel_shows_the_verdict_and_the_line(sides, address):
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.goto(f"{address}#view=compare")
+        page.goto(f"{address}&view=compare")
         view = page.get_by_role("tabpanel", name="Compare")
         view.get_by_role("button", name="Compare", exact=True).click()
         expect(page.get_by_role("alert")).to_contain_text("at least one trace")

@@ -11,12 +11,14 @@ from playwright.sync_api import expect, sync_playwright
 from tracepin.app.context import App
 from tracepin.server.api import create_api
 from tracepin.server.context import Launch
+from tracepin.server.keys import key_of
 
 
 def test_the_routes(indexed, monkeypatch, tree, home):
     path = f"/api/codebases/{indexed()}"
     monkeypatch.setenv("TRACEPIN_MAX_INDEX_FILES", "3")
     with TestClient(create_api(App(), Launch()), base_url="http://127.0.0.1") as client:
+        client.headers["Authorization"] = f"Bearer {key_of(App())}"
         for verb, truncated in (("reject", False), ("accept", True)):
             pending = client.post(f"{path}/reindex", json={}).json()["pending"]
             wrong = client.post(f"{path}/index/{verb}", json={"generationId": "gen_0"})
@@ -49,7 +51,7 @@ def test_the_card(register, tree, address):
     register()
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.goto(f"{address}#view=codebases")
+        page.goto(f"{address}&view=codebases")
         index = page.get_by_role("group", name="Index")
         index.get_by_role("button", name="Build index").click()
         expect(index).to_contain_text("up to date", timeout=60_000)

@@ -14,6 +14,7 @@ from tracepin.app.context import App
 from tracepin.bundled import bundled
 from tracepin.server.api import create_api
 from tracepin.server.context import Launch
+from tracepin.server.keys import key_of
 
 DEMO = bundled("traces") / "demo-startup.pftrace"
 
@@ -22,7 +23,10 @@ class Client(httpx2.Client):
     """An HTTP client, with the steps that most tests begin with."""
 
     def __init__(self, url):
-        super().__init__(base_url=url, timeout=120, trust_env=False)
+        headers = {"Authorization": f"Bearer {key_of(App())}"}
+        super().__init__(
+            base_url=url.partition("#")[0], headers=headers, timeout=120, trust_env=False
+        )
 
     def ok(self, method, path, **body):
         reply = self.request(method, f"/api{path}", json=body or None)
@@ -139,6 +143,7 @@ def page(browser):
     from playwright.sync_api import expect
 
     context = browser.new_context(viewport={"width": 1400, "height": 900})
+    context.add_init_script(f"localStorage['tracepin.key'] ??= {key_of(App())!r}")
     context.set_default_timeout(120_000)
     expect.set_options(timeout=120_000)
     page, problems = context.new_page(), []

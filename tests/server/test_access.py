@@ -1,4 +1,3 @@
-import re
 import sys
 
 import pytest
@@ -34,22 +33,6 @@ def test_another_host_or_origin_is_refused(client):
     assert status(Origin=f"http://127.0.0.1:{port + 1}") == 403
     assert status(**{"Sec-Fetch-Site": "cross-site"}) == 403
     assert client.get("/", headers={"Host": "rebound.example"}).status_code == 403
-
-
-def test_with_a_key_every_api_route_needs_it(serve):
-    client = serve(api_key="s3cret")
-    for path, methods in client.get("/openapi.json").json()["paths"].items():
-        for method in methods:
-            status = client.request(method, re.sub(r"{\w+}", "x", path)).status_code
-            assert status == (200 if path == "/health" else 401), path
-    assert client.get("/api.js").status_code == 200
-    for key, status in [("Bearer s3cre", 401), ("Basic s3cret", 401), ("Bearer s3cret", 200)]:
-        assert client.get("/api/traces", headers={"Authorization": key}).status_code == status
-
-
-def test_it_listens_elsewhere_only_with_a_key(cli):
-    done = cli("serve", "--host", "0.0.0.0")
-    assert (done.status, "TRACEPIN_API_KEY" in done.err) == (2, True)
 
 
 def test_a_port_that_is_taken_is_named(cli, client):

@@ -1,4 +1,4 @@
-"""`tracepin serve`: the panel and the HTTP API."""
+"""`tracepin serve`, the panel and the HTTP API; and `tracepin key`, which opens them."""
 
 import os
 import socket
@@ -37,22 +37,33 @@ def serve(
     from tracepin.codebases.selection import open_access
     from tracepin.server.api import create_api
     from tracepin.server.context import Launch
+    from tracepin.server.keys import SignInCode
 
     app = open_app()
     open_access(app.codebases, run_id="", folders=sources)  # refuses a bad folder now
     trace_id = app.uploads.copy(trace).id if trace else None
-    api = create_api(app, Launch(host, sources, mapping, trace_id))
+    code = SignInCode()
+    api = create_api(app, Launch(host, sources, mapping, trace_id, code))
     listener = _listen(host, port)
     # asyncio sets this only on sockets of its own. Without it, each reply waits 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     shown_host = f"[{host}]" if ":" in host else host
-    echo(f"http://{shown_host}:{listener.getsockname()[1]}/")
-    say("Open that address in a browser. Ctrl-C stops the server.")
+    # After the `#`, so that a browser puts it in no request's line.
+    echo(f"http://{shown_host}:{listener.getsockname()[1]}/#code={code.text}")
+    say("Open that address within five minutes: it signs one browser in. Ctrl-C stops the server.")
     config = uvicorn.Config(
         api, log_level="warning", proxy_headers=False, ws="none", timeout_graceful_shutdown=2
     )
     with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
+
+
+@click.command()
+def key() -> None:
+    """Print the server's key, for `Authorization: Bearer KEY`."""
+    from tracepin.server.keys import key_of
+
+    echo(key_of(open_app()))
 
 
 def _listen(host: str, port: int | None) -> socket.socket:

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from http import HTTPStatus
 from typing import Any, Literal
 
-from fastapi import Depends, FastAPI, Request
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
@@ -19,7 +19,8 @@ from tracepin.domain.model import Model
 from tracepin.domain.terminal import printable
 from tracepin.server import routes
 from tracepin.server.context import Launch, serving
-from tracepin.server.guard import Guard, error_reply, is_loopback
+from tracepin.server.guard import Guard, Unauthorized, bearer_of, error_reply, is_loopback
+from tracepin.server.keys import key_of
 from tracepin.server.pages import mount_pages
 
 
@@ -37,9 +38,12 @@ class Health(Model):
     version: str = __version__
 
 
+class SignedIn(Model):
+    key: str
+
+
 def create_api(app: App, launch: Launch) -> FastAPI:
-    key = app.settings.api_key and app.settings.api_key.get_secret_value()
-    if not (key or is_loopback(launch.host)):
+    if not (app.settings.api_key or is_loopback(launch.host)):
         raise BadInput(
             f"On {launch.host}, others could read your traces and source. "
             "Set TRACEPIN_API_KEY to a long secret first, or leave out --host.",
@@ -47,6 +51,7 @@ def create_api(app: App, launch: Launch) -> FastAPI:
         )
 
     app.run_log.recover()  # here, where an unusable data folder still gets a plain message
+    key = key_of(app)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Any]]:
@@ -57,7 +62,7 @@ def create_api(app: App, launch: Launch) -> FastAPI:
     api = FastAPI(
         title="Tracepin", version=__version__, lifespan=lifespan, docs_url=None, redoc_url=None
     )
-    api.add_middleware(Guard, listening_on=launch.host, api_key=key or None)
+    api.add_middleware(Guard, listening_on=launch.host, api_key=key)
     for kind in (TracepinError, RequestValidationError, HTTPException, OSError, Exception):
         api.add_exception_handler(kind, _reply_to)
 
@@ -66,13 +71,24 @@ def create_api(app: App, launch: Launch) -> FastAPI:
         """Needs no key."""
         return Health()
 
+    @api.post("/sign-in", tags=["Server"])
+    async def sign_in(request: Request, reply: Response) -> SignedIn:
+        """For the panel: trades the code that `serve` printed, as the bearer token, for the key."""
+        if not (launch.code and launch.code.redeem(bearer_of(request))):
+            raise Unauthorized(
+                "The code in this address was used already, or is more than five minutes old.",
+                code="CODE_EXPIRED",
+            )
+        reply.headers["Cache-Control"] = "no-store"
+        return SignedIn(key=key)
+
     for group in routes.GROUPS:
         api.include_router(
             importlib.import_module(f"{routes.__name__}.{group}").router,
             prefix="/api",
             responses={"4XX": {"model": ErrorReply, "description": "Refused"}},
             # Only declares the key in the OpenAPI document. The guard checks it.
-            dependencies=[Depends(HTTPBearer(auto_error=False))] if key else [],
+            dependencies=[Depends(HTTPBearer(auto_error=False))],
         )
     mount_pages(api)
     return api

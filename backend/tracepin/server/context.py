@@ -15,6 +15,7 @@ from tracepin.app.queries import Queries
 from tracepin.app.queue import Queue
 from tracepin.domain.model import Model
 from tracepin.server.folders import Folders
+from tracepin.server.keys import SignInCode
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Launch:
     sources: tuple[Path, ...] = ()
     mapping: Path | None = None
     trace_id: str | None = None
+    code: SignInCode | None = None
 
 
 @dataclass

@@ -1,7 +1,6 @@
 """Who may ask what. A page on another site can reach loopback too, so that alone is no guard."""
 
 import ipaddress
-import secrets
 from urllib.parse import urlsplit
 
 from fastapi import Request
@@ -9,6 +8,7 @@ from fastapi.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from tracepin.domain.errors import BadInput, Forbidden, TracepinError
+from tracepin.server.keys import matches
 
 
 class Unauthorized(BadInput):
@@ -30,6 +30,11 @@ def is_at_this_desk(request: Request, listening_on: str) -> bool:
     return all(map(is_loopback, [listening_on, client, _host_of(request), _hostname(origin)]))
 
 
+def bearer_of(request: Request) -> str:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token if scheme.lower() == "bearer" else ""
+
+
 def error_reply(error: TracepinError) -> JSONResponse:
     headers = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}}
     return JSONResponse(error.as_json(), error.http_status, headers.get(error.http_status))
@@ -38,7 +43,7 @@ def error_reply(error: TracepinError) -> JSONResponse:
 class Guard:
     """Middleware, so that it stands before every route and before any body is read."""
 
-    def __init__(self, app: ASGIApp, listening_on: str, api_key: str | None) -> None:
+    def __init__(self, app: ASGIApp, listening_on: str, api_key: str) -> None:
         self._app = app
         self._listening_on = listening_on
         self._api_key = api_key
@@ -64,12 +69,10 @@ class Guard:
                 "A page from another origin may not use this API. Open the server's own page.",
                 code="CROSS_ORIGIN",
             )
-        scheme, _, key = headers.get("authorization", "").partition(" ")
-        if self._api_key and not (
-            scheme.lower() == "bearer"
-            and secrets.compare_digest(key.encode("latin-1"), self._api_key.encode())
-        ):
-            return Unauthorized("Send this server's TRACEPIN_API_KEY as `Authorization: Bearer`.")
+        if not matches(bearer_of(request), self._api_key):
+            return Unauthorized(
+                "Send this server's key as `Authorization: Bearer KEY`. `tracepin key` prints it."
+            )
         return None
 
 
