@@ -15,7 +15,7 @@ from tracepin.domain.errors import Cancelled
 from tracepin.domain.events import Emit, Event, ignore
 from tracepin.domain.evidence import Evidence
 from tracepin.domain.patch import Patch
-from tracepin.domain.source import Binding, Link
+from tracepin.domain.source import Binding, Doubt, Link
 from tracepin.linking.linker import Linker
 from tracepin.linking.stacks.retrace import retrace
 from tracepin.skills.recording import Recording
@@ -121,7 +121,7 @@ class Investigation:
         result = self.result
         for binding in result.source_claim_bindings:
             if problem := verifier.reference_problem(binding.source_reference_ids, self.access):
-                binding.mechanism_status, binding.reason = "unverified", problem
+                binding.refuse(problem)
                 self.fail_check("source_changed", problem)
         result.patches = [self._still_sound(patch) for patch in result.patches]
         self._gather()
@@ -181,7 +181,7 @@ class Investigation:
             link = self.linker.check_path(claim.anchors[0], references)
         link = link or Link(reason="The trace names no code for this.")
         if mismatch := self.source_mismatch:
-            link = link.model_copy(update={"doubts": list(dict.fromkeys([mismatch, *link.doubts]))})
+            link = link.doubted(Doubt(kind="other_app", text=mismatch))
         if link.fix and claim.author == "built_in":
             claim.suggestion = link.fix
         return verifier.bind(claim, link, self.access)

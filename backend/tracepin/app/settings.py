@@ -29,7 +29,12 @@ class Settings(Limits):
     max_uploads_mib: int = Field(8192, gt=0, description="Size of the server's copies of traces.")
     max_runs: int = Field(2, gt=0, description="Analyses, and SQL queries, that run at once.")
     max_waiting: int = Field(32, ge=0, description="Analyses, and SQL queries, that may wait.")
-    api_key: SecretStr | None = Field(None, description="The key that the HTTP API asks for.")
+    api_key: SecretStr | None = Field(
+        None, description="The key that the HTTP API asks for. Default: that of `tracepin key`."
+    )
+    folder_picker: bool = Field(
+        True, description="Whether the panel may open this machine's folder picker."
+    )
     codebase_roots: tuple[Path, ...] = Field(
         (), description="Folders under which one may be registered over HTTP, separated as in PATH."
     )
