@@ -43,6 +43,8 @@ class TraceInfo(Model):
     sha256: str
     engine: str = ""
     format: str = ""
+    # Of a file with several traces or dumps, the one that was chosen.
+    part: str | None = Field(None, exclude_if=is_none)
     start_ts: Nanos = 0
     duration_ms: float = 0
     device: str | None = None
@@ -225,7 +227,7 @@ class Analysis(Model):
                 claim.trace_reason = claim.trace_reason and _REFUSED
                 binding = result.binding_of(claim)
                 if binding and binding.mechanism_status == "unverified":
-                    binding.reason = _REFUSED
+                    binding.refuse(_REFUSED)
         return result
 
     def binding_of(self, claim: Claim) -> Binding | None:
