@@ -142,7 +142,13 @@ class Investigation:
         result.source_references = self.access.references
 
     def order(self, claim: Claim) -> tuple[bool, bool, float]:
-        return (claim.trace_reason is not None, not bears_on(claim, self.asked), -claim.harm)
+        """What the verifier refused comes last, whatever it is said to cost."""
+        binding = self.result.binding_of(claim) if claim.author == "model" else None
+        cites_wrongly = (
+            binding and binding.mechanism_status == "unverified" and not binding.no_source
+        )
+        is_refused = claim.trace_reason is not None or bool(cites_wrongly)
+        return (is_refused, not bears_on(claim, self.asked), -claim.harm)
 
     def _still_sound(self, patch: Patch) -> Patch:
         edited = patch.source_reference_ids if patch.diff else []

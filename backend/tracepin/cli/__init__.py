@@ -24,7 +24,7 @@ from tracepin.domain.errors import BadInput, Cancelled, Failed, TracepinError
 _MODULES = {
     "run": "run demo",
     "record": "record",
-    "serve": "serve",
+    "serve": "serve key",
     "compare": "compare",
     "batch": "batch",
     "ask": "ask",
