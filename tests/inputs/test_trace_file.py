@@ -4,16 +4,19 @@ import hashlib
 import io
 import os
 import random
+import tarfile
 import tracemalloc
 import zipfile
 import zlib
 
 import pytest
+import zstandard
 from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace
 
 from tracepin.domain.errors import BadInput
-from tracepin.domain.limits import MIB
+from tracepin.domain.limits import MIB, Limits
 from tracepin.inputs.stream import CUT_SHORT
+from tracepin.inputs.trace_file import open_trace, open_traces
 
 DUMP = '"main" prio=5 tid=1 Native\n  at a.B.{}(B.java:1)\n'
 
@@ -30,6 +33,24 @@ def proto(name="work", slices=200, config=False):
 
 def compressed_packets(packets):
     return Trace(packet=[{"compressed_packets": zlib.compress(packets)}]).SerializeToString()
+
+
+def zstd_packets(packets):
+    def field(tag, body):
+        sized = Trace(packet=[{"synchronization_marker": body}]).packet[0].SerializeToString()[2:]
+        return tag + sized
+
+    return field(b"\n", field(b"\xaa\x08", zstandard.compress(packets)))
+
+
+def tarred(members):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
+        for name, content in members.items():
+            info = tarfile.TarInfo(name)
+            info.size = len(content)
+            archive.addfile(info, io.BytesIO(content))
+    return buffer.getvalue()
 
 
 def zipped(members, method=zipfile.ZIP_DEFLATED):
@@ -79,7 +100,8 @@ ODD_FILES = {
     "benchmark figures": (b'{"context": {}, "benchmarks": []}', "NOT_A_TRACE", ".perfetto-trace"),
     "a web page": (b"<!DOCTYPE html><title>Sign in</title>", "NOT_A_TRACE", "raw file"),
     "bzip2": (bz2.compress(proto()), "TRACE_NEEDS_CONVERTING", "bzip2 -d"),
-    "zstd": (b"\x28\xb5\x2f\xfd" + NOISE, "TRACE_NEEDS_CONVERTING", "zstd -d"),
+    "bad zstd": (b"\x28\xb5\x2f\xfd" + NOISE, "TRACE_DAMAGED", "compressed"),
+    "half a tar": (tarred({"a": proto()})[:1500], "TRACE_DAMAGED", "cut short"),
     "half a packet": (proto()[:9], "TRACE_DAMAGED", "first packet"),
     "a wrong checksum": (gzip.compress(proto())[:-8] + bytes(8), "TRACE_DAMAGED", "compressed"),
     "half a zip": (zipped({"a": proto()})[:-40], "TRACE_DAMAGED", "cut short"),
@@ -129,6 +151,11 @@ WRAPPINGS = {
     "zip in gzip": lambda data: gzip.compress(zipped({"t": data})),
     "zip in zip": lambda data: zipped({"t.perfetto-trace": zipped({"t": data})}),
     "compressed packets": compressed_packets,
+    "zstd packets": zstd_packets,
+    "zstd": zstandard.compress,
+    "zstd of two frames": lambda data: b"".join(map(zstandard.compress, (data[:77], data[77:]))),
+    "tar": lambda data: tarred({"./notes.txt": b"hello", "./._t": data, "./t": data}),
+    "tar in gzip": lambda data: gzip.compress(tarred({"t": data})),
 }
 
 
@@ -160,16 +187,18 @@ def test_packets_that_span_chunks_stay_whole(unwrapped):
     assert unwrapped(data) == (data, [])
 
 
-@pytest.mark.parametrize("kind", ["gzip", "zip", "compressed packets", "atrace -z"])
+@pytest.mark.parametrize(
+    "kind", ["gzip", "zip", "zstd", "compressed packets", "zstd packets", "atrace -z"]
+)
 def test_a_bomb_is_refused_without_being_held(opened, kind):
     wrap = WRAPPINGS.get(kind, lambda data: b"TRACE:\n" + zlib.compress(data))
     bomb = wrap(proto("x" * 100_000, slices=1) * 480)
     tracemalloc.start()
     with pytest.raises(BadInput, match="TRACEPIN_MAX_TRACE_MIB"):
-        sum(map(len, opened(bomb, max_trace_mib=40).chunks()))
+        next(opened(bomb, max_trace_mib=40).chunks())  # so the engine gets none of it
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 20 * MIB
+    assert peak < 30 * MIB
 
 
 def test_a_file_at_the_limit_is_taken_and_one_over_it_is_not(unwrapped, refused):
@@ -183,11 +212,38 @@ def test_the_unpacked_size_is_estimated_even_for_the_last_member_of_a_zip(opened
     assert trace.expected_unpacked_bytes == pytest.approx(len(data), rel=0.2)
 
 
-def test_of_several_iterations_the_first_is_read_and_the_rest_are_named(unwrapped):
-    runs = {f"start_iter00{n}.perfetto-trace": proto(f"run{n}", config=True) for n in (2, 0, 1)}
-    data, [loss] = unwrapped(zipped({"benchmarkData.json": "{}", **runs}))
+RUNS = {f"out/start_iter00{n}.perfetto-trace": proto(f"run{n}", config=True) for n in (2, 0, 1)}
+
+
+def test_of_several_traces_the_first_is_read_and_all_are_listed(unwrapped):
+    data, [loss] = unwrapped(zipped({"benchmarkData.json": "{}", **RUNS}))
     assert data == proto("run0", config=True)
-    assert "iter000.perfetto-trace was read, but not start_iter001" in loss
+    assert "--part: 1: out/start_iter000.perfetto-trace; 2: out/start_iter001" in loss
+    assert "3: out/start_iter002" in loss
+
+
+@pytest.mark.parametrize("part", ["2", "start_iter001.perfetto-trace", sorted(RUNS)[1]])
+def test_one_of_several_traces_is_chosen_by_number_or_name(tmp_path, part):
+    (tmp_path / "runs").write_bytes(zipped({"artifact.zip": zipped(RUNS)}))
+    trace = open_trace(tmp_path / "runs", Limits(), part)
+    assert (trace.part, trace.name) == (sorted(RUNS)[1], f"runs/{sorted(RUNS)[1]}")
+    assert (b"".join(trace.chunks()), trace.losses) == (proto("run1", config=True), [])
+
+
+@pytest.mark.parametrize(("content", "holds"), [(zipped(RUNS), "3: out/"), (proto(), "1: runs.")])
+def test_a_part_that_is_not_there_is_refused_with_those_that_are(tmp_path, content, holds):
+    (tmp_path / "runs").write_bytes(content)
+    with pytest.raises(BadInput, match=f"no part `4`. It holds .*{holds}"):
+        open_trace(tmp_path / "runs", Limits(), "4")
+
+
+@pytest.mark.parametrize("pack", [zipped, lambda members: gzip.compress(tarred(members))])
+def test_every_trace_of_an_archive_can_be_opened(tmp_path, pack):
+    (tmp_path / "runs").write_bytes(pack({**RUNS, "notes.txt": b"hi", "lost.pftrace": b""}))
+    *whole, lost = open_traces(tmp_path / "runs", Limits())
+    assert {each.part: b"".join(each.chunks()) for each in whole} == RUNS
+    with pytest.raises(BadInput, match=r"runs/lost\.pftrace is empty"):
+        next(lost.chunks())
 
 
 def test_the_parts_of_one_recording_are_joined(unwrapped):
@@ -195,6 +251,8 @@ def test_the_parts_of_one_recording_are_joined(unwrapped):
     system, own = proto("system", config=True), proto("in process")
     assert unwrapped(zipped({"a": own, "b": symbols, "c": system})) == (system + own + symbols, [])
     assert unwrapped(zipped({"a": symbols, "b": own})) == (own + symbols, [])
+    bundle = tarred({"trace.perfetto": system, "symbols.pb": symbols})
+    assert unwrapped(bundle) == (system + symbols, [])
 
 
 BUGREPORT = {

@@ -25,12 +25,17 @@ def program_of(settings: Settings) -> Program:
 
 
 def start_engine(
-    settings: Settings, path: Path, *, use_cache: bool = True, emit: Emit = ignore
+    settings: Settings,
+    path: Path,
+    *,
+    part: str | None = None,
+    use_cache: bool = True,
+    emit: Emit = ignore,
 ) -> tuple[Engine, QueryCache]:
     """Returns at once. The trace loads in the background, unless it has been seen before."""
-    trace, program = open_trace(path, settings), program_of(settings)
+    trace, program = open_trace(path, settings, part), program_of(settings)
     engine = Engine(
-        trace, program, settings, lambda part: emit(progress("Loading the trace", part))
+        trace, program, settings, lambda done: emit(progress("Loading the trace", done))
     )
     # Hashing a large trace takes a while. No entry of its size means that it cannot be cached.
     folder, prefix = settings.home / "cache", f"{trace.size_bytes}-"
@@ -39,7 +44,8 @@ def start_engine(
     if not use_cache:
         return engine, QueryCache()
     limits = (settings.max_query_rows, settings.max_query_mib, settings.max_trace_mib)
-    file = folder / (prefix + digest(f"{trace.sha256} {program.identity} {limits} {__version__}"))
+    key = f"{trace.sha256} {trace.part} {program.identity} {limits} {__version__}"
+    file = folder / (prefix + digest(key))
     cache = QueryCache(file, settings.max_cache_mib * MIB)
     if cache.is_empty:
         engine.load_in_background()
@@ -51,12 +57,13 @@ def surveyed(
     settings: Settings,
     path: Path,
     *,
+    part: str | None = None,
     process: str | None = None,
     skill_folders: Sequence[Path] = (),
     emit: Emit = ignore,
 ) -> Iterator["Recording"]:
     """A trace with its app chosen, ready for skills and queries outside any analysis."""
-    engine, cache = start_engine(settings, path, emit=emit)
+    engine, cache = start_engine(settings, path, part=part, emit=emit)
     with engine:
         from tracepin.analysis.survey import survey
         from tracepin.skills.catalog import Catalog

@@ -44,13 +44,14 @@ def locate(
         if ref.snippet and ref.snippet_start_line:
             own = ref.snippet.split("\n")[ref.line_range.start - ref.snippet_start_line]
             lines.append(f"    {own.strip()}")
+    doubts = [each.text for each in link.doubts]
     answer = {
         "name": name,
         "sites": sites,
         "causes": causes,
         "siteIsNamed": link.site_is_named,
         "reason": link.reason,
-        "doubts": link.doubts,
+        "doubts": doubts,
         "sourceUseDecision": access.decision(),
     }
-    present(output_format, answer, "\n".join([*lines, link.reason, *link.doubts]))
+    present(output_format, answer, "\n".join([*lines, link.reason, *doubts]))

@@ -5,22 +5,30 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain
+from typing import Literal
 
 from tracepin.domain.errors import BadInput
 from tracepin.inputs import art, packets, perf_data, perf_report, systrace, thread_dump
-from tracepin.inputs.stream import CUT_SHORT, Chunks, Reader, Reading
+from tracepin.inputs.stream import CUT_SHORT, Chunks, Reader, Reading, inflate, unzstd
 
-GZIP_MAGIC = b"\x1f\x8b"
-ZIP_MAGIC = b"PK\x03\x04"
+# A file named like this is meant as a trace, so it is reported if it is none.
+TRACE_SUFFIXES = {".pftrace", ".perfetto-trace", ".perfetto", ".trace", ".ctrace", ".hprof", ".pb"}
+_COMPRESSIONS = {b"\x1f\x8b": inflate, b"\x28\xb5\x2f\xfd": unzstd}
+
+
+def _as_it_is(chunks: Chunks, _: Reading) -> Chunks:
+    return chunks
 
 
 @dataclass(frozen=True)
 class Format:
     name: str
     matches: Callable[[bytes], object]
-    read: Reader
-    # Whether `read` unpacks compressed data, so that the size is not known before it.
-    unpacks: bool = False
+    read: Reader = _as_it_is
+    # Comes before `read`, for a format that has compressed data of its own.
+    unpack: Reader = _as_it_is
+    # Whether `read` finds several recordings in one file, and takes the user's choice of them.
+    has_parts: bool = False
 
 
 def _starts(pattern: bytes) -> Callable[[bytes], object]:
@@ -58,7 +66,7 @@ _THREAD_DUMP = (
 
 # The first match wins. In an archive, the earlier format is also the one that is analysed.
 FORMATS = [
-    Format("perfetto", _is_perfetto, packets.whole_packets, unpacks=True),
+    Format("perfetto", _is_perfetto, unpack=packets.whole_packets),
     Format("simpleperf", _starts(rb"PERFILE2"), perf_data.read),
     Format("simpleperf-report", _starts(rb"SIMPLEPERF\x01"), perf_report.read_protobuf),
     Format("art-method-trace", _starts(rb"\*version\n|SLOW[\xf1-\xff]"), art.read_method_trace),
@@ -66,8 +74,8 @@ FORMATS = [
     Format(
         "atrace-z",
         lambda head: systrace.COMPRESSED.search(head[:4096]),
-        systrace.read_compressed,
-        unpacks=True,
+        systrace.read_text,
+        unpack=systrace.unpack,
     ),
     Format(
         "systrace-html",
@@ -110,11 +118,9 @@ _REFUSED = [
     *(
         (magic, "TRACE_NEEDS_CONVERTING", f"is {what}. Convert it with `{command}`.")
         for magic, what, command in [
-            (rb"\x28\xb5\x2f\xfd", "compressed with zstd", "zstd -d FILE"),
             (rb"\xfd7zXZ\x00", "compressed with xz", "xz -d FILE"),
             (rb"BZh\d1AY", "compressed with bzip2", "bzip2 -d FILE"),
             (rb"7z\xbc\xaf", "a 7-Zip archive", "7z x FILE"),
-            (rb".{257}ustar", "a tar archive", "tar -xf FILE"),
             (rb"\x17\x08Dtracing", "a trace-cmd recording", "trace-cmd report FILE > trace.txt"),
             (
                 _BOM + rb"\s*packet\s*\{",
@@ -133,9 +139,19 @@ _REFUSED = [
         "NOT_A_TRACE",
         "is not a trace. Tracepin takes Perfetto traces, systrace and atrace, Chrome JSON, "
         "simpleperf profiles, ART method traces, hprof heap dumps and ANR thread dumps, also in "
-        "gzip or zip. Record one with `tracepin record`.",
+        "an archive. Record one with `tracepin record`.",
     ),
 ]
+
+
+def decompressor_of(head: bytes) -> Reader | None:
+    return next((read for magic, read in _COMPRESSIONS.items() if head.startswith(magic)), None)
+
+
+def archive_kind(head: bytes) -> Literal["zip", "tar"] | None:
+    if head.startswith(b"PK\x03\x04"):
+        return "zip"
+    return "tar" if head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:257] else None
 
 
 def identify(head: bytes) -> Format | None:
@@ -158,8 +174,8 @@ def refuse_if_mangled(name: str, head: bytes) -> None:
     if _is_text(head) or head.startswith((b"\xff\xfe", b"\xfe\xff")):
         return
     newlines = head.count(b"\n")
-    # A zip that stores Windows text uncompressed has only such line ends, too.
-    enough = head.startswith((b"\r\n", b"\r\r\n")) or (newlines >= 16 and head[:2] != b"PK")
+    # An archive that stores Windows text uncompressed has only such line ends, too.
+    enough = head.startswith((b"\r\n", b"\r\r\n")) or (newlines >= 16 and not archive_kind(head))
     if enough and head.count(b"\r\n") == newlines:
         how = "every newline byte became CRLF, as with `adb shell cat`"
     elif (

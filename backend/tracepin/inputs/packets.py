@@ -8,11 +8,13 @@ from contextlib import suppress
 from itertools import islice
 
 from tracepin.domain.limits import MIB
-from tracepin.inputs.stream import CUT_SHORT, Chunks, Reading, gathered, inflate
+from tracepin.inputs.stream import CUT_SHORT, Chunks, Reading, gathered, inflate, unzstd
 from tracepin.inputs.wire import fields, varint
 
 _PACKET_TAG = 0x0A
-_COMPRESSED_PACKETS_TAG = b"\x92\x03"
+# By their tags: `compressed_packets` and `zstd_compressed_packets`.
+_UNPACKERS = {b"\x92\x03": inflate, b"\xaa\x08": unzstd}
+_TAGS, _TAG_STARTS = tuple(_UNPACKERS), {tag[0] for tag in _UNPACKERS}
 _MAX_PACKET_BYTES = 256 * MIB  # Perfetto's own limit for one message.
 
 
@@ -66,7 +68,7 @@ def _walk(chunks: Chunks, reading: Reading, *, nested: bool) -> Chunks:
             if end > size:
                 damaged = length > _MAX_PACKET_BYTES
                 break
-            if length > 2 and held[body] == 0x92 and held.startswith(_COMPRESSED_PACKETS_TAG, body):
+            if length > 2 and held[body] in _TAG_STARTS and held.startswith(_TAGS, body):
                 # Unpacked here, where it counts against the limit, and faster than the engine can.
                 yield bytes(held[sent:at])
                 yield from _unpacked(bytes(held[body:end]), reading, nested=nested)
@@ -85,5 +87,6 @@ def _walk(chunks: Chunks, reading: Reading, *, nested: bool) -> Chunks:
 def _unpacked(packet: bytes, reading: Reading, *, nested: bool) -> Chunks:
     if nested:
         raise reading.damaged("has compressed packets inside compressed packets")
-    length, start = varint(packet + b"\0", len(_COMPRESSED_PACKETS_TAG))
-    return _walk(inflate(iter([packet[start : start + length]]), reading), reading, nested=True)
+    length, start = varint(packet + b"\0", 2)
+    unpacked = _UNPACKERS[packet[:2]](iter([packet[start : start + length]]), reading)
+    return _walk(unpacked, reading, nested=True)

@@ -3,7 +3,7 @@
 import re
 import zlib
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import IO
@@ -13,6 +13,9 @@ from tracepin.domain.limits import MIB
 
 CHUNK_BYTES = 2 * MIB
 HEAD_BYTES = 64 << 10
+_USUAL_PACKING = 20  # real traces shrink to between a third and a tenth
+_MAX_LISTED = 100
+_ZSTD_STEP_BYTES = 256  # which unpack to 8 MiB at most
 _MAX_LINE_CHARS = 8192  # bounds the time that a pattern can take
 _COLOUR = re.compile(rb"\x1b\[[\d;]*[mK]")  # as in text that was saved from a terminal
 CUT_SHORT = "The file is cut short, so the end of the recording is missing."
@@ -22,12 +25,33 @@ Chunks = Iterator[bytes]
 
 @dataclass
 class Reading:
-    """One pass over a file: what it may unpack to, and what was found to be missing."""
+    """One pass over a file: what is wanted of it, what it may unpack to, and what is missing."""
 
     name: str
     max_mib: int
+    size_bytes: int = 0
+    # Of several recordings, the name or number of the one to read, until `choose` has found it.
+    wanted_part: str | None = None
+    part: str | None = None
     losses: list[str] = field(default_factory=list)
     fraction_read: float = 0
+    # Unpacks the whole file and keeps none of it. Raises if it is too large.
+    measure: Callable[[], None] | None = None
+
+    def choose(self, names: Sequence[str]) -> int | None:
+        """Which of the file's recordings the user asked for, if any."""
+        wanted, self.wanted_part = self.wanted_part, None
+        if wanted is None:
+            return None
+        numbers = [str(number) for number in range(1, len(names) + 1)]
+        for spellings in (list(names), numbers, [name.rpartition("/")[2] for name in names]):
+            if wanted in spellings:
+                self.part = names[spellings.index(wanted)]
+                return spellings.index(wanted)
+        raise BadInput(
+            f"{self.name} has no part `{wanted}`. It holds {numbered(names)}.",
+            code="PART_NOT_FOUND",
+        )
 
     def lose(self, sentence: str) -> None:
         if sentence not in self.losses:
@@ -39,7 +63,15 @@ class Reading:
             total += len(chunk)
             if total > self.max_mib * MIB:
                 raise self.too_large()
+            # The engine takes a hundred times as long over a bomb as unpacking it does.
+            if self.measure and total > MIB and self._may_be_too_large(total):
+                measure, self.measure = self.measure, None
+                measure()
             yield chunk
+
+    def _may_be_too_large(self, unpacked_bytes: int) -> bool:
+        is_on_course = unpacked_bytes > self.max_mib * MIB * self.fraction_read
+        return is_on_course or unpacked_bytes > _USUAL_PACKING * self.size_bytes
 
     def too_large(self) -> BadInput:
         return BadInput(
@@ -61,6 +93,12 @@ class Reading:
 
 
 Reader = Callable[[Chunks, Reading], Chunks]
+
+
+def numbered(names: Sequence[str]) -> str:
+    listed = [f"{number}: {name}" for number, name in enumerate(names[:_MAX_LISTED], 1)]
+    more = f"; and {len(names) - _MAX_LISTED:,} more" if names[_MAX_LISTED:] else ""
+    return "; ".join(listed) + more
 
 
 def read_file(file: IO[bytes], size_bytes: int, reading: Reading) -> Chunks:
@@ -124,4 +162,27 @@ def inflate(chunks: Chunks, reading: Reading) -> Chunks:
         # A checksum fails only at the end, so none of what came before can be trusted.
         raise reading.damaged(f"has damaged compressed data ({error})") from error
     if not inflater.eof:
+        reading.lose(CUT_SHORT)
+
+
+def unzstd(chunks: Chunks, reading: Reading) -> Chunks:
+    """As `inflate`. This library takes no limit on its output, so its input is rationed."""
+    import zstandard
+
+    steps = (
+        chunk[at : at + _ZSTD_STEP_BYTES]
+        for chunk in chunks
+        for at in range(0, len(chunk), _ZSTD_STEP_BYTES)
+    )
+    library = zstandard.ZstdDecompressor()
+    frame = library.decompressobj()
+    try:
+        for packed in steps:
+            while packed:
+                frame = library.decompressobj() if frame.eof else frame
+                yield frame.decompress(packed)
+                packed = frame.unused_data
+    except zstandard.ZstdError as error:
+        raise reading.damaged(f"has damaged compressed data ({error})") from error
+    if not frame.eof:
         reading.lose(CUT_SHORT)

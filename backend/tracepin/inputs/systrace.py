@@ -8,6 +8,9 @@ from tracepin.inputs.stream import CUT_SHORT, Chunks, Reading, inflate, peek, wh
 # "  RenderThread-2711  ( 2656) [000] ...1  2191.823113: tracing_mark_write: B|2656|draw"
 EVENT = re.compile(rb"-\d+ +(?:\( *[-\d]+\) +)?\[\d+\] +(?:\S{4,5} +)?\d+\.\d+: ")
 COMPRESSED = re.compile(rb"TRACE:\r*\n(?=\x78[\x01\x5e\x9c\xda])")
+_LOST = re.compile(rb"(?m)^CPU:(\d+) \[LOST (?:\d+ )?EVENTS\]\n")
+_NEXT_TIME = rb"(?=.{0,200}?\] +(?:\S{4,5} +)?(\d+\.\d+): )"
+_LOSS_COUNTER = rb"<idle>-0 (-----) [\1] ...1 \2: tracing_mark_write: C|0|Lost events on CPU \1|1\n"
 
 # The engine knows text by its first bytes, and many files have no header, or adb's chatter.
 _HEADER = b"# tracer: nop\n"
@@ -17,7 +20,7 @@ _NO_EVENTS = "a systrace with no events"
 
 
 def read_text(chunks: Chunks, reading: Reading) -> Chunks:
-    blocks = whole_lines(chunks, reading)
+    blocks = (_with_losses(block, reading) for block in whole_lines(chunks, reading))
     for block in blocks:
         _note_overrun(block, reading)
         if event := EVENT.search(block):
@@ -27,10 +30,9 @@ def read_text(chunks: Chunks, reading: Reading) -> Chunks:
     raise reading.empty(_NO_EVENTS)
 
 
-def read_compressed(chunks: Chunks, reading: Reading) -> Chunks:
+def unpack(chunks: Chunks, reading: Reading) -> Chunks:
     first = next(peek(chunks)[1])
-    packed = chain([COMPRESSED.split(first, maxsplit=1)[1]], chunks)
-    return read_text(reading.limited(inflate(packed, reading)), reading)
+    return inflate(chain([COMPRESSED.split(first, maxsplit=1)[1]], chunks), reading)
 
 
 def read_page(chunks: Chunks, reading: Reading) -> Chunks:
@@ -55,7 +57,7 @@ def _new_page(blocks: Chunks, reading: Reading) -> Chunks:
         event = None if has_events else EVENT.search(block)
         has_events = has_events or bool(event)
         closed = closed or (has_events and b"</script>" in block[event.end() if event else 0 :])
-        yield block
+        yield _with_losses(block, reading)
     if not has_events:
         raise reading.empty(_NO_EVENTS)
     if not closed:
@@ -77,3 +79,11 @@ def _note_overrun(block: bytes, reading: Reading) -> None:
     counts = re.search(rb"# entries-in-buffer/entries-written: (\d{1,12})/(\d{1,12})", block)
     if counts and (lost := int(counts[2]) - int(counts[1])) > 0:
         reading.lose(f"The kernel's buffer overran: the first {lost:,} events were overwritten.")
+
+
+def _with_losses(block: bytes, reading: Reading) -> bytes:
+    """The engine skips the kernel's note of a loss, so it becomes a counter at the next event."""
+    if not (b" [LOST " in block and _LOST.search(block)):
+        return block
+    reading.lose("The kernel lost events, so sections and thread states have gaps.")
+    return re.sub(_LOST.pattern + _NEXT_TIME, _LOSS_COUNTER, block)

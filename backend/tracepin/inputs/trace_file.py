@@ -4,23 +4,28 @@ import hashlib
 import os
 import stat
 import tempfile
+from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cached_property, partial
+from functools import cached_property
 from io import BufferedReader
 from pathlib import Path
+from typing import IO, TYPE_CHECKING, Literal, Self
 
 from tracepin.domain.errors import BadInput, Conflict
 from tracepin.domain.limits import MIB, Limits
 from tracepin.inputs.formats import (
-    GZIP_MAGIC,
-    ZIP_MAGIC,
     Format,
+    archive_kind,
+    decompressor_of,
     identify,
     refusal,
     refuse_if_mangled,
 )
-from tracepin.inputs.stream import Chunks, Reading, gathered, inflate, peek, read_file
+from tracepin.inputs.stream import Chunks, Reading, gathered, numbered, peek, read_file
+
+if TYPE_CHECKING:
+    from tracepin.inputs.archive import Part
 
 _SAMPLE_BYTES = 8 * MIB
 _MAX_WRAPPINGS = 4
@@ -29,17 +34,26 @@ _MAX_WRAPPINGS = 4
 class TraceFile:
     """Made by `open_trace`. Holds no open file, so it may be kept for a reload."""
 
-    def __init__(self, path: Path, status: os.stat_result, limits: Limits) -> None:
+    def __init__(
+        self,
+        path: Path,
+        status: os.stat_result,
+        limits: Limits,
+        part: str | None = None,
+        listings: "dict[int, list[Part]] | None" = None,
+    ) -> None:
         self.path = path
         self.name = path.name
+        # Of several recordings in the file, the one that was asked for.
+        self.part = part
+        self.format = ""
         self.size_bytes = status.st_size
-        self._modified_ns = status.st_mtime_ns
         # Sentences on what the file lacks; complete once `chunks` is exhausted.
         self.losses: list[str] = []
-        self._new_reading = partial(Reading, self.name, limits.max_trace_mib)
+        self._status, self._limits = status, limits
+        # What each archive holds, by how deep it is wrapped. It takes a look at every member.
+        self._listings = listings or {}
         self._reading = self._new_reading()
-        with self._unwrapped(self._new_reading()) as (found, _):
-            self.format = found.name
 
     @property
     def fraction_read(self) -> float:
@@ -57,18 +71,53 @@ class TraceFile:
         """An estimate, from how much the first few MiB grow."""
         reading = self._new_reading()
         with self._unwrapped(reading) as (found, chunks):
-            if found.unpacks:
-                chunks = found.read(chunks, reading)
-            sampled = len(next(gathered(chunks, _SAMPLE_BYTES), b""))
+            sampled = len(next(gathered(found.unpack(chunks, reading), _SAMPLE_BYTES), b""))
         return sampled if sampled < _SAMPLE_BYTES else round(sampled / reading.fraction_read)
 
     def chunks(self) -> Chunks:
         """Raises BadInput where the file turns out to be too large or beyond use."""
         reading = self._reading = self._new_reading()
+        reading.measure = self._measure
         with self._unwrapped(reading) as (found, chunks):
-            yield from gathered(reading.limited(found.read(chunks, reading)))
+            unpacked = reading.limited(found.unpack(chunks, reading))
+            yield from gathered(reading.limited(found.read(unpacked, reading)))
         self.losses = reading.losses
         reading.fraction_read = 1.0
+
+    def _new_reading(self) -> Reading:
+        return Reading(self.name, self._limits.max_trace_mib, self.size_bytes, self.part)
+
+    def _identified(self) -> Self:
+        reading = self._new_reading()
+        with self._unwrapped(reading) as (found, _):
+            self.format = found.name
+        if reading.part:
+            self.part, self.name = reading.part, f"{self.path.name}/{reading.part}"
+        elif not found.has_parts:
+            reading.choose([self.name])
+            self.part = None
+        return self
+
+    def _each_part(self) -> "list[TraceFile]":
+        several = {depth: parts for depth, parts in self._listings.items() if parts[1:]}
+        if not several:
+            return [self]
+        depth, found = min(several), []
+        outer = {at: parts for at, parts in self._listings.items() if at <= depth}
+        for part in several[depth]:
+            trace = TraceFile(self.path, self._status, self._limits, part.name, dict(outer))
+            trace.name, trace.format = f"{self.path.name}/{part.name}", part.format
+            found.append(trace)
+        return found
+
+    def _measure(self) -> None:
+        # The wrappings alone come first, since they unpack far faster than packets are walked.
+        for is_whole in (False, True):
+            reading = self._new_reading()
+            with self._unwrapped(reading) as (found, chunks):
+                unpacked = found.unpack(chunks, reading) if is_whole else chunks
+                if not is_whole or unpacked is not chunks:
+                    deque(reading.limited(unpacked), maxlen=0)
 
     @contextmanager
     def _unchanged(self) -> Iterator[BufferedReader]:
@@ -76,7 +125,7 @@ class TraceFile:
         with _open(self.path) as file:
             yield file
             status = os.fstat(file.fileno())
-        if (status.st_size, status.st_mtime_ns) != (self.size_bytes, self._modified_ns):
+        if (status.st_size, status.st_mtime_ns) != (self.size_bytes, self._status.st_mtime_ns):
             raise Conflict(
                 f"{self.name} changed while it was in use. Once it is whole, open it again.",
                 code="TRACE_CHANGED",
@@ -90,16 +139,14 @@ class TraceFile:
             for depth in range(_MAX_WRAPPINGS):
                 head, chunks = peek(reading.limited(chunks))
                 refuse_if_mangled(self.name, head)
-                if head.startswith(GZIP_MAGIC):
-                    chunks = inflate(chunks, reading)
-                elif head.startswith(ZIP_MAGIC):
-                    from tracepin.inputs.archive import read_zip
-
-                    # A zip is read from its end, so one inside another wrapping goes to disk.
+                if decompress := decompressor_of(head):
+                    chunks = decompress(chunks, reading)
+                elif kind := archive_kind(head):
+                    # An archive is not read in order, so one inside another wrapping goes to disk.
                     seekable = stack.enter_context(tempfile.TemporaryFile()) if depth else file
                     if depth:
                         seekable.writelines(chunks)
-                    chunks = read_zip(seekable, reading)
+                    chunks = self._chosen(seekable, kind, depth, reading)
                 elif found := identify(head):
                     yield found, chunks
                     return
@@ -110,9 +157,37 @@ class TraceFile:
                 code="TRACE_NEEDS_CONVERTING",
             )
 
+    def _chosen(
+        self, file: IO[bytes], kind: Literal["zip", "tar"], depth: int, reading: Reading
+    ) -> Chunks:
+        from tracepin.inputs.archive import opened
 
-def open_trace(path: Path, limits: Limits) -> TraceFile:
-    """Reads only the first bytes. Raises BadInput for a file that is plainly of no use."""
+        with opened(file, kind, reading) as archive:
+            parts = self._listings[depth] = self._listings.get(depth) or archive.parts()
+            names = [part.name for part in parts]
+            chosen = reading.choose(names) if names[1:] else 0
+            if chosen is None:
+                reading.lose(
+                    f"The {kind} holds {len(names)} recordings, and only the first was read. "
+                    f"Choose another with --part: {numbered(names)}."
+                )
+            yield from archive.read(parts[chosen or 0])
+
+
+def open_trace(path: Path, limits: Limits, part: str | None = None) -> TraceFile:
+    """Reads only the first bytes. Raises BadInput for a file that is plainly of no use.
+
+    `part` is the name or the number of one recording, of a file that holds several.
+    """
+    return TraceFile(path, _status(path, limits), limits, part)._identified()
+
+
+def open_traces(path: Path, limits: Limits) -> list[TraceFile]:
+    """Every recording of an archive, or else the file itself. One of no use raises when read."""
+    return open_trace(path, limits)._each_part()
+
+
+def _status(path: Path, limits: Limits) -> os.stat_result:
     try:
         status = path.stat()
     except (OSError, ValueError) as error:
@@ -124,12 +199,13 @@ def open_trace(path: Path, limits: Limits) -> TraceFile:
         )
     if not stat.S_ISREG(status.st_mode):
         raise BadInput(
-            f"{path.name} is a pipe or a device, not a regular file. Save the trace to a file.",
+            f"{path.name} is a pipe or a device, not a regular file. Save it to a file, "
+            "or give `-` to read it from standard input.",
             code="TRACE_NOT_A_FILE",
         )
     if status.st_size > limits.max_trace_mib * MIB:
         raise Reading(path.name, limits.max_trace_mib).too_large()
-    return TraceFile(path, status, limits)
+    return status
 
 
 def _open(path: Path) -> BufferedReader:
