@@ -29,8 +29,11 @@ def test_provenance_comes_from_the_checkout_and_not_from_the_caller(app, commit,
     shop = tree({"other/B.kt": "changed\n"}) / "shop"
     clean = app.codebases.register(shop, Registration(commit="v9"))
     assert (clean.commit, clean.provenance.revision, clean.provenance.dirty) == ("v9", head, False)
+    app.delete_codebase(clean.codebase_id)
     (shop / "New.kt").write_text("")
-    assert app.codebases.register(shop).provenance.dirty
+    with_new_file = app.codebases.register(shop)
+    assert with_new_file.provenance.dirty
+    app.delete_codebase(with_new_file.codebase_id)
     (shop / "New.kt").unlink()
     (shop / "A.kt").write_text("changed\n")
     assert app.codebases.register(shop).provenance.dirty

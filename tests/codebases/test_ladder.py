@@ -90,10 +90,10 @@ def test_many_texts_are_nominated_at_once(backend, only, tree):
 def test_only_matching_lines_of_admitted_files_are_given(backend, only, tree):
     only(backend)
     root = tree({"B.kt": "cold", "secret/C.kt": "warm", "secrets.xml": "warm"})
-    (root / "A.kt").write_bytes(b"warm \xff\0./B.kt\0\r\ncold\nlast warm")
+    (root / "A.kt").write_bytes(b"warm ./B.kt\r\ncold\nlast warm")
     pygit2.init_repository(root)
     scope = folder_scope(root, Limits(), ["secret/"])
-    assert scope.raw_lines(["warm"]) == ({"A.kt": b"warm \xff\0./B.kt\0\r\nlast warm"}, [])
+    assert scope.raw_lines(["warm"]) == ({"A.kt": b"warm ./B.kt\r\nlast warm"}, [])
     assert scope.raw_lines([]) == ({}, [])
 
 

@@ -14,7 +14,7 @@ def scope(tree):
     root = tree(
         {
             "src/A.kt": "fun a() {}\n",
-            "src/Blob.ts": b"G@\0\0",
+            "src/Blob.ts": bytes(range(256)),
             "src/Huge.kt": "x" * (MIB + 1),
             "private/B.kt": "fun b() {}\n",
             "ignored/C.kt": "fun c() {}\n",

@@ -18,7 +18,7 @@ from tracepin.compare.statistics import Tolerance
 from tracepin.compare.summary import summarize
 from tracepin.compare.verdict import MAX_METRICS, Outcome, Runs, decide, require_one_app
 from tracepin.domain.analysis import Analysis
-from tracepin.domain.comparison import Comparison
+from tracepin.domain.comparison import ComparedFile, Comparison
 from tracepin.domain.errors import BadInput, TracepinError
 from tracepin.domain.events import Emit, ignore, progress
 from tracepin.domain.model import Model
@@ -90,6 +90,11 @@ def compare(
     tolerance = Tolerance(request.threshold_percent, request.floor_ms)
     comparison, outcomes = decide(runs, chosen, tolerance)
     comparison.since = request.since
+    comparison.process, comparison.metrics = request.process, chosen
+    comparison.baseline_files, comparison.candidate_files = (
+        [ComparedFile(name=t.name, sha256=open_trace(t.path, app.settings).sha256) for t in side]
+        for side in (baseline, candidate)
+    )
     comparison.warnings += [*left_out, *old_copies, *new_copies]
 
     def explain(outcome: Outcome, shown: Comparison) -> Analysis:

@@ -58,7 +58,7 @@ def verify(
         source=source.model_copy(
             update={"code_aware_mode": "local" if source.folders or source.codebase_ids else None}
         ),
-        process=(str(process.pid) if process.pid else process.name)
+        process=(str(process.pid) if process.pid and not process.other_pids else process.name)
         if process and process.upid is not None
         else None,
         mapping=mapping,

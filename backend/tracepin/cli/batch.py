@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tracepin.cli import options
-from tracepin.cli.present import echo, table
-from tracepin.cli.result import Report, progress_line
+from tracepin.cli.output import Output
+from tracepin.cli.present import table
+from tracepin.cli.result import progress_line
 from tracepin.cli.wiring import open_app
 from tracepin.domain.errors import BadInput, Failed
 from tracepin.domain.terminal import printable
@@ -42,26 +43,20 @@ _SHOWN = 20
     "--format", "output_format", type=click.Choice(["text", "json", "csv"]), default="text"
 )
 @click.option("--output", type=options.PATH, metavar="FILE", help="Write there, not to stdout.")
-def batch(**given: Any) -> int:
+def batch(output_format: str, **given: Any) -> int:
     """Rank the causes in many traces. It counts those that each hits, and sums its cost."""
     from tracepin.app.batches import BatchRequest, run_batch
     from tracepin.compare.spreadsheet import as_csv
 
-    report = Report.taken_from({"redact_source": False, **given})
+    output = Output.checked(given.pop("output"), given)
     request = BatchRequest(source=options.source_request(given), **given)
     with progress_line() as emit:
         result = run_batch(open_app(), request, emit)
 
-    if report.output_format == "json":
-        rendered = f"{result.model_dump_json(indent=2)}\n"
+    if output_format == "json":
+        output.write(f"{result.model_dump_json(indent=2)}\n")
     else:
-        rendered = as_csv(result) if report.output_format == "csv" else _as_text(result)
-    if report.output:
-        report.output.write_bytes(rendered.encode())
-    elif report.output_format == "text":
-        echo(rendered.rstrip())
-    else:
-        echo(rendered.encode(), nl=False)
+        output.write(as_csv(result) if output_format == "csv" else _as_text(result))
     if result.status == "partial":
         return Failed.exit_status
     return 0 if result.trace_count else BadInput.exit_status

@@ -1,15 +1,14 @@
 """Shows a run's progress while it works, and its result when it ends."""
 
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
-from pathlib import Path
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
+from tracepin.cli.output import Output
 from tracepin.cli.present import echo
-from tracepin.domain.errors import BadInput, Failed
+from tracepin.domain.errors import Failed
 from tracepin.domain.terminal import printable
 
 if TYPE_CHECKING:
@@ -54,17 +53,14 @@ class Report:
     """The values of `report_options`."""
 
     output_format: str
-    output: Path | None
+    output: Output
     redact_source: bool
 
     @classmethod
     def taken_from(cls, options: dict[str, Any]) -> Self:
-        """Call it before the work, so that none is wasted on a mistyped path."""
-        report = cls(**{field.name: options.pop(field.name) for field in fields(cls)})
-        path = report.output
-        if path and (path.is_dir() or not os.access(path.absolute().parent, os.W_OK)):
-            raise BadInput(f"Cannot write to {path}. Give --output a file in a folder that exists.")
-        return report
+        """Call it before the work, while `options` still holds the command's inputs."""
+        output = Output.checked(options.pop("output"), options)
+        return cls(options.pop("output_format"), output, options.pop("redact_source"))
 
     def deliver(self, analysis: "Analysis", *, in_full: bool = False) -> int:
         """Returns the exit status."""
@@ -72,13 +68,10 @@ class Report:
 
         if self.redact_source:
             analysis = analysis.without_source()
-        if self.output_format == "text":
-            to_file = bool(self.output)
-            rendered = text.render(analysis, in_full=in_full or to_file, colour=not to_file)
+        if self.output_format != "text":
+            self.output.write(f"{formats.render(analysis, self.output_format)}\n")
+        elif self.output.path:
+            self.output.write(f"{text.render(analysis, in_full=True, colour=False)}\n")
         else:
-            rendered = formats.render(analysis, self.output_format)
-        if self.output:
-            self.output.write_text(f"{rendered}\n", encoding="utf-8", newline="\n")
-        else:
-            echo(rendered)
+            echo(text.render(analysis, in_full=in_full, colour=True))
         return 0 if analysis.status == "completed" else Failed.exit_status

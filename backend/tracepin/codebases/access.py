@@ -8,7 +8,7 @@ from itertools import islice
 
 from pydantic import Field
 
-from tracepin.codebases.audit import Action, AuditEvent
+from tracepin.codebases.audit import Action, AuditEvent, Recipient
 from tracepin.codebases.paths import relative
 from tracepin.codebases.registry import Registry
 from tracepin.codebases.scope import Scope, SourceFile
@@ -48,7 +48,7 @@ class SourceAccess:
         self.scopes = list(scopes)
         self._registry = registry
         self._limits = registry.limits
-        self._run_id = run_id
+        self.run_id = run_id
         self._lock = threading.RLock()
         self._issued: dict[str, CodeRef] = {}
         self._ids: dict[tuple[str, str, LineRange, str], str] = {}
@@ -132,7 +132,14 @@ class SourceAccess:
         # Said whether or not such a file matches, since that alone would tell of its text.
         if self.mode != "local" and any(scope.has_oversized_file for scope in scopes):
             search.reasons.add("file_too_large")
-        matches = search.matches(scopes, f"{relative(path_prefix)}/" if path_prefix else "")
+        prefix = f"{relative(path_prefix)}/" if path_prefix else ""
+        if prefix and not any(scope.has_files_under(prefix) for scope in scopes):
+            raise NotFound(
+                f"No selected file is under `{prefix}`. Leave the prefix out, or give a folder's "
+                "path from the codebase's root.",
+                code="SOURCE_PREFIX_NOT_FOUND",
+            )
+        matches = search.matches(scopes, prefix)
         places = list(islice(matches, self._limits.max_search_hits))
         if next(matches, None):
             search.reasons.add("hit_limit")
@@ -180,16 +187,21 @@ class SourceAccess:
         )
 
     def record_sent(self, refs: Iterable[Location], provider: str) -> None:
+        for ref in refs:
+            self._note("sent", ref, snippet_range(ref), Recipient(provider, None))
+        self._record()
+
+    def record_sending(self, refs: Iterable[Location], to: Recipient) -> None:
         """Call it before the request leaves, with the references whose text is in it."""
         for ref in refs:
-            self._note("sent", ref, snippet_range(ref), provider)
+            self._note("sending", ref, ref.line_range, to)
         self._record()
 
     def decision(self) -> SourceUseDecision:
         """What has happened so far. It also brings the audit up to date."""
         if not self.scopes:
             return SourceUseDecision()
-        # A full disk must not cost the answer. Text is sent only once `record_sent` has written.
+        # A full disk must not cost the answer. Text is sent only once the audit is written.
         with suppress(Failed):
             self._record()
         with self._lock:
@@ -285,16 +297,16 @@ class SourceAccess:
         return ref.model_copy(update={"snippet": None, "snippet_start_line": None})
 
     def _note(
-        self, action: Action, at: Location, lines: LineRange, provider: str | None = None
+        self, action: Action, at: Location, lines: LineRange, to: Recipient | None = None
     ) -> None:
         event = AuditEvent(
             codebase_id=at.codebase_id,
             action=action,
-            run_id=self._run_id,
+            run_id=self.run_id,
             code_aware_mode=self.mode,
             file_path=at.file_path,
             line_range=lines,
-            provider=provider,
+            **(vars(to) if to else {}),
         )
         with self._lock:
             self._unrecorded.append(event)

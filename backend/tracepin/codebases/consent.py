@@ -17,6 +17,11 @@ class Selection(Model):
     path_filters: tuple[str, ...] = ()
     exclude_globs: tuple[str, ...] = ()
 
+    def meets(self, other: "Selection") -> bool:
+        """Whether the path filters of both, below one root, take in a common place."""
+        ours, theirs = ([f"{p}/" for p in each.path_filters] or [""] for each in (self, other))
+        return any(a.startswith(b) or b.startswith(a) for a in ours for b in theirs)
+
     def excluding(self, globs: tuple[str, ...]) -> Self:
         merged = tuple(dict.fromkeys(self.exclude_globs + globs))
         return self.model_copy(update={"exclude_globs": merged})

@@ -14,6 +14,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -33,7 +34,7 @@ _RIPGREP_FLAGS = (
     *(f"--no-ignore-{which}" for which in ("dot", "exclude", "global", "parent", "messages")),
     *(f"--glob=!{name}/" for name in sorted(_PRUNED)),
 )
-_RIPGREP_SEARCH = ("--fixed-strings", "--file=-", "--text", "--encoding=none", "--with-filename")
+_RIPGREP_SEARCH = ("--no-unicode", "--file=-", "--text", "--encoding=none", "--with-filename")
 # With a count for every file, one pass gives both the matches and the population.
 _RIPGREP_COUNT = ("--count", "--include-zero", "--max-count=1")
 # How ripgrep and git name a path that they could not read.
@@ -44,12 +45,28 @@ _Ignores = tuple[tuple[str, GitIgnoreSpec], ...]
 
 @dataclass(frozen=True)
 class Wanted:
-    """Fixed strings, any of which nominates a file."""
+    """Fixed strings, any of which nominates a file. So do bytes that may spell one differently."""
 
-    texts: Sequence[bytes]
+    texts: Sequence[bytes]  # in UTF-8
     endings: Sequence[str]
     # ripgrep then gives the lines that match, and names no other file.
     with_lines: bool
+
+    @cached_property
+    def is_ascii(self) -> bool:
+        return all(text.isascii() for text in self.texts)
+
+    def may_hide_in(self, content: bytes) -> bool:
+        """Only UTF-16 and UTF-32 spell ASCII in other bytes, and they pad it with NULs."""
+        return b"\0" in content or not (self.is_ascii or content.isascii())
+
+    @property
+    def patterns(self) -> list[bytes]:
+        """For ripgrep: fixed strings if `is_ascii`, and else regular expressions."""
+        if self.is_ascii:
+            return [*self.texts, b"\0"]
+        spelled = (b"".join(rb"\x%02x" % byte for byte in text) for text in self.texts)
+        return [*spelled, rb"[\x00\x80-\xff]"]
 
 
 @dataclass
@@ -64,6 +81,8 @@ class Pass:
     # The files that hold a wanted text, with its lines if those are wanted. Only ripgrep knows;
     # the others leave it to the caller.
     matched: dict[str, list[bytes]] = field(default_factory=dict, repr=False)
+    # Files, and folders with a closing slash, that could not be read.
+    unreadable: set[str] = field(default_factory=set)
     _entries: int = 0
     _ignores: dict[str, _Ignores] = field(default_factory=dict)
 
@@ -102,7 +121,7 @@ class Pass:
             except NotFound:
                 pass
             except BadInput:
-                self.reasons.add("unreadable")
+                self.unreadable.add(path_filter)
 
     def _ripgrep(self, program: str, starts: list[str], wanted: Wanted | None) -> list[str]:
         if not starts:
@@ -114,6 +133,7 @@ class Pass:
         # Unlike a glob, a type does not override the ignore files.
         flags = [f"--type-add=wanted:*{_in_any_case(ending)}" for ending in wanted.endings]
         flags += ["--type=wanted", *(() if wanted.with_lines else _RIPGREP_COUNT)]
+        flags += ["--fixed-strings"] if wanted.is_ascii else []
         command = [program, *_RIPGREP_FLAGS, *_RIPGREP_SEARCH, *flags, *places]
         output = self._output(command, self.root.path, wanted)
         if wanted.with_lines:
@@ -216,7 +236,7 @@ class Pass:
                 done = subprocess.run(
                     command,
                     cwd=cwd,
-                    input=b"\n".join(wanted.texts if wanted else ()),
+                    input=b"\n".join(wanted.patterns if wanted else ()),
                     stdout=subprocess.PIPE if wanted and wanted.with_lines else file,
                     stderr=subprocess.PIPE,
                     timeout=max(self.deadline - time.monotonic(), 0),
@@ -238,7 +258,7 @@ class Pass:
 
     def _could_not_read(self, path: str) -> None:
         if not self.rules.why_folder_is_out(path):
-            self.reasons.add("unreadable")
+            self.unreadable.add(path + "/" * os.path.isdir(self.root.path / path))  # noqa: PTH112
 
 
 def _is_ignored(path: str, ignores: _Ignores) -> bool:

@@ -23,7 +23,7 @@ WHY_OUT = {
     "not_a_file": "is not a regular file",
     "unreadable": "cannot be read",
     "file_too_large": "is larger than TRACEPIN_MAX_SOURCE_FILE_MIB allows",
-    "binary": "is binary, or is not in UTF-8",
+    "binary": "is not text in any encoding",
 }
 
 SENSITIVE_FOLDERS = frozenset({".git", ".hg", ".svn", ".repo", ".ssh", ".gnupg", ".aws"})

@@ -61,6 +61,7 @@ class Registry:
             record.grant_revision = 1
             events.append(_event("granted", record))
         with self._store.write() as db:
+            self._refuse_second(root, record)
             values = (os.fsencode(root.path), str(root.inode), record.model_dump_json())
             row = (record.codebase_id, *values, born_ns(root.path))
             db.execute("INSERT INTO codebases VALUES (?, ?, ?, ?, ?)", row)
@@ -79,7 +80,38 @@ class Registry:
         def ask() -> Consent:
             return _alive(self._find(codebase_id)[1]).consent(root.project_exclusions())
 
-        return Scope(codebase_id, record.name, root, self.limits, ask)
+        scope = Scope(codebase_id, record.name, root, self.limits, ask)
+        scope.facts_file = self.facts_file(codebase_id)
+        return scope
+
+    def facts_file(self, codebase_id: str) -> Path:
+        return self._store.home / "cache" / "facts" / f"{codebase_id}.db"
+
+    def move(self, codebase_id: str, folder: Path | str) -> Codebase:
+        """Points it at another folder. All is kept but the grant, which was for the old one."""
+        record = _alive(self._find(codebase_id)[1])
+        scope = self._candidate(
+            folder, Registration(name=record.name, kind=record.kind, **vars(record.selection))
+        )
+        root, listing = scope._root, scope.files()
+        require_code(scope, listing)
+        origin = provenance(scope, listing)
+        with self._store.write() as db:
+            before, record = self._find(codebase_id)
+            if before.path != root.path or not before.is_available():
+                self._refuse_second(root, _alive(record))
+                had_grant = record.grant is not None
+                _set_grant(record, None)
+                record.provenance = origin
+                place = (os.fsencode(root.path), str(root.inode), born_ns(root.path))
+                db.execute(
+                    """UPDATE codebases SET root = ?, root_inode = ?, root_born_ns = ?, record = ?
+                       WHERE id = ?""",
+                    (*place, record.model_dump_json(), codebase_id),
+                )
+                actions: list[Action] = ["revoked", "moved"] if had_grant else ["moved"]
+                audit.append(db, [_event(action, record) for action in actions])
+        return self.get(codebase_id)
 
     def select(
         self,
@@ -89,7 +121,7 @@ class Registry:
     ) -> Codebase:
         """Replaces each list that is given. The grant stays as it is."""
         with self._changing(codebase_id, "selected") as (root, record):
-            root.require()
+            root.require(record.name, codebase_id)
             before = _alive(record).selection
             after = _checked(root, path_filters or (), exclude_globs or ())
             record.selection = Selection(
@@ -104,7 +136,7 @@ class Registry:
     def grant(self, codebase_id: str) -> Codebase:
         """Allows sending all that is selected now, in the languages known now."""
         with self._changing(codebase_id, "granted") as (root, record):
-            root.require()
+            root.require(record.name, codebase_id)
             selection = _alive(record).consent(root.project_exclusions()).selection
             _set_grant(record, Grant.of(selection, tuple(KINDS[record.kind].languages)))
         return self.get(codebase_id)
@@ -137,6 +169,9 @@ class Registry:
                 raise
         for step in clean:
             step(codebase_id)
+        facts = self.facts_file(codebase_id)
+        for ending in ("", "-wal", "-shm", "-journal"):
+            facts.with_name(facts.name + ending).unlink(missing_ok=True)
         with self._store.write() as db:
             db.execute("DELETE FROM codebase_audit WHERE codebase_id = ?", (codebase_id,))
             db.execute("DELETE FROM codebases WHERE id = ?", (codebase_id,))
@@ -184,6 +219,19 @@ class Registry:
         consent = Consent(asked.kind, selection.excluding(root.project_exclusions()))
         name = printable(asked.name or root.name)
         return Scope(new_id("cb"), name, root, self.limits, lambda: consent)
+
+    def _refuse_second(self, root: Root, record: Record) -> None:
+        """Call it under the write lock. Separate parts of one tree may each be registered."""
+        for its_root, other in self._all():
+            is_rival = other.kind in self._kinds and other.codebase_id != record.codebase_id
+            is_same = its_root.path == root.path and its_root.is_available()
+            is_same = is_same and other.selection.meets(record.selection)
+            if is_rival and is_same and not other.deleting:
+                raise Conflict(
+                    f"That folder is registered already, as '{other.name}' ({other.codebase_id}). "
+                    "Use that, or delete it first.",
+                    code="CODEBASE_EXISTS",
+                )
 
     @contextmanager
     def _changing(self, codebase_id: str, action: Action) -> Iterator[tuple[Root, Record]]:
@@ -272,7 +320,7 @@ def _set_grant(record: Record, grant: Grant | None) -> None:
 
 def _event(action: Action, record: Record) -> AuditEvent:
     event = AuditEvent(codebase_id=record.codebase_id, action=action)
-    if action in ("registered", "selected"):
+    if action in ("registered", "selected", "moved"):
         event.revision, event.selection = record.selection_revision, record.selection
     else:
         event.revision, event.grant = record.grant_revision, record.grant

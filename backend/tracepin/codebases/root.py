@@ -63,11 +63,11 @@ class Root:
         is_as_old = self.born_ns is None or born_ns(self.path) in (None, self.born_ns)
         return stat.S_ISDIR(found.st_mode) and found.st_ino == self.inode and is_as_old
 
-    def require(self) -> None:
+    def require(self, name: str, codebase_id: str) -> None:
         if not self.is_available():
             raise Conflict(
-                "The codebase's folder was moved, unmounted or replaced. Put it back, "
-                "or register the folder that took its place.",
+                f"The folder of '{name}' was moved, unmounted or replaced. Put it back, or, if it "
+                f"is registered, say where it is now: `tracepin codebase move {codebase_id} DIR`.",
                 code="ANALYSIS_CONTEXT_CODEBASE_ROOT_UNAVAILABLE",
             )
 

@@ -5,8 +5,7 @@ import os
 import re
 import stat
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -25,23 +24,31 @@ from tracepin.codebases.paths import (
 )
 from tracepin.codebases.redaction import redact
 from tracepin.codebases.root import Folders, Root
+from tracepin.domain.coverage import Gap, GapReason
 from tracepin.domain.errors import BadInput
 from tracepin.domain.limits import MIB, Limits
 from tracepin.domain.source import LineRange, Location
+from tracepin.domain.terminal import printable
+from tracepin.domain.text import Decoded, decode
 
 Fidelity = Literal["exact", "degraded"]
 
 # Gradle modules lie at most this deep in the apps that we know, and a full walk would be slow.
 _MODULE_DEPTH = 3
 _MINIFIED_LINE_CHARS = 500
+_GAP_BY_CODE: dict[str, GapReason] = {
+    "SOURCE_UNREADABLE": "unreadable",
+    "SOURCE_FILE_TOO_LARGE": "file_too_large",
+}
 
 
 @dataclass(frozen=True)
 class Listing:
     files: list[str]  # relative, sorted
     backend: Backend
-    # Why files may be missing: `timeout`, `unreadable`, `file_limit`, `file_too_large`.
+    # Why files may be missing: `timeout`, `file_limit`, and the reasons of `gaps`.
     reasons: list[str]
+    gaps: list[Gap]
     # Files that the ladder proposed and the scope refused, by the codes of `paths.WHY_OUT`.
     left_out: dict[str, list[str]]
 
@@ -56,7 +63,7 @@ class Listing:
 
 @dataclass(frozen=True)
 class Nomination(Listing):
-    """Files whose raw bytes hold a text. It may lie in a secret, so match again in loaded text."""
+    """Files that may hold a text. It may lie in a secret, so match again in loaded text."""
 
     searched: list[str]
     rules: Rules
@@ -74,6 +81,8 @@ class SourceFile:
     text: str = field(repr=False)  # redacted, with "\n" line ends and no BOM
     content_hash: str  # of the raw bytes
     redacted_lines: frozenset[int]
+    encoding: str = "utf_8"
+    is_encoding_guessed: bool = False
 
     @cached_property
     def lines(self) -> list[str]:
@@ -107,6 +116,9 @@ class Use:
     was_queried: bool = False
     was_searched: bool = False
     incomplete_reasons: set[str] = field(default_factory=set)
+    gaps: set[Gap] = field(default_factory=set)
+    # Of the files that were read. Each is a gap only for text beyond ASCII.
+    guessed: set[Gap] = field(default_factory=set)
 
 
 class Scope:
@@ -117,6 +129,8 @@ class Scope:
         self.name = name
         self.limits = limits
         self.use = Use()
+        # Where the linker may keep what it learns of the files. None: only in memory.
+        self.facts_file: Path | None = None
         # For this package alone: absolute paths do not leave it.
         self._root = root
         self._ask = ask
@@ -124,7 +138,7 @@ class Scope:
 
     def consent(self) -> Consent:
         """The state right now. Raises if the root is unavailable or the codebase was deleted."""
-        self._root.require()
+        self._root.require(self.name, self.codebase_id)
         return self._ask()
 
     def files(self, *, any_size: bool = False) -> Listing:
@@ -134,11 +148,17 @@ class Scope:
         # ripgrep lists only regular files.
         is_vetted = any_size and found.backend == "ripgrep"
         files, left_out = self._admitted(found, paths, is_vetted=is_vetted)
-        return Listing(files, found.backend, sorted(found.reasons), left_out)
+        gaps = self._gaps("unreadable", [*found.unreadable, *left_out.get("unreadable", [])])
+        return Listing(files, found.backend, _reasons(found, gaps), gaps, left_out)
 
     @cached_property
     def has_oversized_file(self) -> bool:
         return "file_too_large" in self.files().left_out
+
+    def has_files_under(self, prefix: str) -> bool:
+        """`prefix` is a folder or a file, and ends in a slash. In doubt, it has."""
+        listing = self.files(any_size=True)
+        return not listing.complete or any(f"{path}/".startswith(prefix) for path in listing.files)
 
     def nominate(self, texts: Sequence[str]) -> Nomination:
         """The files that hold any of the texts within one line, found in one pass."""
@@ -160,13 +180,20 @@ class Scope:
         self.use.was_queried = True
         file_path = relative(file_path)
         content = self.raw(file_path)
-        if b"\0" in content[:8192]:
+        decoded = self._decoded(file_path, content)
+        if decoded is None:
             raise refusal(file_path, "binary")
-        text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
-        text, redacted_lines = redact(text)
-        language = KINDS[self.kind].language_of(file_path) or ""
-        content_hash = hashlib.sha256(content).hexdigest()
-        return SourceFile(self.codebase_id, file_path, language, text, content_hash, redacted_lines)
+        text, redacted_lines = redact(decoded.text.replace("\r\n", "\n").replace("\r", "\n"))
+        return SourceFile(
+            self.codebase_id,
+            file_path,
+            KINDS[self.kind].language_of(file_path) or "",
+            text,
+            hashlib.sha256(content).hexdigest(),
+            redacted_lines,
+            decoded.encoding,
+            decoded.is_guessed,
+        )
 
     def raw(self, file_path: str) -> bytes:
         """The bytes as they are, secrets and all: for hashes and diffs, never for showing."""
@@ -180,18 +207,29 @@ class Scope:
         root = r"[/\\]+".join(map(re.escape, self._root.path.as_posix().split("/")))
         return re.sub(rf"(?<![\w.-]){root}(?![\w-])", "[ROOT]", text)
 
-    def raw_of_each(self, file_paths: Iterable[str]) -> list[bytes]:
-        """As `raw`, with each folder checked once. A file that it would refuse gives no bytes."""
+    def texts(self, file_paths: Iterable[str]) -> Iterator[tuple[str, str, str | None]]:
+        """Each path, its hash and its unredacted text: only to choose which files to load.
+
+        It is much faster than `load` of each. A file that `load` would refuse has no text.
+        """
+        self.use.was_queried = True
         rules, most_mib = self.consent().rules, self.limits.max_source_file_mib
         folders: Folders = {}
+        for path in file_paths:
+            try:
+                if why := rules.why_out(relative(path)):
+                    raise refusal(path, why)
+                content = self._root.read(relative(path), most_mib, folders)
+            except BadInput as error:
+                if reason := _GAP_BY_CODE.get(error.code):
+                    self._note(self._gaps(reason, [path]))
+                yield path, "", None
+            else:
+                decoded = self._decoded(path, content)
+                yield path, hashlib.sha256(content).hexdigest(), decoded.text if decoded else None
 
-        def read(file_path: str) -> bytes:
-            with suppress(BadInput):
-                if not rules.why_out(file_path := relative(file_path)):
-                    return self._root.read(file_path, most_mib, folders)
-            return b""
-
-        return [read(file_path) for file_path in file_paths]
+    def raw_of_each(self, file_paths: Iterable[str]) -> list[bytes]:
+        return [(text or "").encode(errors="replace") for _, _, text in self.texts(file_paths)]
 
     def project_file(self) -> str | None:
         """The text of `tracepin.toml` at the root. It is not source, and is never sent."""
@@ -238,14 +276,19 @@ class Scope:
         searched = found.run(wanted)
         if found.backend == "ripgrep":
             # It has read them all, so only its matches need a closer look.
-            files, left_out = self._admitted(found, found.matched.keys() & searched)
+            nominees, left_out = self._admitted(found, found.matched.keys() & searched)
         else:
             searched, left_out = self._admitted(found, searched)
-            files = [p for p in searched if not found.is_late() and self._holds(p, wanted, found)]
-        reasons = sorted(found.reasons | ({"file_too_large"} & left_out.keys()))
+            nominees = searched
+        gaps: list[Gap] = []
+        files = [path for path in nominees if self._holds(path, wanted, found, gaps)]
+        gaps += self._gaps("unreadable", [*found.unreadable, *left_out.get("unreadable", [])])
+        gaps += self._gaps("file_too_large", left_out.get("file_too_large", []))
+        reasons = _reasons(found, gaps)
         self.use.was_searched = True
         self.use.incomplete_reasons.update(reasons)
-        return Nomination(files, found.backend, reasons, left_out, searched, found.rules)
+        self.use.gaps.update(gaps)
+        return Nomination(files, found.backend, reasons, gaps, left_out, searched, found.rules)
 
     def _admitted(
         self, found: Pass, paths: Iterable[str], *, is_vetted: bool = False
@@ -257,8 +300,6 @@ class Scope:
                 left_out.setdefault(why, []).append(path)
             else:
                 files.append(path)
-        if "unreadable" in left_out:
-            found.reasons.add("unreadable")
         return sorted(files), left_out
 
     def _why_unfit(self, path: str, is_vetted: bool) -> str | None:
@@ -275,16 +316,60 @@ class Scope:
             return "symlink" if stat.S_ISLNK(found.st_mode) else "not_a_file"
         return "file_too_large" if found.st_size > self.limits.max_source_file_mib * MIB else None
 
-    def _holds(self, path: str, wanted: Wanted, found: Pass) -> bool:
+    def _holds(self, path: str, wanted: Wanted, found: Pass, gaps: list[Gap]) -> bool:
+        seen = found.matched.get(path)
+        if seen is not None and wanted.is_ascii and not wanted.may_hide_in(b"".join(seen)):
+            return True
+        if found.is_late():
+            return False
         try:
             content = (self._root.path / path).read_bytes()
         except OSError:
-            found.reasons.add("unreadable")
+            found.unreadable.add(path)
             return False
-        if held := [text for text in wanted.texts if text in content]:
-            lines = content.split(b"\n") if wanted.with_lines else []
-            found.matched[path] = [line for text in held for line in lines if text in line]
+        if wanted.may_hide_in(content):
+            decoded = self._decoded(path, content)
+            content = _in_utf8(decoded)
+            if decoded is None:
+                found.unreadable.add(path)
+            elif decoded.is_guessed and any(
+                not text.isascii() and text not in content for text in wanted.texts
+            ):
+                gaps += self._gaps("encoding_guessed", [path], decoded.encoding)
+        held = [text for text in wanted.texts if text in content]
+        lines = content.split(b"\n") if held and wanted.with_lines else []
+        found.matched[path] = [line for text in held for line in lines if text in line]
         return bool(held)
+
+    def _decoded(self, path: str, content: bytes) -> Decoded | None:
+        decoded = decode(content)
+        if decoded and decoded.is_guessed:
+            self.use.guessed.update(self._gaps("encoding_guessed", [path], decoded.encoding))
+        # Text that is padded with NULs was misread, and redaction would not know its secrets.
+        if decoded and "\0" not in decoded.text[:8192]:
+            return decoded
+        self._note(self._gaps("unreadable", [path]))
+        return None
+
+    def _note(self, gaps: list[Gap]) -> None:
+        self.use.incomplete_reasons.update(gap.reason for gap in gaps)
+        self.use.gaps.update(gaps)
+
+    def _gaps(
+        self, reason: GapReason, paths: Iterable[str], encoding: str | None = None
+    ) -> list[Gap]:
+        return [
+            Gap(codebase_id=self.codebase_id, file_path=path, reason=reason, encoding=encoding)
+            for path in sorted(set(map(printable, paths)))
+        ]
+
+
+def _reasons(found: Pass, gaps: Iterable[Gap]) -> list[str]:
+    return sorted(found.reasons | {gap.reason for gap in gaps})
+
+
+def _in_utf8(decoded: Decoded | None) -> bytes:
+    return decoded.text.encode(errors="replace") if decoded else b""
 
 
 def folder_scope(

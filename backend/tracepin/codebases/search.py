@@ -112,7 +112,7 @@ class Search:
         try:
             source = scope.load(path)
         except (Forbidden, NotFound) as error:
-            if error.code == "SOURCE_UNREADABLE":
+            if error.code in ("SOURCE_UNREADABLE", "SOURCE_BINARY"):
                 self.reasons.add("unreadable")
             return
         for number, line in enumerate(source.lines, start=1):

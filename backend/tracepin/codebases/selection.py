@@ -49,6 +49,7 @@ def open_access(
             borrow=registry.exclusions_over,
         )
         require_code(scope, scope.files())
+        scope.facts_file = registry.facts_file(scope.codebase_id)
         scopes[scope.codebase_id] = scope
 
     if mode == "provider_send" and not any(scope.consent().grant for scope in scopes.values()):

@@ -81,6 +81,11 @@ class ComparedTest(Model):
     analysis_id: str | None = None
 
 
+class ComparedFile(Model):
+    name: str
+    sha256: str
+
+
 class Comparison(Model):
     verdict: Verdict
     threshold_percent: float
@@ -88,6 +93,11 @@ class Comparison(Model):
     # That all intervals hold together.
     confidence_percent: float
     since: str | None = None
+    # What was asked for, so that it can be asked again.
+    baseline_files: list[ComparedFile] = Field(default_factory=list)
+    candidate_files: list[ComparedFile] = Field(default_factory=list)
+    process: str | None = None
+    metrics: list[str] = Field(default_factory=list)
     # Worst first. The claims of the analysis that holds this are those of the first.
     tests: list[ComparedTest]
     warnings: list[str] = Field(default_factory=list)

@@ -1,11 +1,15 @@
 """Stored analyses."""
 
+import json
 import os
+import sqlite3
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from tracepin.domain.analysis import Analysis, Status
+from pydantic import Field
+
+from tracepin.domain.analysis import Analysis, Selection, Status
 from tracepin.domain.errors import NotFound
 from tracepin.domain.model import Model
 from tracepin.store.database import Store, stored
@@ -18,6 +22,10 @@ class HistoryEntry(Model):
     trace_name: str
     trace_sha256: str
     summary: str
+    question: str | None = None
+    parent_id: str | None = None
+    selection: Selection = Field(default_factory=Selection)
+    is_comparison: bool = False
 
 
 class Analyses:
@@ -53,15 +61,28 @@ class Analyses:
     def history(self, limit: int = 50) -> list[HistoryEntry]:
         """Newest first."""
         rows = self._store.read(
-            """SELECT id, created_at, status, trace_name, trace_sha256, summary
+            """SELECT id, created_at, status, trace_name, trace_sha256, summary,
+                 CASE WHEN json_valid(result) THEN json_extract(
+                   result, '$.question', '$.parentId', '$.selection', '$.comparison.verdict'
+                 ) END AS more
                FROM analyses ORDER BY created_at DESC LIMIT ?""",
             limit,
         )
-        return [HistoryEntry.model_validate(dict(row)) for row in rows]
+        return list(map(_entry, rows))
 
     def delete(self, analysis_id: str) -> None:
+        """Its follow-ups then follow what it followed."""
         self._column("id", analysis_id)
         with self._store.write() as db:
+            db.execute(
+                """UPDATE analyses SET result = json_patch(result, json_object('parentId', (
+                     SELECT json_extract(result, '$.parentId') FROM analyses
+                     WHERE id = :id AND json_valid(result)
+                   )))
+                   WHERE instr(result, :id) AND json_valid(result)
+                     AND json_extract(result, '$.parentId') = :id""",
+                {"id": analysis_id},
+            )
             db.execute("DELETE FROM analyses WHERE id = ?", (analysis_id,))
 
     def _column(self, name: str, analysis_id: str) -> Any:
@@ -69,3 +90,10 @@ class Analyses:
         if not rows:
             raise NotFound(f"There is no analysis {analysis_id}. `tracepin history` lists them.")
         return rows[0][0]
+
+
+def _entry(row: sqlite3.Row) -> HistoryEntry:
+    """A damaged result is still listed, so that it can be deleted."""
+    question, parent_id, selection, verdict = json.loads(row["more"] or "0") or [None] * 4
+    more = {"question": question, "parent_id": parent_id, "selection": selection or {}}
+    return HistoryEntry.model_validate({**row, **more, "is_comparison": verdict is not None})

@@ -146,6 +146,24 @@ def consent(
 
 
 @codebase.command()
+@codebase_argument
+@click.argument("folder", metavar="DIR")
+@format_option
+def move(codebase_id: str, folder: str, output_format: str) -> None:
+    """Say where a codebase's folder is now. Its notes and audit stay; its grant does not."""
+    registry = open_app().codebases
+    had_grant = registry.get(codebase_id).send_to_provider
+    found = registry.move(codebase_id, folder)
+    text = describe.codebase(found)
+    if had_grant and not found.send_to_provider:
+        text += (
+            "\n\nThe grant was for the old folder. To allow sending from this one: "
+            f"tracepin codebase consent {codebase_id} --send-to-provider"
+        )
+    present(output_format, found, text)
+
+
+@codebase.command()
 @click.argument("codebase_id", metavar="[ID]", required=False)
 @click.option("--run", "run_id", metavar="ANALYSIS_ID", help="Only what this run used.")
 @click.option("--limit", type=click.IntRange(1), default=200, show_default=True)

@@ -84,8 +84,7 @@ def event(found: "AuditEvent") -> list[str | None]:
 
 def _detail(found: "AuditEvent") -> str:
     if lines := found.line_range:
-        to = f" to {found.provider}" if found.provider else ""
-        return f"{found.file_path}:{lines.start}-{lines.end}{to}"
+        return f"{found.file_path}:{lines.start}-{lines.end}{found.destination}"
     chosen = found.selection or found.grant
     return f"revision {found.revision}" + (f": {_selection_text(chosen)}" if chosen else "")
 
