@@ -24,6 +24,7 @@ def analyze(
     codebase_ids: Sequence[str] = (),
     code_aware: SourceMode | None = None,
     send_to_provider: bool = False,
+    part: str | None = None,
     process: str | None = None,
     mapping: AnyPath | None = None,
     mode: Budget = "auto",
@@ -42,7 +43,7 @@ def analyze(
     asked = {"question": question, "process": process, "mapping": mapping, "mode": mode}
     try:
         request = RunRequest.model_validate(
-            {"trace": trace, "source": selected, "model": model, **asked}
+            {"trace": trace, "part": part, "source": selected, "model": model, **asked}
         )
     except ValidationError as error:
         raise BadInput(f"An argument is wrong: {problems_of(error)}.") from error

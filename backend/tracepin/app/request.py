@@ -23,6 +23,8 @@ class RunRequest(Model):
     trace: Path
     # What to call it, where its file has another name.
     trace_name: str | None = None
+    # Of a file with several traces or dumps, the number or name of the one to read.
+    part: str | None = None
     question: str | None = None
     source: SourceRequest = Field(default_factory=SourceRequest)
     knowledge_source_ids: list[str] = Field(default_factory=list)

@@ -121,7 +121,11 @@ class Run:
         """The trace loaded and its app chosen, for a caller that is the analyst itself."""
         request = self.request
         self._engine, cache = start_engine(
-            self._app.settings, request.trace, use_cache=request.use_cache, emit=self._emit
+            self._app.settings,
+            request.trace,
+            part=request.part,
+            use_cache=request.use_cache,
+            emit=self._emit,
         )
         with self._engine:
             if self._cancelled.is_set():

@@ -17,6 +17,9 @@ PATH = click.Path(path_type=Path, readable=False)
 trace_argument = click.argument("trace", type=PATH)
 codebase_argument = click.argument("codebase_id", metavar="ID")
 process_option = click.option("--process", metavar="NAME", help="The app, by process name or pid.")
+part_option = click.option(
+    "--part", metavar="N|NAME", help="Of a file with several traces or dumps, the one to read."
+)
 skills_option = click.option(
     "--skills", "skill_folders", type=PATH, multiple=True, metavar="DIR", help="Your own skills."
 )

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from typing import Any
 
 import click
@@ -19,6 +20,7 @@ from tracepin.domain.errors import BadInput
 @click.argument("question", required=False)
 @options.source_options
 @options.knowledge_option
+@options.part_option
 @options.process_option
 @options.mapping_option
 @options.model_option
@@ -37,7 +39,10 @@ from tracepin.domain.errors import BadInput
 @click.option("--no-cache", is_flag=True, help="Do not reuse or keep this trace's query results.")
 @options.report_options
 def run(section: str | None, no_cache: bool, **rest: Any) -> int:
-    """Say what was slow in a trace, and which line caused it."""
+    """Say what was slow in a trace or a pasted report, and which line caused it.
+
+    With `-` for TRACE, it reads standard input.
+    """
     from tracepin.domain.analysis import Selection
 
     question = rest["question"] or ""
@@ -49,11 +54,14 @@ def run(section: str | None, no_cache: bool, **rest: Any) -> int:
 
 def carry_out(model: str | None, preview_send: bool, **rest: Any) -> int:
     """`rest` holds the source and report options, and fields of RunRequest."""
+    from tracepin.app.pastes import keep_paste
     from tracepin.app.request import RunRequest
     from tracepin.app.runs import Run
 
     report = Report.taken_from(rest)
     app = open_app()
+    if str(rest["trace"]) == "-":
+        rest["trace"] = keep_paste(app, sys.stdin.buffer)
     model = None if model == "none" else model or app.settings.model
     request = RunRequest(source=options.source_request(rest), model=model, **rest)
     if preview_send and not model:
@@ -63,8 +71,7 @@ def carry_out(model: str | None, preview_send: bool, **rest: Any) -> int:
         outcome = work.preview() if preview_send else work.execute()
     if not isinstance(outcome, dict):
         return report.deliver(outcome)
-    with click.open_file(str(report.output or "-"), "w") as file:
-        print(json.dumps(outcome, indent=2), file=file)
+    report.output.write(f"{json.dumps(outcome, indent=2)}\n")
     return 0
 
 
