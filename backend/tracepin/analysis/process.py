@@ -1,26 +1,60 @@
 """Which app a trace is about. Real traces hold bystanders that are busier than it."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 
-from tracepin.domain.analysis import Process
+from tracepin.domain.analysis import Candidate, Process
 from tracepin.domain.errors import NotFound
 from tracepin.skills.recording import Record
 
 _NAMED_IN_CONFIG = re.compile(r'\b(?:atrace_apps|process_cmdline|target_cmdline): "([^"*]+)"')
 _PID_IN_CONFIG = re.compile(r"\b(?:target_)?pid: (\d+)")
-# They draw and run in front in almost every trace, so that proves nothing about them.
+# They run, draw or are named by a stock config in almost every trace, which proves nothing.
 _SYSTEM_APPS = re.compile(
-    r"systemui|ndroid\.systemu|launcher|inputmethod|com\.android\.shell", re.I
+    r"systemui|ndroid\.systemu|launcher|\.home$|wallpaper|inputmethod|honeyboard|swiftkey"
+    r"|com\.android\.(shell|traceur)|\.android\.gms|^system_server$",
+    re.IGNORECASE,
 )
 _THREAD_NAME_CHARS = 15
+# An app in the background may draw a few frames, for a toast or a floating window.
+_STRAY_FRAMES = 10
+_MAX_CANDIDATES = 50
 
 
-def named_in(config: str | None) -> list[str]:
-    # Configs name lmkd in order to record the kills of other processes.
-    return [
-        name for name in dict.fromkeys(_NAMED_IN_CONFIG.findall(config or "")) if name != "lmkd"
-    ]
+@dataclass(frozen=True)
+class Signs:
+    """A row of the skill `processes`."""
+
+    upid: int | None
+    pid: int | None
+    uid: int | None
+    name: str
+    has_name: bool
+    is_app: bool
+    is_in_front: bool
+    launches: int
+    anrs: int
+    frames: int
+    inputs: int
+    profile_rows: int
+    section_ms: float
+    cpu_ms: float
+    first_ts: str | None
+    last_ts: str | None
+
+    @property
+    def has_data(self) -> bool:
+        """Of its own. Scheduling data covers every process."""
+        return bool(self.section_ms or self.profile_rows or self.frames)
+
+    @property
+    def is_users_app(self) -> bool:
+        return self.is_app and not _SYSTEM_APPS.search(self.name)
+
+    def is_one_of(self, packages: Sequence[str]) -> bool:
+        return any(belongs_to(self.name, package) for package in packages)
 
 
 def belongs_to(process_name: str, package: str) -> bool:
@@ -33,87 +67,167 @@ def _is_cut(process_name: str, package: str) -> bool:
     return len(process_name) == _THREAD_NAME_CHARS and package.endswith(process_name)
 
 
-def choose_process(
-    processes: Sequence[Record], wanted: str | None, source_ids: list[str], config: str | None
-) -> Process | None:
-    """`processes` are the rows of the skill of that name."""
-    pids = set(map(int, _PID_IN_CONFIG.findall(config or "")))
-    configured = [*named_in(config), *(p["name"] for p in processes if p["pid"] in pids)]
+class Processes:
+    """A trace's processes, likeliest first."""
 
-    def is_configured(process: Record) -> bool:
-        return any(belongs_to(process["name"], name) for name in configured)
+    def __init__(self, rows: Sequence[Record], config: str | None) -> None:
+        processes = [Signs(**row) for row in rows]
+        pids = set(map(int, _PID_IN_CONFIG.findall(config or "")))
+        names = [
+            *_NAMED_IN_CONFIG.findall(config or ""),
+            *(each.name for each in processes if each.pid in pids),
+        ]
+        # Configs name lmkd in order to record the kills of other processes.
+        self._configured = [name for name in dict.fromkeys(names) if name != "lmkd"]
+        # The app that the recording was made for.
+        self._meant = [name for name in self._configured if not _SYSTEM_APPS.search(name)]
+        self._ranked = sorted(processes, key=self._likelihood, reverse=True)
+        self._active = [each for each in self._ranked if each.has_data]
 
-    def likelihood(process: Record) -> tuple[object, ...]:
-        signs = (process[sign] for sign in ("frames", "profile_rows", "section_ms"))
-        return (process["launches"] > 0, is_configured(process), *signs)
+    def candidates(self) -> list[Candidate]:
+        busy = (each for each in self._ranked if each.has_data or (each.is_app and each.cpu_ms))
+        ordered = sorted(busy, key=lambda each: not each.is_users_app)
+        return [Candidate(name=each.name, pid=each.pid) for each in ordered[:_MAX_CANDIDATES]]
 
-    ranked = sorted(processes, key=likelihood, reverse=True)
-    active = [each for each in ranked if each["section_ms"] or each["profile_rows"]]
-    apps = [p for p in active if p["is_app"] and not _SYSTEM_APPS.search(p["name"])]
+    def holds(self, process: Process) -> bool:
+        """False for an app that only the config knows of."""
+        return any(each.upid == process.upid for each in self._ranked)
 
-    def chosen(process: Record, reason: str) -> Process:
-        others = dict.fromkeys(p["name"] for p in [*apps, *active] if p["name"] != process["name"])
-        # A trace may know a process only by its main thread, whose name keeps just the end.
-        whole = (each for each in configured if _is_cut(process["name"], each))
-        return Process(
-            name=next(whole, process["name"]),
-            pid=process["pid"],
-            upid=process["upid"],
-            reason=reason,
-            runners_up=list(others)[:3],
+    def named(self, wanted: str) -> Process:
+        """By its pid, only that process; by its name, every life of the app."""
+        by_pid = [each for each in self._ranked if str(each.pid) == wanted]
+        found = (
+            by_pid
+            or [each for each in self._ranked if each.name == wanted]
+            or [each for each in self._ranked if belongs_to(each.name, wanted)]
+            or (self._unnamed() if wanted in self._configured else [])
+        )
+        if found:
+            process = self._described(found[0], "you named it")
+            process.is_named, process.other_pids = True, [] if by_pid else process.other_pids
+            return process
+        names = list(dict.fromkeys(each.name for each in self._active or self._ranked))[:6]
+        raise NotFound(
+            f"The trace has no process `{wanted}`. Its likeliest are: {', '.join(names) or 'none'}."
+            " `tracepin skill run processes TRACE` lists them all.",
+            code="PROCESS_NOT_FOUND",
         )
 
-    if wanted:
-        return chosen(_named(ranked, active, wanted), "you named it")
+    def likeliest(self, source_ids: Sequence[str]) -> Process | None:
+        for reason, fitting in self._rules(source_ids):
+            if fitting:
+                return self._guessed(fitting[0], reason)
+        if not self._configured:
+            return None
+        name = (self._meant or self._configured)[0]
+        reason = "the recording's config names it, though it never ran"
+        return Process(name=name, reason=reason, runners_up=self._runners_up(name))
 
-    def declared(process: Record) -> bool:
-        return any(belongs_to(process["name"], each) for each in source_ids)
+    def _rules(self, source_ids: Sequence[str]) -> Iterator[tuple[str, list[Signs]]]:
+        """Each reason to choose a process, strongest first, with the processes that it fits."""
+        active, meant = self._active, self._meant
+        if len(active) == 1 and not (active[0].has_name or self._configured):
+            yield "it is the only process with any data", active
+        declared = [each for each in active if each.is_one_of(source_ids)]
+        declared.sort(key=lambda each: (not each.is_one_of(meant), each.name not in source_ids))
+        yield "the source declares its id", declared
+        yield "the recording's config names it", [each for each in active if each.is_one_of(meant)]
+        if meant and not self._lists_the_meant():
+            yield "it has the data that the recording's config asked for", self._unnamed()
 
-    if len(active) == 1 and " " in active[0]["name"] and not configured:
-        return chosen(active[0], "it is the only process in the file")
+        apps = [each for each in active if each.is_users_app]
+        most_frames = max((each.frames for each in active), default=0)
+        drawing = [each for each in apps if each.frames >= min(_STRAY_FRAMES, most_frames / 5) > 0]
+        yield "the system reported an ANR in it", [each for each in apps if each.anrs]
+        yield "it was launched during the trace", [each for each in apps if each.launches]
+        yield "it handled the user's input, and drew", [each for each in drawing if each.inputs]
+        if not meant:
+            yield "it is the app that drew the most frames", drawing
+        # Nobody used another app, so one that only ran beside the meant one is no answer.
+        for reason, names in (
+            ("the recording's config names it", meant),
+            ("the source declares its id", source_ids if not (meant or active) else []),
+        ):
+            yield reason, [each for each in self._ranked if each.is_one_of(names)]
+        if not meant:
+            yield from self._guesses(apps)
 
-    rules: list[tuple[str, Sequence[Record], Callable[[Record], object]]] = [
-        ("the source declares its id", active, lambda p: declared(p) and is_configured(p)),
-        ("the source declares its id", active, lambda p: p["name"] in source_ids),
-        ("the source declares its id", active, declared),
-        ("the recording's config names it", active, is_configured),
-        ("the recording's config names it", ranked, is_configured),
-    ]
-    guesses: list[tuple[str, Sequence[Record], Callable[[Record], object]]] = [
-        ("it was launched during the trace", active, lambda p: p["launches"]),
-        ("the source declares its id", ranked, declared),
-        ("it is the app that drew the most frames", apps, lambda p: p["frames"]),
-        ("it is the app with the most profile data", apps, lambda p: p["profile_rows"]),
-        ("it is the app in front", apps, lambda p: p["is_in_front"]),
-        ("it drew the most frames", active, lambda p: p["frames"]),
-        ("it is the app with the most time in sections", apps, lambda p: True),
-        ("it has the most profile data", active, lambda p: p["profile_rows"]),
-        ("it has the most time in sections", active, lambda p: True),
-    ]
-    # If the app that was to be recorded is missing, a bystander is no answer.
-    for reason, among, fits in rules if configured else rules + guesses:
-        if fitting := next(filter(fits, among), None):
-            process = chosen(fitting, reason)
-            if configured and not is_configured(fitting):
-                process.instead_of = configured[0]
-            return process
-    if configured:
-        absent = {"name": configured[0], "pid": None, "upid": None}
-        return chosen(absent, "the recording's config names it, though it never ran")
-    return None
+    def _guesses(self, apps: list[Signs]) -> Iterator[tuple[str, list[Signs]]]:
+        active = self._active
+        yield "it handled the user's input, and drew", [p for p in active if p.inputs and p.frames]
+        yield "it was launched during the trace", [p for p in active if p.launches]
+        yield (
+            "the recording's config names it",
+            [p for p in active if p.is_one_of(self._configured)],
+        )
+        yield "it is the app with the most profile data", _most(apps, "profile_rows")
+        yield "it drew the most frames", _most([p for p in active if p.is_app], "frames")
+        yield "it is the app in front", [p for p in apps if p.is_in_front]
+        yield "it drew the most frames", _most(active, "frames")
+        yield "it is the app with the most time in sections", _most(apps, "section_ms")
+        yield "it has the most profile data", _most(active, "profile_rows")
+        yield "it has the most time in sections", _most(active, "section_ms")
+        users_apps = [p for p in self._ranked if p.is_users_app]
+        yield "it is the app that ran longest", _most(users_apps, "cpu_ms")
+
+    def _likelihood(self, process: Signs) -> tuple[float, ...]:
+        return (
+            process.launches > 0,
+            process.is_one_of(self._meant),
+            process.frames,
+            process.profile_rows,
+            process.section_ms,
+            process.cpu_ms,
+        )
+
+    def _unnamed(self) -> list[Signs]:
+        return [each for each in self._active if not each.has_name]
+
+    def _described(self, process: Signs, reason: str) -> Process:
+        names = [each for each in self._configured if _is_cut(process.name, each)]
+        if self._unnamed() == [process] and len(self._meant) == 1 and not self._lists_the_meant():
+            names = self._meant
+        return Process(
+            name=next(iter(names), process.name),
+            pid=process.pid,
+            upid=process.upid,
+            reason=reason,
+            runners_up=self._runners_up(process.name),
+            other_pids=self._other_lives(process),
+        )
+
+    def _guessed(self, process: Signs, reason: str) -> Process:
+        """Says so where that is not the app that the recording was made for."""
+        chosen = self._described(process, reason)
+        if not (self._meant and process.has_name) or process.is_one_of(self._configured):
+            return chosen
+        was_used = process.launches or process.inputs or process.anrs
+        if was_used and not any(each.is_one_of(self._meant) for each in self._active):
+            chosen.reason += f"; the config names {self._meant[0]}, of which nothing was recorded"
+        else:
+            chosen.instead_of = self._meant[0]
+        return chosen
+
+    def _lists_the_meant(self) -> bool:
+        return any(each.is_one_of(self._meant) for each in self._ranked)
+
+    def _runners_up(self, name: str) -> list[str]:
+        return list(dict.fromkeys(c.name for c in self.candidates() if c.name != name))[:3]
+
+    def _other_lives(self, process: Signs) -> list[int]:
+        """Namesakes that run side by side, as a browser's renderers do, are not one app."""
+        lives = [
+            each
+            for each in self._active
+            if each.name == process.name
+            and (each.uid == process.uid or not (each.uid and process.uid))
+        ]
+        spans = sorted((int(p.first_ts), int(p.last_ts)) for p in lives if p.first_ts and p.last_ts)
+        if any(earlier[1] > later[0] for earlier, later in pairwise(spans)):
+            return []
+        return sorted(each.pid for each in lives if each.pid and each is not process)
 
 
-def _named(ranked: Sequence[Record], active: Sequence[Record], wanted: str) -> Record:
-    tests: list[Callable[[Record], bool]] = [
-        lambda process: wanted in (process["name"], str(process["pid"])),
-        lambda process: belongs_to(process["name"], wanted),
-    ]
-    for fits in tests:
-        if found := next(filter(fits, ranked), None):
-            return found
-    names = list(dict.fromkeys(process["name"] for process in active or ranked))[:6]
-    raise NotFound(
-        f"The trace has no process `{wanted}`. Its likeliest are: {', '.join(names) or 'none'}. "
-        "`tracepin skill run processes TRACE` lists them all.",
-        code="PROCESS_NOT_FOUND",
-    )
+def _most(processes: Sequence[Signs], sign: str) -> list[Signs]:
+    having = [each for each in processes if getattr(each, sign)]
+    return sorted(having, key=lambda each: getattr(each, sign), reverse=True)

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
-from tracepin.analysis.process import belongs_to, choose_process
+from tracepin.analysis.process import Processes
+from tracepin.analysis.wording import quoted
 from tracepin.domain.analysis import Selection, TraceInfo
 from tracepin.domain.errors import BadInput, NotFound
-from tracepin.skills.recording import Focus, Recording
+from tracepin.skills.recording import Focus, Record, Recording
 
 # Matches no row, whereas NULL stands for threads whose process is unknown.
 _NO_PROCESS = -1
@@ -27,8 +28,8 @@ def survey(
     if not about["has_events"]:
         cause = " ".join(file_losses) or "Check that the recording ran, and record it again."
         raise BadInput(f"{trace.name} holds no events. {cause}", code="TRACE_HAS_NO_EVENTS")
-    [processes] = recording.look_up("processes")
-    process = choose_process(processes, wanted_process, declared, about["config"])
+    processes = Processes(recording.look_up("processes")[0], about["config"])
+    process = processes.named(wanted_process) if wanted_process else processes.likeliest(declared)
 
     first, last = int(about["start_ts"]), int(about["end_ts"])
     start_ts = first if selection.start_ts is None else selection.start_ts
@@ -40,10 +41,10 @@ def survey(
             f"The range is outside the trace, which runs from {first} to {last} "
             f"({(last - first) / 1e9:.3f} s). Choose one within it."
         )
-    is_in_trace = process and any(belongs_to(row["name"], process.name) for row in processes)
     recording.focus = Focus(
-        upid=process.upid if process and is_in_trace else _NO_PROCESS,
+        upid=process.upid if process and processes.holds(process) else _NO_PROCESS,
         process=process.name if process else None,
+        is_one_process=not (process and process.other_pids),
         start_ts=max(start_ts, first),
         end_ts=min(end_ts, last),
         section=selection.section,
@@ -54,16 +55,29 @@ def survey(
             f"{recording.focus.process} has no section `{selection.section}` there. "
             "`tracepin skill run code_pinpoint TRACE` lists its longest."
         )
-    lost = {row["what"]: row for row in reversed(losses)}
     return TraceInfo(
         name=trace.name,
         sha256=sha256,
         engine=version,
         format=trace.format,
+        part=trace.part,
         start_ts=first,
         duration_ms=(last - first) / 1e6,
         device=about["device"],
         process=process,
+        processes=processes.candidates(),
         recorded=[f"{row['count']:,} {row['what']}" for row in recording.look_up("recorded")[0]],
-        data_loss=[*file_losses, *(f"{row['count']} {what}." for what, row in lost.items())],
+        data_loss=[*file_losses, *_counted(losses), *_unended(recording)],
     )
+
+
+def _counted(losses: list[Record]) -> list[str]:
+    """The engine counts some losses twice, under two names."""
+    largest = {row["what"]: row["count"] for row in reversed(losses)}
+    return [f"{count} {what}." for what, count in largest.items()]
+
+
+def _unended(recording: Recording) -> list[str]:
+    [sections] = recording.look_up("lost_ends")
+    names = ", ".join(quoted(row["section"]) for row in sections)
+    return [f"A section never ended, so its length is not known: {names}."] if names else []

@@ -24,6 +24,8 @@ class Process(Model):
     # The trace processor's own id, which tells reused pids apart.
     upid: int | None = None
     reason: str = ""  # why this one was chosen
+    # The user asked for it.
+    is_named: bool = False
     runners_up: list[str] = Field(default_factory=list)
     # The app that the recording was made for, when the source led to another.
     instead_of: str | None = Field(None, exclude_if=is_none)
