@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
+from tracepin.domain.coverage import Gap
 from tracepin.domain.languages import without_text
 from tracepin.domain.model import Model, is_none
 
@@ -51,6 +52,7 @@ DoubtKind = Literal[
     "indirect",  # it is reached only by a call that may not happen
     "conditional",  # it may not have run
     "count",  # it does not run as often as the trace shows
+    "runtime",  # the time lies in the runtime's or the kernel's own work
     "usually_quick",  # it can do that, but seldom takes long
     # The search.
     "unread_file",
@@ -235,5 +237,6 @@ class SourceUseDecision(Model):
     used_codebase_ids: list[str] = Field(default_factory=list)
     coverage_complete: bool = True
     incomplete_reasons: list[str] = Field(default_factory=list)
+    gaps: list[Gap] = Field(default_factory=list)  # the files behind those reasons
     # Changes with any selection, grant or mode. Context gathered under another is not reused.
     authorization_fingerprint: str | None = None
