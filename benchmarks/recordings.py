@@ -2,9 +2,9 @@
 
 usage: python benchmarks/recordings.py FOLDER [NAME...] [--show] [--eval-cases]
 
-recordings.toml says where each recording and its source are, and gives its answer. FOLDER holds each
-recording as NAME, its source as NAME.src/, and its mapping as NAME.mapping. Only the summary and the
-first finding count. A recording that shows a problem and gets no finding is a false all-clear.
+recordings.toml says where each recording and its source are, and gives its answer. FOLDER holds
+each recording as NAME, its source as NAME.src/, and its mapping as NAME.mapping. Only the summary
+and the first finding count. A problem that gets no finding is a false all-clear.
 
 --eval-cases writes FOLDER/cases.toml, for `tracepin eval`, from those that have a known line.
 """
