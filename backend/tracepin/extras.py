@@ -3,12 +3,14 @@
 import importlib
 import importlib.util
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 from typing import Literal
 
 from tracepin.domain.errors import BadInput, Failed
+from tracepin.domain.events import Emit, ignore, progress
 
 Extra = Literal["anthropic", "batch", "index", "vectors"]
 
@@ -19,18 +21,24 @@ EXTRAS: dict[Extra, str] = {
     "index": "lancedb",
     "vectors": "fastembed",
 }
+# Of pip's line, only the package and its size: the address may hold an index's password.
+_FETCHING = re.compile(r"(?:Downloading|Using cached) (?:\S*/)?(\w+)-\S*\.whl( \(.*\))?$")
 
 
 def is_installed(extra: Extra) -> bool:
     return importlib.util.find_spec(EXTRAS[extra]) is not None
 
 
-def require(extra: Extra) -> None:
-    """Install an extra into the environment that start.sh made; elsewhere, say how to."""
+def can_install() -> bool:
+    """Only into the environment that start.sh made."""
+    return bool(os.environ.get("_TRACEPIN_CHECKOUT"))
+
+
+def require(extra: Extra, emit: Emit = ignore) -> None:
+    """Installs an extra if it can; or else says how to."""
     if is_installed(extra):
         return
-    checkout = os.environ.get("_TRACEPIN_CHECKOUT")
-    if not checkout:
+    if not can_install():
         raise BadInput(
             f"This needs the optional `{extra}` packages. "
             f"In Tracepin's checkout, run: pip install '.[{extra}]'",
@@ -39,16 +47,28 @@ def require(extra: Extra) -> None:
     from filelock import FileLock
 
     print(f"tracepin: Installing the `{extra}` packages. This happens once.", file=sys.stderr)
-    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    with FileLock(Path(sys.prefix) / "extras.lock"):
-        done = subprocess.run(
-            [*pip, "--constraint", "requirements.lock", "--editable", f".[{extra}]"],
-            cwd=checkout,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            errors="replace",
-        )
-    if done.returncode:
-        cause = done.stderr.strip().rpartition("\n")[2]
-        raise Failed(f"Installing the `{extra}` packages failed: {cause} Run this again to retry.")
+    emit(progress("Installing packages"))
+    last_line = ""
+    with FileLock(Path(sys.prefix) / "extras.lock"), _start_pip(extra) as pip:
+        for line in filter(str.strip, pip.stdout or ()):
+            last_line = line.strip()
+            if fetched := _FETCHING.match(last_line):
+                emit(progress(f"Installing packages: fetching {fetched[1]}{fetched[2] or ''}"))
+            elif last_line.startswith("Installing collected"):
+                emit(progress("Installing packages: unpacking"))
+    if pip.returncode:
+        raise Failed(f"Installing the `{extra}` packages failed: {last_line} Try again.")
     importlib.invalidate_caches()
+
+
+def _start_pip(extra: Extra) -> subprocess.Popen[str]:
+    pip = [sys.executable, "-m", "pip", "install", "--disable-pip-version-check"]
+    return subprocess.Popen(
+        [*pip, "--constraint", "requirements.lock", "--editable", f".[{extra}]"],
+        cwd=os.environ["_TRACEPIN_CHECKOUT"],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    )

@@ -1,10 +1,11 @@
 import random
+import shutil
 
 import pytest
 
 from tracepin.app.request import SourceRequest
 from tracepin.bundled import bundled
-from tracepin.domain.errors import BadInput
+from tracepin.domain.errors import BadInput, Conflict
 from tracepin.report.formats import render
 
 DEMO = bundled("traces") / "demo-startup.pftrace"
@@ -107,3 +108,26 @@ def test_changed_code_is_never_current_and_moved_code_never_stale(app, tree, see
             del files[home()]
     save()
     assert app.library.notes.all()[0].state == "stale"
+
+
+def test_a_note_from_an_old_analysis_is_pinned_to_the_code_that_it_showed(app, analyse, tmp_path):
+    root = shutil.copytree(bundled("codebases") / "demo-shop", tmp_path / "old")
+    shop = app.codebases.register(root).codebase_id
+    source = SourceRequest(codebase_ids=[shop], code_aware_mode="local")
+    old = analyse(bundled("traces") / "demo-startup.pftrace", source)
+    file = root / SLEEP.partition(":")[0]
+    file.write_text("// One.\n// Two.\n" + file.read_text())
+    assert app.library.notes.add(shop, SLEEP, "Needed.", shown_in=old).line_range.start == 16
+    file.write_text(file.read_text().replace("sleep(600)", "yield()"))
+    with pytest.raises(Conflict, match="has changed since that analysis"):
+        app.library.notes.add(shop, SLEEP, "Needed.", shown_in=old)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_note_is_kept_once_and_followed_in_any_encoding(app, tree, encoding):
+    code = "fun pay() {\r\n    Thread.sleep(600)\r\n}\r\n"
+    shop = app.codebases.register(tree({"Pay.kt": code.encode(encoding)})).codebase_id
+    for _ in range(2):
+        app.library.notes.add(shop, "Pay.kt:2", "Needed.")
+    tree({"Pay.kt": f"// 支付\r\n{code}".encode(encoding)})
+    assert [(n.state, n.line_range.start) for n in app.library.notes.all()] == [("current", 3)]

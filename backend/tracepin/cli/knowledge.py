@@ -76,6 +76,15 @@ def consent(source_id: str, send_to_provider: bool, output_format: str) -> None:
 
 @knowledge.command()
 @id_argument
+@click.argument("folder", type=options.PATH, metavar="DIR")
+@format_option
+def move(source_id: str, folder: Path, output_format: str) -> None:
+    """Say where a folder is now. Sending has to be allowed again."""
+    _present(output_format, _documents().move(source_id, folder))
+
+
+@knowledge.command()
+@id_argument
 @format_option
 def delete(source_id: str, output_format: str) -> None:
     """Forget a folder and its index. The folder itself is left alone."""

@@ -99,6 +99,11 @@ class Documents:
         (self._registry.grant if send_to_provider else self._registry.revoke)(source_id)
         return self.get(source_id)
 
+    def move(self, source_id: str, folder: Path | str) -> Collection:
+        """The grant was for the old folder, and ends."""
+        self._registry.move(self.get(source_id).knowledge_source_id, folder)
+        return self.reindex(source_id)
+
     def delete(self, source_id: str) -> None:
         self._registry.delete(self.get(source_id).knowledge_source_id)
         with self._store.write() as db:

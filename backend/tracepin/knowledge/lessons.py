@@ -77,6 +77,12 @@ class Lessons:
 
 
 def _measured(before: Analysis, after: Analysis, fix: str) -> Lesson:
+    if before.trace.sha256 == after.trace.sha256 and before.trace.part == after.trace.part:
+        raise BadInput(
+            "Both analyses are of one recording, so no fix lies between them. "
+            "Record again after the fix, and give the analysis of that.",
+            code="SAME_RECORDING",
+        )
     claims = [c for c in before.claims if c.author == "built_in" and c.trace_status == "verified"]
     if not claims:
         raise BadInput(f"{before.id} has no finding to learn from. Give the slow run first.")

@@ -6,14 +6,17 @@ from collections.abc import Collection
 
 from tracepin.codebases.registry import Registry
 from tracepin.codebases.scope import Scope
+from tracepin.domain.analysis import Analysis
 from tracepin.domain.errors import BadInput, Conflict, NotFound
 from tracepin.domain.knowledge import Note
 from tracepin.domain.source import LineRange
 from tracepin.domain.terminal import printable
-from tracepin.knowledge.pins import Pin, find, pin_to
+from tracepin.knowledge.pins import Pin, as_shown, find, pin_to
 from tracepin.store.database import Store, stored
 
 _MAX_CHARS = 2000
+# All that two equal notes differ in.
+_OWN = {"id", "created_at"}
 _AT = re.compile(r"(.+):([1-9]\d{0,8})(?:-([1-9]\d{0,8}))?")
 
 
@@ -23,9 +26,19 @@ class Notes:
         self._registry = registry
 
     def add(
-        self, codebase_id: str, at: str, text: str, *, accepts: bool = False, approved: bool = True
+        self,
+        codebase_id: str,
+        at: str,
+        text: str,
+        *,
+        accepts: bool = False,
+        approved: bool = True,
+        shown_in: Analysis | None = None,
     ) -> Note:
-        """`at` is PATH:LINE or PATH:FIRST-LAST."""
+        """`at` is PATH:LINE or PATH:FIRST-LAST: as the file is now, or as `shown_in` showed it.
+
+        Adding the same note again returns the first.
+        """
         found = _AT.fullmatch(at)
         if not found or int(found[3] or found[2]) < int(found[2]):
             raise BadInput(f"`{at}` is no place. Give PATH:LINE or PATH:FIRST-LAST.")
@@ -34,6 +47,8 @@ class Notes:
         scope = self._registry.scope(codebase_id)
         source = scope.load(found[1])
         lines = LineRange(start=int(found[2]), end=int(found[3] or found[2]))
+        if shown_in:
+            lines = as_shown(source, lines, shown_in.source_references)
         pin = pin_to(scope, source, lines)
         note = Note(
             codebase_id=codebase_id,
@@ -44,6 +59,11 @@ class Notes:
             approved=approved,
         )
         with self._store.write() as db:
+            for row in db.execute("SELECT * FROM notes WHERE codebase_id = ?", (codebase_id,)):
+                other = stored(Note, row["note"])
+                is_here = stored(Pin, row["pin"]) == pin
+                if is_here and other.model_dump(exclude=_OWN) == note.model_dump(exclude=_OWN):
+                    return other
             values = (note.id, codebase_id, note.model_dump_json(), pin.model_dump_json())
             db.execute("INSERT INTO notes VALUES (?, ?, ?, ?)", values)
         return note

@@ -5,17 +5,17 @@ pass for it. So a pin remembers every twin, and ours counts as found only where 
 over that fits it better than any twin that is missing.
 """
 
-import codecs
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import takewhile
 
 from tracepin.codebases.scope import Scope, SourceFile
 from tracepin.domain.errors import BadInput, Conflict
 from tracepin.domain.model import Model
-from tracepin.domain.source import LineRange
+from tracepin.domain.source import CodeRef, LineRange
+from tracepin.domain.text import decode
 
 _NEIGHBOURS = 3
 
@@ -46,14 +46,14 @@ def pin_to(scope: Scope, source: SourceFile, lines: LineRange) -> Pin:
         raise BadInput(f"{source.file_path} ends at line {len(source.lines)}.")
     noted = slice(lines.start - 1, lines.end)
     plain = [text for n, text in enumerate(source.lines, 1) if lines.covers(n)]
-    in_file = scope.raw(source.file_path).decode(errors="replace")
+    raw = _lines(scope, source.file_path)
+    in_file = b"\n".join(raw).decode()
     # Redaction's own marker is not in the file, and a secret is not in the redacted text.
     known = [word for word in re.findall(r"\w+", "\n".join(plain)) if word in in_file]
     if not known:
         raise BadInput(
             f"There is no code at {source.file_path}:{lines.start}. Name a line with some."
         )
-    raw = _lines(scope, source.file_path)
     place = _place(source.file_path, raw, lines.start - 1, len(plain))
     pin = Pin(
         content_hash=source.content_hash,
@@ -64,6 +64,29 @@ def pin_to(scope: Scope, source: SourceFile, lines: LineRange) -> Pin:
     )
     pin.twins = [each for each in _places(scope, pin) if each != place]
     return pin
+
+
+def as_shown(source: SourceFile, lines: LineRange, shown: Iterable[CodeRef]) -> LineRange:
+    """Where lines that an earlier analysis showed are now. Raises if that cannot be told."""
+    for ref in shown:
+        is_in_file = (ref.codebase_id, ref.file_path) == (source.codebase_id, source.file_path)
+        if not (is_in_file and ref.line_range.covers(lines.start)):
+            continue
+        if ref.content_hash == source.content_hash:
+            return lines
+        # The lines around count too, so that an equal statement elsewhere does not pass for it.
+        then = [line.strip() for line in (ref.snippet or "").split("\n")]
+        now = [line.strip() for line in source.lines]
+        starts = [n + 1 for n in range(len(now)) if now[n : n + len(then)] == then]
+        if ref.snippet and ref.snippet_start_line and len(starts) == 1:
+            moved = starts[0] - ref.snippet_start_line
+            return LineRange(start=lines.start + moved, end=lines.end + moved)
+        raise Conflict(
+            f"The code at {ref} has changed since that analysis. "
+            "Run it again, and add the note to the new finding.",
+            code="CODE_CHANGED",
+        )
+    raise BadInput(f"That analysis does not show {source.file_path}:{lines.start}.")
 
 
 def find(scope: Scope, pin: Pin) -> Place | None:
@@ -105,7 +128,8 @@ def _places(scope: Scope, pin: Pin) -> Iterator[Place]:
 
 def _lines(scope: Scope, file_path: str) -> list[bytes]:
     """Before redaction, so that a changed secret is a change."""
-    return scope.raw(file_path).removeprefix(codecs.BOM_UTF8).splitlines()
+    decoded = decode(scope.raw(file_path))
+    return decoded.text.encode().splitlines() if decoded else []
 
 
 def _hash(line: bytes) -> str:

@@ -11,7 +11,8 @@ from pygments.util import ClassNotFound
 
 from tracepin.domain.analysis import Analysis
 from tracepin.domain.model import Model
-from tracepin.domain.source import CodeRef
+from tracepin.domain.probe import next_command
+from tracepin.domain.source import CodeRef, Remedy
 from tracepin.report import findings, notes
 from tracepin.report.comparison import Part, parts_of
 
@@ -47,6 +48,7 @@ class Line(Model):
 
 class Place(Model):
     role: str
+    codebase_id: str
     file_path: str
     line: int
     symbol: str | None
@@ -64,6 +66,8 @@ class Card(Model):
     stack: list[str]
     remarks: list[tuple[str, str]]
     is_accepted: bool
+    # What would settle its doubts.
+    remedies: list[Remedy]
 
 
 class Cards(Model):
@@ -79,7 +83,7 @@ class Cards(Model):
 def cards_of(analysis: Analysis) -> Cards:
     answer = analysis.answer.marked_text if analysis.answer else ""
     return Cards(
-        cards=list(map(_card, findings.findings_of(analysis))),
+        cards=[_card(analysis, each) for each in findings.findings_of(analysis)],
         figures=notes.headline_figures(analysis),
         compared=parts_of(analysis.comparison),
         warnings=notes.warnings(analysis),
@@ -89,18 +93,25 @@ def cards_of(analysis: Analysis) -> Cards:
     )
 
 
-def _card(finding: findings.Finding) -> Card:
-    places = [
-        Place(
-            role=role,
-            file_path=reference.file_path,
-            line=reference.line_range.start,
-            symbol=reference.symbol,
-            is_chief=reference is finding.chief,
-            code=_highlighted(reference),
-        )
-        for role, reference in finding.places
-    ]
+def place_of(role: str, reference: CodeRef, *, is_chief: bool = False) -> Place:
+    return Place(
+        role=role,
+        codebase_id=reference.codebase_id,
+        file_path=reference.file_path,
+        line=reference.line_range.start,
+        symbol=reference.symbol,
+        is_chief=is_chief,
+        code=_highlighted(reference),
+    )
+
+
+def _card(analysis: Analysis, finding: findings.Finding) -> Card:
+    places = [place_of(role, ref, is_chief=ref is finding.chief) for role, ref in finding.places]
+    doubts = finding.binding.doubts if finding.binding else []
+    remedies: list[Remedy] = ["probe"] if next_command(analysis, finding.claim) else []
+    remedies += [each.remedy for each in doubts if each.remedy and each.remedy != "probe"]
+    if finding.binding and finding.binding.no_source == "obfuscated":
+        remedies.append("give_mapping")
     return Card(
         claim_id=finding.claim.id,
         cost=finding.claim.cost,
@@ -111,6 +122,7 @@ def _card(finding: findings.Finding) -> Card:
         stack=finding.stack,
         remarks=finding.remarks,
         is_accepted=finding.recalled.is_accepted,
+        remedies=list(dict.fromkeys(remedies)),
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -40,6 +40,8 @@ class Server:
     # SQL has a queue of its own, so that it neither waits for a long run nor holds one up.
     query_queue: Queue
     queries: Queries
+    # By codebase: how far each build of an index has come, the installing of its packages included.
+    builds: dict[str, str] = field(default_factory=dict)
 
 
 @contextmanager
@@ -52,7 +54,7 @@ def serving(app: App, launch: Launch) -> Iterator[Server]:
         runs, queries = BackgroundRuns(app, queue, owner), Queries(settings)
         for part in (queue, query_queue, runs, queries):
             stack.callback(part.close)
-        folders = Folders(settings.codebase_roots)
+        folders = Folders(settings.codebase_roots, may_pick=settings.folder_picker)
         yield Server(app, launch, folders, queue, runs, query_queue, queries)
 
 

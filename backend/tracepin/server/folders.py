@@ -68,17 +68,22 @@ def picker_command() -> list[str] | None:
 
 
 class Folders:
-    def __init__(self, roots: Sequence[Path]) -> None:
+    def __init__(self, roots: Sequence[Path], *, may_pick: bool) -> None:
         self._roots = roots
+        self._may_pick = may_pick
         self._picked: dict[str, tuple[Path, float]] = {}
         self._picker_is_open = threading.Lock()
 
+    @property
+    def picker(self) -> list[str] | None:
+        return picker_command() if self._may_pick else None
+
     def pick(self) -> Pick:
         """Shows the system's picker, and waits for the user."""
-        command = picker_command()
+        command = self.picker
         if not command:
             raise Conflict(
-                "There is no desktop to show a folder picker on. Start the server with "
+                "The folder picker is turned off, or has no desktop. Start the server with "
                 "TRACEPIN_CODEBASE_ROOTS set to a folder that holds the source, and give its path.",
                 code="PICKER_UNAVAILABLE",
             )

@@ -14,6 +14,7 @@ name it in `GROUPS`. It is served under `/api`, behind the guard and the key. In
 GROUPS = [
     "traces",
     "analyses",
+    "findings",
     "comparisons",
     "demo",
     "codebases",

@@ -11,18 +11,16 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 from sse_starlette import EventSourceResponse
 
-from tracepin.app.request import RunRequest, SourceRequest
+from tracepin.app.request import RunRequest
 from tracepin.app.run_log import LoggedRun, last_event
 from tracepin.app.runs import Run
 from tracepin.app.uploads import upload_id
-from tracepin.domain.analysis import Analysis, Budget, Selection, Status
+from tracepin.domain.analysis import Analysis, Selection, Status
 from tracepin.domain.errors import BadInput, Conflict
 from tracepin.domain.model import Model
-from tracepin.domain.source import SourceMode
 from tracepin.report.formats import FORMATS, render
-from tracepin.server.cards import Cards, cards_of
-from tracepin.server.context import Body, Deleted, Server, TheServer
-from tracepin.server.routes.demo import DEMO_SOURCE, demo_trace_id
+from tracepin.server.asking import Question
+from tracepin.server.context import Deleted, Server, TheServer
 
 router = APIRouter(prefix="/analyses", tags=["Analyses"])
 
@@ -30,42 +28,6 @@ Progress = Literal["queued", "running", Status]
 _FILE_ENDINGS = {"text": "txt", "markdown": "md"}
 # How often a listener looks for news: in memory, or in the database for another server's run.
 _OURS_EVERY_S, _OTHERS_EVERY_S = 0.05, 0.5
-
-
-class Part(Selection, Body):
-    """Nanoseconds of trace time, and a section's name."""
-
-
-class SourceChoice(Body):
-    code_aware_mode: SourceMode | None = None
-    codebase_ids: list[str] = Field(default_factory=list)
-    use_server_sources: bool | None = Field(
-        None,
-        description="Select the folders of `serve --source`. "
-        "Default: yes, unless codebaseIds are given or the mode is `off`.",
-    )
-
-    def source_on(self, server: Server) -> SourceRequest:
-        is_default = not self.codebase_ids and self.code_aware_mode != "off"
-        use_sources = is_default if self.use_server_sources is None else self.use_server_sources
-        return SourceRequest(
-            folders=list(server.launch.sources) if use_sources else [],
-            codebase_ids=self.codebase_ids,
-            code_aware_mode=self.code_aware_mode,
-        )
-
-
-class Question(SourceChoice):
-    question: str | None = Field(None, max_length=20_000)
-    mode: Budget = "auto"
-    model: str | None = Field(
-        None,
-        description="Null is the built-in analyst alone. Left out, it is the server's setting.",
-    )
-    knowledge_source_ids: list[str] = Field(default_factory=list)
-    process: str | None = None
-    scenes: list[str] = Field(default_factory=list)
-    selection: Part = Field(default_factory=Part)
 
 
 class NewAnalysis(Question):
@@ -98,20 +60,20 @@ class AnalysisEntry(Model):
     trace_id: str
     trace_name: str
     summary: str
+    question: str | None
+    parent_id: str | None
+    selection: Selection
+    is_comparison: bool = False
 
 
 class AnalysisList(Model):
     analyses: list[AnalysisEntry]
 
 
-class Shown(Cards):
-    analysis: AnalysisState
-
-
 @router.post("")
 def start_analysis(server: TheServer, asked: NewAnalysis) -> Started:
     """Replies at once. The run goes on with or without a listener. 429 when the queue is full."""
-    return _start(server, asked.trace_id, _request(server, asked.trace_id, asked))
+    return _start(server, asked.trace_id, asked.request_on(server, asked.trace_id))
 
 
 @router.get("")
@@ -136,13 +98,6 @@ def get_analysis(server: TheServer, analysis_id: str) -> AnalysisState:
         server.runs.recover(analysis_id)
     run = server.app.run_log.get(analysis_id)
     return _state((run and run.so_far) or server.app.analyses.get(analysis_id), run)
-
-
-@router.get("/{analysis_id}/cards")
-def get_cards(server: TheServer, analysis_id: str) -> Shown:
-    """The analysis together with what the panel shows of it."""
-    analysis = get_analysis(server, analysis_id)
-    return Shown(analysis=analysis, **vars(cards_of(analysis)))
 
 
 @router.get(
@@ -182,7 +137,7 @@ def get_report(
     """The same bytes as `tracepin show ID --format FORMAT --output FILE`."""
     if output_format not in FORMATS:
         raise BadInput(f"The format must be one of {', '.join(FORMATS)}.")
-    analysis = _ended(server, analysis_id)
+    analysis = ended(server, analysis_id)
     if redact_source:
         analysis = analysis.without_source()
     name = f"tracepin-{analysis.id}.{_FILE_ENDINGS.get(output_format, output_format)}"
@@ -198,10 +153,12 @@ def get_report(
 
 @router.post("/{analysis_id}/follow-up")
 def follow_up(server: TheServer, analysis_id: str, asked: FollowUp) -> Started:
-    """A further question on the same trace. It inherits no source, consent or model."""
-    parent = _ended(server, analysis_id)
+    """A further question on the same trace. It inherits no source, consent or model.
+
+    It keeps the `process`, `selection` and `part` of the last, unless it has that field itself."""
+    parent = ended(server, analysis_id)
     trace_id = upload_id(parent.trace.sha256)
-    request = _request(server, trace_id, asked)
+    request = asked.request_on(server, trace_id)
     consent = Run(server.app, request).select_source().decision().authorization_fingerprint
     is_same = consent == parent.source_use_decision.authorization_fingerprint
     if is_same or not asked.restart_if_consent_changed:
@@ -220,26 +177,8 @@ def cancel_analysis(server: TheServer, analysis_id: str) -> AnalysisState:
 def delete_analysis(server: TheServer, analysis_id: str) -> Deleted:
     """With its events and the source snippets in it. A run under way is cancelled first."""
     server.runs.cancel(analysis_id)
-    server.app.analyses.delete(_ended(server, analysis_id).id)
+    server.app.analyses.delete(ended(server, analysis_id).id)
     return Deleted(id=analysis_id)
-
-
-def _request(server: Server, trace_id: str, asked: Question) -> RunRequest:
-    settings = server.app.settings
-    source = asked.source_on(server)
-    if asked.use_server_sources and trace_id == demo_trace_id():
-        source.folders = source.folders or [DEMO_SOURCE]
-    # Fields that the two have in common carry over by name.
-    return RunRequest.model_validate(
-        {
-            **asked.model_dump(by_alias=False),
-            "trace": server.app.uploads.path(trace_id),
-            "trace_name": server.app.uploads.get(trace_id).name,
-            "source": source,
-            "model": asked.model if "model" in asked.model_fields_set else settings.model,
-            "mapping": server.launch.mapping,
-        }
-    )
 
 
 def _start(server: Server, trace_id: str, request: RunRequest) -> Started:
@@ -254,7 +193,7 @@ def _state(analysis: Analysis, run: LoggedRun | None) -> AnalysisState:
     return AnalysisState.model_validate(fields)
 
 
-def _ended(server: Server, analysis_id: str) -> Analysis:
+def ended(server: Server, analysis_id: str) -> Analysis:
     if get_analysis(server, analysis_id).status in ("queued", "running"):
         raise Conflict(
             f"{analysis_id} is still under way. Wait for the last of its events.",

@@ -23,6 +23,10 @@ class NewCodebase(Registration, FolderChoice, Body):
     pass
 
 
+class NewRoot(FolderChoice, Body):
+    pass
+
+
 class CodebaseList(Model):
     codebases: list[Codebase]
 
@@ -103,6 +107,13 @@ def get_codebase(server: TheServer, codebase_id: str) -> Codebase:
     return server.app.codebases.get(codebase_id)
 
 
+@router.patch("/{codebase_id}/root")
+def move_codebase(server: TheServer, codebase_id: str, asked: NewRoot) -> Codebase:
+    """Says where its folder is now. Its notes and audit stay, and its grant is revoked."""
+    with server.folders.claim(asked, use_up=True) as folder:
+        return server.app.codebases.move(codebase_id, folder)
+
+
 @router.patch("/{codebase_id}/selection")
 def change_selection(server: TheServer, codebase_id: str, asked: NewSelection) -> Codebase:
     """Replaces each list that is given. This never widens the grant."""
@@ -144,5 +155,5 @@ def audit_codebase(
 
 @router.delete("/{codebase_id}")
 def delete_codebase(server: TheServer, codebase_id: str) -> Deleted:
-    """Revokes the grant and forgets the codebase and its index. The folder is not touched."""
+    """Forgets it, with its grant, index, notes and audit. The folder is not touched."""
     return server.app.delete_codebase(codebase_id)

@@ -6,8 +6,9 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from tracepin.app.comparisons import CompareOptions, CompareRequest, compare
+from tracepin.server.asking import SourceChoice, mapping_for
 from tracepin.server.context import TheServer
-from tracepin.server.routes.analyses import AnalysisState, SourceChoice, get_analysis
+from tracepin.server.routes.analyses import AnalysisState, get_analysis
 
 router = APIRouter(prefix="/comparisons", tags=["Analyses"])
 
@@ -33,7 +34,7 @@ async def compare_builds(server: TheServer, asked: NewComparison) -> AnalysisSta
             candidate=candidate,
             names={uploads.path(each): uploads.get(each).name for side in sides for each in side},
             source=asked.source_on(server),
-            mapping=server.launch.mapping,
+            mapping=mapping_for(server, *asked.candidate_trace_ids),
         )
         return get_analysis(server, compare(server.app, request).id)
 

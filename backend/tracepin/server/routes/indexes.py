@@ -1,10 +1,13 @@
 """A codebase's optional index, and its code graph."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 from pydantic import Field
 
+from tracepin import extras
+from tracepin.domain.errors import Busy
+from tracepin.domain.events import Event
 from tracepin.index.graph import Graph, Symbols
 from tracepin.index.indexes import IndexState
 from tracepin.server.context import Body, TheServer
@@ -22,16 +25,40 @@ class Decision(Body):
     generation_id: str = Field(description="That of the pending generation.")
 
 
+class IndexProgress(IndexState):
+    # What a build on this server is doing.
+    progress: str | None
+    # The optional packages that an index needs. A build installs those that are `installable`.
+    packages: Literal["installed", "installable", "missing"]
+
+
 @router.get("/index")
-def get_index(server: TheServer, codebase_id: str) -> IndexState:
+def get_index(server: TheServer, codebase_id: str) -> IndexProgress:
     """It has a state also while the codebase's folder is away."""
-    return server.app.indexes.state(codebase_id)
+    progress = server.builds.get(codebase_id)
+    state = server.app.indexes.state(codebase_id)
+    state.building |= progress is not None
+    lack: Literal["installable", "missing"] = "installable" if extras.can_install() else "missing"
+    packages = "installed" if extras.is_installed("index") else lack
+    return IndexProgress(**vars(state), progress=progress, packages=packages)
 
 
 @router.post("/reindex")
 def reindex(server: TheServer, codebase_id: str, asked: Reindex) -> IndexState:
     """Replies when the build has ended. Until then the old index serves."""
-    return server.app.indexes.reindex(codebase_id, vectors=asked.vectors)
+    server.app.codebases.scope(codebase_id).consent()  # a missing folder is worth no install
+
+    def report(event: Event) -> None:
+        server.builds[codebase_id] = event.data["message"]
+
+    if codebase_id in server.builds:
+        raise Busy("This index is being built. Try again when that ends.", code="INDEX_BUSY")
+    server.builds[codebase_id] = "Starting"
+    try:
+        extras.require("index", report)
+        return server.app.indexes.reindex(codebase_id, vectors=asked.vectors, emit=report)
+    finally:
+        server.builds.pop(codebase_id, None)
 
 
 @router.post("/index/accept")

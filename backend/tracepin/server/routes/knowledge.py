@@ -10,6 +10,8 @@ from tracepin.domain.model import Model
 from tracepin.knowledge.documents import Collection, Found
 from tracepin.server.context import Body, Deleted, TheServer
 from tracepin.server.folders import FolderChoice
+from tracepin.server.routes.analyses import get_analysis
+from tracepin.server.routes.codebases import NewRoot
 
 router = APIRouter(tags=["Knowledge"])
 
@@ -33,6 +35,9 @@ class NewNote(Body):
     at: str = Field(description="PATH:LINE or PATH:FIRST-LAST.")
     text: str
     accepts: bool = False
+    analysis_id: str | None = Field(
+        None, description="`at` is a place as this analysis showed it. 409 if that code changed."
+    )
 
 
 class Retraction(Body):
@@ -89,6 +94,13 @@ def consent_to_documents(server: TheServer, source_id: str, asked: CollectionCon
     return server.app.library.documents.consent(source_id, send_to_provider=asked.send_to_provider)
 
 
+@router.patch("/knowledge/{source_id}/root")
+def move_documents(server: TheServer, source_id: str, asked: NewRoot) -> Collection:
+    """Says where the folder is now, and indexes it again. Its grant is revoked."""
+    with server.folders.claim(asked, use_up=True) as folder:
+        return server.app.library.documents.move(source_id, folder)
+
+
 @router.delete("/knowledge/{source_id}")
 def delete_documents(server: TheServer, source_id: str) -> Deleted:
     server.app.library.documents.delete(source_id)
@@ -97,8 +109,10 @@ def delete_documents(server: TheServer, source_id: str) -> Deleted:
 
 @router.post("/notes")
 def add_note(server: TheServer, asked: NewNote) -> Note:
-    notes = server.app.library.notes
-    return notes.add(asked.codebase_id, asked.at, asked.text, accepts=asked.accepts)
+    shown_in = get_analysis(server, asked.analysis_id) if asked.analysis_id else None
+    return server.app.library.notes.add(
+        asked.codebase_id, asked.at, asked.text, accepts=asked.accepts, shown_in=shown_in
+    )
 
 
 @router.get("/notes")

@@ -1,31 +1,23 @@
 """Uploaded traces. A client names a trace by its id, never by a path."""
 
-import os
-from pathlib import Path
+from typing import Any
 
 from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import FileResponse
-from python_multipart.multipart import File, create_form_parser
-from starlette.requests import ClientDisconnect
+from fastapi.responses import FileResponse, StreamingResponse
 
 from tracepin.app.uploads import Upload
-from tracepin.domain.errors import BadInput
 from tracepin.domain.evidence import Cell
-from tracepin.domain.limits import MIB
 from tracepin.domain.model import Model
+from tracepin.inputs.trace_file import open_trace
 from tracepin.server.context import Body, Deleted, TheServer
+from tracepin.server.receiving import BYTES, TAKES_A_FILE, receive
 
 router = APIRouter(prefix="/traces", tags=["Traces"])
 
-_BYTES = {"type": "string", "format": "binary"}
-_FORM = {"type": "object", "required": ["file"], "properties": {"file": _BYTES}}
-_FORM_OVERHEAD_BYTES = 1 << 16
-
-
-class TooLarge(BadInput):
-    code = "TRACE_TOO_LARGE"
-    http_status = 413
+_BINARY: dict[int | str, dict[str, Any]] = {
+    200: {"content": {"application/octet-stream": {"schema": BYTES}}}
+}
 
 
 class TraceList(Model):
@@ -43,18 +35,12 @@ class Rows(Model):
     truncated: bool
 
 
-@router.post(
-    "",
-    openapi_extra={
-        "requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}}
-    },
-)
+@router.post("", openapi_extra=TAKES_A_FILE)
 async def upload_trace(server: TheServer, request: Request) -> Upload:
     """The same bytes always get the same id, and are stored once."""
-    settings, uploads = server.app.settings, server.app.uploads
+    uploads = server.app.uploads
     with uploads.arrivals() as folder:
-        max_mib = min(settings.max_trace_mib, settings.max_uploads_mib)
-        file, name = await _receive(request, folder, max_mib)
+        file, name = await receive(request, folder, server.app.settings)
         return await run_in_threadpool(uploads.add, file, name)
 
 
@@ -68,11 +54,7 @@ def get_trace(server: TheServer, trace_id: str) -> Upload:
     return server.app.uploads.get(trace_id)
 
 
-@router.get(
-    "/{trace_id}/file",
-    response_class=FileResponse,
-    responses={200: {"content": {"application/octet-stream": {"schema": _BYTES}}}},
-)
+@router.get("/{trace_id}/file", response_class=FileResponse, responses=_BINARY)
 def download_trace(server: TheServer, trace_id: str) -> FileResponse:
     uploads = server.app.uploads
     return FileResponse(
@@ -80,6 +62,27 @@ def download_trace(server: TheServer, trace_id: str) -> FileResponse:
         media_type="application/octet-stream",
         filename=uploads.get(trace_id).name,
     )
+
+
+@router.get("/{trace_id}/timeline", response_class=StreamingResponse, responses=_BINARY)
+def get_timeline(server: TheServer, trace_id: str, part: str | None = None) -> StreamingResponse:
+    """The trace as the engine reads it, unpacked and converted, for the Perfetto UI."""
+    trace = open_trace(server.app.uploads.path(trace_id), server.app.settings, part)
+    return StreamingResponse(trace.chunks(), media_type="application/octet-stream")
+
+
+@router.put("/{trace_id}/mapping", openapi_extra=TAKES_A_FILE)
+async def give_mapping(server: TheServer, trace_id: str, request: Request) -> Upload:
+    """The R8 mapping of the trace's build. Every later run on the trace uses it."""
+    uploads = server.app.uploads
+    with uploads.arrivals() as folder:
+        file, name = await receive(request, folder, server.app.settings)
+        return await run_in_threadpool(uploads.add_mapping, trace_id, file, name)
+
+
+@router.delete("/{trace_id}/mapping")
+def remove_mapping(server: TheServer, trace_id: str) -> Upload:
+    return server.app.uploads.remove_mapping(trace_id)
 
 
 @router.post("/{trace_id}/query")
@@ -99,37 +102,3 @@ def delete_trace(server: TheServer, trace_id: str) -> Deleted:
     server.app.uploads.delete(trace_id)
     server.queries.unload()
     return Deleted(id=trace_id)
-
-
-async def _receive(request: Request, folder: Path, max_mib: int) -> tuple[Path, str]:
-    """FastAPI's own UploadFile would spool the whole body elsewhere first, whatever its size."""
-    files: list[File] = []
-    config = {"UPLOAD_DIR": str(folder), "UPLOAD_DELETE_TMP": False, "MAX_MEMORY_FILE_SIZE": 0}
-    received_bytes = 0
-
-    def keep(file: File) -> None:
-        if file.in_memory:  # an empty one
-            file.flush_to_disk()
-        file.close()
-        files.append(file)
-
-    try:
-        content_type = request.headers.get("content-type", "").encode("latin-1")
-        parser = create_form_parser({"Content-Type": content_type}, None, keep, config)
-        async for chunk in request.stream():
-            received_bytes += len(chunk)
-            if received_bytes > max_mib * MIB + _FORM_OVERHEAD_BYTES:
-                raise TooLarge(
-                    f"The trace is larger than {max_mib:,} MiB. Record a shorter one, or raise "
-                    "TRACEPIN_MAX_TRACE_MIB and TRACEPIN_MAX_UPLOADS_MIB."
-                )
-            await run_in_threadpool(parser.write, chunk)
-    except (ValueError, ClientDisconnect):
-        files.clear()
-    for file in files:
-        if file.field_name == b"file" and file.actual_file_name:
-            name = (file.file_name or b"").decode(errors="replace")
-            return Path(os.fsdecode(file.actual_file_name)), name
-    raise BadInput(
-        "No whole file arrived. Send the trace as multipart/form-data, in the field `file`."
-    )
