@@ -9,7 +9,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from tracepin.domain.model import Model, Nanos
+from tracepin.domain.model import Model, Nanos, is_none
 
 # What a thread was doing:
 #   cpu       running
@@ -29,6 +29,9 @@ Activity = Literal["cpu", "runnable", "sleep", "wait", "lock", "binder", "io", "
 #   heap_class  the instances of a Java class
 #   fact        a skill's row that points at no code, such as a counter's growth
 AnchorType = Literal["slices", "interval", "stack", "heap_class", "fact"]
+
+# The waits that a user feels; see domain/breakdown.py.
+Felt = Literal["startup", "frames", "freeze", "input", "tasks", "selection"]
 
 # Whose code it is, judged by its name alone. `runtime` is the kernel, ART and the like.
 Origin = Literal["app", "library", "platform", "runtime"]
@@ -87,6 +90,14 @@ class BinderCall(Model):
     wait_ms: float
 
 
+class OtherThread(Model):
+    """Another thread of the same dump."""
+
+    name: str
+    activity: Activity = "unknown"
+    frames: list[Frame]  # innermost first
+
+
 class LockWait(Model):
     """Monitor contention, as ART or a thread dump describes it."""
 
@@ -95,6 +106,11 @@ class LockWait(Model):
     owner_thread: str | None = None
     # What the owner mostly did meanwhile.
     owner_activity: Activity | None = None
+    # How the owner is known. `inferred`: the report has no lock lines, and this thread is inside
+    # the same class. `missing`: the report names a thread whose stack it lacks.
+    owner_basis: Literal["named", "inferred", "missing", "unknown"] = "named"
+    # From a dump: the owner, then the owner of the lock that it waits for, and so on.
+    owners: list[OtherThread] = Field(default_factory=list, exclude_if=lambda each: not each)
     count: int
     wait_ms: float
 
@@ -124,10 +140,18 @@ class Anchor(Model):
     thread_count: int = 1
 
     count: int = 1
+    # With those that are not counted, since nobody waited for them. None if all are counted.
+    all_count: int | None = Field(None, exclude_if=is_none)
+    # The time that the instances own; and from their starts to their ends, with all inside.
     total_ms: float = 0
+    whole_ms: float = 0
     median_ms: float = 0
     worst_ms: float = 0
     size_bytes: int | None = None
+    # Of `total_ms`, the part that fell in each kind of wait that the user felt. They may overlap.
+    during: dict[Felt, float] = Field(default_factory=dict)
+    # The times come from samples.
+    is_estimate: bool = False
 
     # What the thread mostly did, and the milliseconds of each activity.
     activity: Activity = "unknown"
@@ -147,6 +171,12 @@ class Anchor(Model):
 
     stacks: list[Stack] = Field(default_factory=list)
     stack_unit: Literal["samples", "bytes", "ms", "threads"] = "samples"
+    # The weight of all its stacks, with those too light to be listed. None if none is left out.
+    stack_total: float | None = Field(None, exclude_if=is_none)
+    # For a dumped wait whose other side the dump does not name: the threads that may be it.
+    other_threads: list[OtherThread] = Field(default_factory=list, exclude_if=lambda each: not each)
+    # The app's version, where a pasted report gives it.
+    app_version: str | None = Field(None, exclude_if=is_none)
     # For a heap class: the fields that hold it, from the GC root on, each as `a.b.Class.field`.
     held_by: list[str] = Field(default_factory=list)
 

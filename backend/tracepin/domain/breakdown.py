@@ -5,9 +5,9 @@ and its children's totals. Repeats under one parent are one node.
 """
 
 from collections.abc import Iterable, Iterator
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, PlainSerializer
 
 from tracepin.domain.anchor import Activity, Origin
 from tracepin.domain.model import Model, Nanos, is_none
@@ -18,6 +18,7 @@ from tracepin.domain.model import Model, Nanos, is_none
 #   frame      one of the worst of those, again by itself
 #   freeze     a time in which the main thread handled nothing else
 #   input      the handling of slow input events
+#   tasks      the other times in which the main thread was busy for several frames
 #   selection  the range or section that the user chose
 #   thread     a busy thread. Below a root: the thread that its parent waited for
 # Below them:
@@ -27,9 +28,16 @@ from tracepin.domain.model import Model, Nanos, is_none
 #   unnamed    time outside any section
 #   folded     several small nodes as one; `count` is how many
 NodeKind = Literal[
-    "startup", "frames", "frame", "freeze", "input", "selection", "thread",
+    "startup", "frames", "frame", "freeze", "input", "tasks", "selection", "thread",
     "section", "async", "function", "unnamed", "folded",
 ]  # fmt: skip
+
+# In a stored tree, the activity `cpu` is written as Perfetto names that state.
+State = Annotated[
+    Activity,
+    BeforeValidator(lambda name: "cpu" if name == "running" else name),
+    PlainSerializer(lambda name: "running" if name == "cpu" else name, str, when_used="json"),
+]
 
 
 class Node(Model):
@@ -45,7 +53,7 @@ class Node(Model):
     count: int = 1
     # The milliseconds of each activity, which add up to `total_ms`. Below a wait they are those
     # of the thread that was waited for.
-    states: dict[Activity, float] = Field(default_factory=dict)
+    states: dict[State, float] = Field(default_factory=dict)
     # The time comes from samples.
     is_estimate: bool = False
     # The longest instance, to select in a timeline.

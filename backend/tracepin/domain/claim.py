@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from tracepin.domain import units
-from tracepin.domain.anchor import Anchor
+from tracepin.domain.anchor import Activity, Anchor
 from tracepin.domain.model import Model, is_none
 
 #   delay        time that the app's user waited
@@ -19,6 +19,15 @@ COST_NOTES: dict[CostKind, str] = {
     "thread_time": "summed over background threads",
     "device": "the device's time, not the app's",
 }
+
+
+class Statement(Model):
+    """What a model said of its claim. The claim's `text` is our own sentence, then these words."""
+
+    text: str
+    thread: Literal["main", "background"] | None = Field(None, exclude_if=is_none)
+    state: Activity | None = Field(None, exclude_if=is_none)
+    phase: str | None = Field(None, exclude_if=is_none)
 
 
 class Claim(Model):
@@ -39,6 +48,7 @@ class Claim(Model):
     trace_reason: str | None = Field(None, exclude_if=is_none)
     suggestion: str = ""
     author: Literal["built_in", "model"] = "built_in"
+    stated: Statement | None = Field(None, exclude_if=is_none)
 
     @property
     def cost(self) -> str:

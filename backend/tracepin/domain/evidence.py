@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from tracepin.domain.model import Model
+from tracepin.domain.model import Model, is_none
 
 Cell = int | float | str | None
 ColumnType = Literal["text", "int", "float", "bool", "ms", "bytes", "percent", "ns"]
@@ -22,6 +22,8 @@ class Evidence(Model):
     # None for SQL that a model or a user wrote. Such rows never vouch for a claim's cost.
     skill: str | None = None
     table: str | None = None
+    # The process that it is about, where that is not the app.
+    process: str | None = Field(None, exclude_if=is_none)
     parameters: dict[str, Cell] = Field(default_factory=dict)
     # It runs as it stands in `tracepin query`, which builds the `app_*` tables that it names.
     sql: str

@@ -14,7 +14,10 @@ from tracepin.skills.skill import ParameterType, Skill
 Value = bool | int | float | str | list[int] | None
 
 # What every skill may use without declaring it; see `Focus`.
-IMPLICIT = ("upid", "process", "is_one_process", "start_ts", "end_ts", "section", "is_narrowed")
+IMPLICIT = (
+    "upid", "process", "is_one_process", "start_ts", "end_ts", "section", "only_tid", "selected",
+    "is_narrowed",
+)  # fmt: skip
 
 _Int64 = Annotated[int, Field(ge=-(2**63), lt=2**63)]
 _TYPES: dict[ParameterType, Any] = {

@@ -1,9 +1,10 @@
 """One trace as a run sees it: skills and queries go in, numbered evidence comes out."""
 
+import copy
 import threading
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Self
 
 from tracepin.domain.errors import BadInput, NotFound, NotRecorded
 from tracepin.domain.evidence import Cell, Column, ColumnType, Evidence
@@ -29,6 +30,9 @@ class Focus:
     start_ts: int = 0
     end_ts: int = 2**62
     section: str | None = None
+    # Only this thread; and the slice that the user selected, if it was one.
+    only_tid: int | None = None
+    selected: str | None = None
     # The user picked a range or a section.
     is_narrowed: bool = False
 
@@ -41,12 +45,19 @@ class Recording:
         self.focus = Focus()
         # By skill: parameters that replace its defaults.
         self.thresholds: Mapping[str, Mapping[str, object]] = {}
-        self._evidence: dict[tuple[str | None, str], Evidence] = {}
+        self._evidence: dict[tuple[str | None, str, str | None], Evidence] = {}
+        self._other_process: str | None = None
         self._numbering = threading.Lock()
 
     @property
     def evidence(self) -> list[Evidence]:
         return list(self._evidence.values())
+
+    def about(self, focus: Focus) -> Self:
+        """The same trace and the same list of evidence, for another process than the app."""
+        other = copy.copy(self)
+        other.focus, other._other_process = focus, focus.process
+        return other
 
     def evidence_by_id(self, evidence_id: str) -> Evidence:
         for each in self.evidence:
@@ -143,7 +154,9 @@ class Recording:
     def _issue(self, evidence: Evidence) -> Evidence:
         with self._numbering:
             evidence.id = f"e{len(self._evidence) + 1}"
-            return self._evidence.setdefault((evidence.skill, evidence.sql), evidence)
+            evidence.process = self._other_process
+            key = (evidence.skill, evidence.sql, evidence.process)
+            return self._evidence.setdefault(key, evidence)
 
 
 def not_recorded(need: str, process: str | None) -> str:
