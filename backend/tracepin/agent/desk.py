@@ -2,11 +2,14 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from tracepin.analysis.investigation import Investigation
+from tracepin.codebases import audit
 from tracepin.codebases.access import SourceAccess, snippet_range
+from tracepin.codebases.audit import Outcome, Recipient
 from tracepin.domain.analysis import Analysis
 from tracepin.domain.errors import Conflict
 from tracepin.domain.limits import Limits
@@ -45,6 +48,7 @@ class Desk:
         self._delivered: dict[tuple[str, str, str], set[int]] = defaultdict(set)
         self._pointed_at: set[str] = set()
         self._outgoing: list[tuple[Location, int]] = []
+        self._outgoing_document_bytes = 0
 
     @property
     def investigation(self) -> Investigation:
@@ -81,23 +85,31 @@ class Desk:
 
     def told(self, data: Json) -> str:
         """As the model reads it. A document, a note or the trace may spell out a root, too."""
+        return as_text(with_each_text(self.access.without_roots, data))
 
-        def without_roots(value: Any) -> Any:
-            if isinstance(value, dict):
-                return {key: without_roots(each) for key, each in value.items()}
-            if isinstance(value, list | tuple):
-                return list(map(without_roots, value))
-            return self.access.without_roots(value) if isinstance(value, str) else value
+    def quote(self, passage: str) -> str:
+        """Counts a document's text as on its way, and returns it."""
+        self._outgoing_document_bytes += len(passage.encode())
+        return passage
 
-        return as_text(without_roots(data))
+    def dispatch(self, host: str | None) -> None:
+        """Call it just before what was delivered leaves: no text goes unless the audit has it."""
+        places = [place for place, _ in self._outgoing]
+        self.access.record_sending(places, Recipient(self.provider, host))
 
-    def dispatch(self) -> None:
-        """Call it just before what was delivered leaves: it writes the audit and the count."""
-        outgoing, self._outgoing = self._outgoing, []
-        self.access.record_sent([place for place, _ in outgoing], self.provider)
+    def settle(self, outcome: Outcome | None) -> None:
+        """Then call this with what became of it: None if it never left."""
+        outgoing, document_bytes = self._outgoing, self._outgoing_document_bytes
+        self._outgoing, self._outgoing_document_bytes = [], 0
         if self.opened:
             usage = self.opened.result.usage
-            usage.source_bytes_sent = (usage.source_bytes_sent or 0) + sum(n for _, n in outgoing)
+            source_bytes = sum(size for _, size in outgoing) if outcome else 0
+            usage.source_bytes_sent = (usage.source_bytes_sent or 0) + source_bytes
+            if outcome and document_bytes:
+                usage.document_bytes_sent = (usage.document_bytes_sent or 0) + document_bytes
+        if outgoing:
+            with self.store.write() as db:
+                audit.settle(db, self.access.run_id, outcome)
 
     def occurs_in_trace(self, text: str) -> bool:
         """As a whole name: searching for pieces of names could spell out a line."""
@@ -127,6 +139,15 @@ def as_text(data: Json) -> str:
 def well_formed(text: str) -> str:
     """A stream may split a character's two halves, or send only one."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def with_each_text(change: Callable[[str], str], value: Any) -> Any:
+    """A JSON value with each string in it changed."""
+    if isinstance(value, dict):
+        return {key: with_each_text(change, each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [with_each_text(change, each) for each in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def filled(data: Json) -> Json:

@@ -76,4 +76,4 @@ def _notes(desk: Desk, notes: Iterable[Note]) -> list[str]:
 
 def _passages(desk: Desk, passages: Iterable[Passage]) -> list[Json]:
     texts = ((each, desk.library.documents.sendable_text(each)) for each in passages)
-    return [{"cite": each.citation, "text": text} for each, text in texts if text]
+    return [{"cite": each.citation, "text": desk.quote(text)} for each, text in texts if text]

@@ -10,6 +10,7 @@ from contextlib import closing
 from tracepin.agent.briefing import briefing, prompt
 from tracepin.agent.claim_tools import give_answer
 from tracepin.agent.desk import Desk, well_formed
+from tracepin.agent.providers.delivery import Delivery
 from tracepin.agent.providers.provider import Call, Provider, Reply
 from tracepin.agent.tool import Tool
 from tracepin.agent.tools import offered
@@ -56,20 +57,20 @@ def consult(desk: Desk, provider: Provider) -> None:
             if number == calls:
                 provider.add_text(prompt("last_call"))
             investigation.emit(progress(f"Asking {desk.model}"))
-            desk.dispatch()
+            desk.dispatch(provider.host)
             result.usage.calls = number
             reply = _ask(desk, provider, stop_if_due)
             if not reply.calls:
                 return
-            outcomes = []
+            results = []
             for call in reply.calls:
                 stop_if_due()
-                outcomes.append((call, *_run(desk, tools, call)))
-            is_handed_in = any(call.name == "submit_claims" and ok for call, _, ok in outcomes)
+                results.append((call, *_run(desk, tools, call)))
+            is_handed_in = any(call.name == "submit_claims" and ok for call, _, ok in results)
             if result.answer and is_handed_in and (not desk.to_repair or number == calls):
                 investigation.emit(Event(type="text", data={"text": result.answer.text}))
                 return
-            provider.add_results(outcomes)
+            provider.add_results(results)
     raise _spent(f"{calls} calls", "TRACEPIN_MAX_MODEL_CALLS")
 
 
@@ -83,6 +84,7 @@ def _ask(desk: Desk, provider: Provider, stop_if_due: Callable[[], None]) -> Rep
         except Exception as error:
             arrivals.put(error)
 
+    provider.delivery = Delivery()
     threading.Thread(target=read, daemon=True).start()
     text, reply = "", None
     try:
@@ -104,6 +106,7 @@ def _ask(desk: Desk, provider: Provider, stop_if_due: Callable[[], None]) -> Rep
         is_answer = not reply.calls if reply else not desk.investigation.result.answer
         if is_answer and text.strip():
             give_answer(desk, well_formed(text))
+        desk.settle(provider.delivery.end(is_answered=bool(reply and reply.has_ended)))
     _count(desk.investigation.result.usage, reply.usage)
     if reply.problem:
         raise reply.problem

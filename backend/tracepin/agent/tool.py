@@ -40,6 +40,10 @@ class Tool(Generic[Context]):
         plain: Json = _plain(schema, schema.get("$defs", {}))
         return plain
 
+    @property
+    def as_function(self) -> Json:
+        return {"name": self.name, "description": self.description, "parameters": self.schema}
+
     def call(self, context: Context, arguments: object) -> Json:
         try:
             given = self._arguments.model_validate(_tidied(arguments))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tracepin.app.context import App
 from tracepin.app.request import RunRequest
-from tracepin.domain.analysis import Analysis, Selection
+from tracepin.domain.analysis import Analysis
 from tracepin.domain.errors import NotFound
 
 _MAX_TURNS = 5
@@ -35,10 +35,12 @@ def with_focus_of(parent: Analysis, request: RunRequest) -> RunRequest:
     process = parent.trace.process
     # A process that never ran has no pid, and cannot be asked for by name.
     pid = str(process.pid) if process and process.pid else None
-    has_own = request.selection != Selection() or request.time_range
+    # A field that is given empty clears what the parent had.
+    given = request.model_fields_set
+    has_own = "selection" in given or request.time_range
     focus = {
         "trace_name": request.trace_name or parent.trace.name,
-        "process": request.process or pid,
+        "process": request.process if "process" in given else pid,
         "selection": request.selection if has_own else parent.selection,
     }
     return request.model_copy(update=focus)

@@ -6,6 +6,12 @@ from pydantic import Field
 
 from tracepin.domain.model import Model, is_none
 
+_HEADINGS = {
+    "verified": "applies and parses; not compiled or measured",
+    "sketch": "a sketch",
+    "unverified": "refused",
+}
+
 
 class Patch(Model):
     # The analysis's id, then `-p1`: enough for `tracepin patch`.
@@ -23,6 +29,11 @@ class Patch(Model):
     diff: str | None = Field(None, exclude_if=is_none)
     # What would show the gain.
     compare_command: str | None = Field(None, exclude_if=is_none)
+
+    @property
+    def heading(self) -> str:
+        """Its state for a reader, to whom "verified" would promise too much."""
+        return _HEADINGS[self.state]
 
     def withdrawn(self, reason: str) -> Self:
         changes = {"state": "unverified", "reason": reason, "diff": None, "compare_command": None}

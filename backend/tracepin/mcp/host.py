@@ -29,6 +29,8 @@ class Host:
         """`fixed` are fields of every RunRequest. Raises for a source that is refused."""
         self.app = app
         self.fixed = fixed
+        # What it calls itself, for the audit.
+        self.name: str | None = None
         self._loaded = ExitStack()
         # Source can be searched before any trace is open.
         self.run = self._run_on(Path())
@@ -42,7 +44,8 @@ class Host:
         if not tool:
             raise NotFound(f"There is no tool `{name}` here.", code="UNKNOWN_TOOL")
         outcome = tool.call(self if tool in HOST_TOOLS else self.desk, arguments)
-        self.desk.dispatch()
+        self.desk.dispatch(self.name)
+        self.desk.settle("handed_over")
         if name in ("analyze_trace", "submit_claims", "propose_patch"):
             result = self.run.store(self.desk.investigation)
             unchecked = result.answer.unchecked if result.answer else None

@@ -1,15 +1,24 @@
 """The services that run a model, each through its own SDK."""
 
 from tracepin.agent.providers.anthropic import Anthropic
-from tracepin.agent.providers.openai import OpenAI
+from tracepin.agent.providers.openai import ChatCompletions
 from tracepin.agent.providers.provider import Provider
+from tracepin.agent.providers.responses import Responses
 
-PROVIDERS: dict[str, type[Provider]] = {"openai": OpenAI, "anthropic": Anthropic}
+PROVIDERS: dict[str, type[Provider]] = {
+    "openai": ChatCompletions,
+    "responses": Responses,
+    "anthropic": Anthropic,
+}
 
 
 def provider_for(model: str) -> Provider:
-    """The name alone decides where a request goes: `openai:NAME` or `anthropic:NAME` says so."""
+    """A prefix such as `openai:` names the protocol. Else the name and the address decide."""
     prefix, _, name = model.partition(":")
     if prefix in PROVIDERS and name:
         return PROVIDERS[prefix](name)
-    return Anthropic(model) if model.startswith("claude") else OpenAI(model)
+    if model.startswith("claude"):
+        return Anthropic(model)
+    # OpenAI's newest models take tools only on Responses, which many other servers lack.
+    chat = ChatCompletions(model)
+    return Responses(model) if chat.is_at_openai else chat

@@ -6,17 +6,17 @@ from contextlib import suppress
 from typing import Any
 
 from tracepin import extras
-from tracepin.agent.providers.provider import Call, Outcome, Provider, Reply, output_cap
+from tracepin.agent.providers.provider import Call, Provider, Reply, Returned, output_cap
 from tracepin.agent.tool import Tool
 from tracepin.domain.analysis import Usage
 
-_DEFAULT_URL = "https://api.anthropic.com"
 # For a gateway that does not say how much its model can write.
 _FALLBACK_OUTPUT_TOKENS = 32_000
 
 
 class Anthropic(Provider):
     name = "anthropic"
+    default_url = "https://api.anthropic.com"
 
     def require(self) -> None:
         super().require()
@@ -31,17 +31,17 @@ class Anthropic(Provider):
         if cap := output_cap():
             self.body["max_tokens"] = cap
 
-    def add_results(self, outcomes: Sequence[Outcome]) -> None:
-        results = [
+    def add_results(self, results: Sequence[Returned]) -> None:
+        blocks = [
             {"type": "tool_result", "tool_use_id": call.id, "content": text, "is_error": not ok}
-            for call, text, ok in outcomes
+            for call, text, ok in results
         ]
-        self.body["messages"].append({"role": "user", "content": results})
+        self.turns.append({"role": "user", "content": blocks})
 
     def ask(self, on_text: Callable[[str], None]) -> Reply:
         import anthropic
 
-        self._client = self._client or anthropic.Anthropic(**self._connection(_DEFAULT_URL))
+        self._client = self._client or anthropic.Anthropic(**self._connection(anthropic.DefaultHttpxClient))
         # This API demands a cap, so it gets the model's own.
         if "max_tokens" not in self.body:
             own = None
@@ -64,7 +64,7 @@ class Anthropic(Provider):
         blocks = [block.to_dict(exclude_none=True) for block in message.content]
         # The API may send a blank text block before a call, but refuses to be sent one.
         blocks = [block for block in blocks if block["type"] != "text" or block["text"].strip()]
-        self.body["messages"].append({"role": "assistant", "content": blocks})
+        self.turns.append({"role": "assistant", "content": blocks})
         usage = message.usage
         cached = (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
         problems = {

@@ -5,46 +5,40 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tracepin.agent.desk import Json, well_formed
-from tracepin.agent.providers.provider import (
-    Call,
-    Outcome,
-    Provider,
-    Reply,
-    output_cap,
-)
+from tracepin.agent.providers.provider import Call, Provider, Reply, Returned, output_cap
 from tracepin.agent.tool import Tool
 from tracepin.domain.analysis import Usage
 
-_DEFAULT_URL = "https://api.openai.com/v1"
+OPENAI_URL = "https://api.openai.com/v1"
 
 
-class OpenAI(Provider):
+class ChatCompletions(Provider):
     name = "openai"
+    default_url = OPENAI_URL
+
+    @property
+    def is_at_openai(self) -> bool:
+        """Its regions have addresses such as eu.api.openai.com."""
+        return f".{self.host.removesuffix(':443')}".endswith(".api.openai.com")
 
     def begin(self, system: str, tools: Sequence[Tool[Any]]) -> None:
-        self.body["messages"].append({"role": "system", "content": system})
+        self.turns.append({"role": "system", "content": system})
         self.body["stream_options"] = {"include_usage": True}
-        self.body["tools"] = [
-            {
-                "type": "function",
-                "function": {"name": t.name, "description": t.description, "parameters": t.schema},
-            }
-            for t in tools
-        ]
+        self.body["tools"] = [{"type": "function", "function": tool.as_function} for tool in tools]
         if cap := output_cap():
             # OpenAI refuses the old name for its newer models. Many others know only that one.
-            is_theirs = ".openai." in (self._base_url or _DEFAULT_URL)
+            is_theirs = ".openai." in self.host
             self.body["max_completion_tokens" if is_theirs else "max_tokens"] = cap
 
-    def add_results(self, outcomes: Sequence[Outcome]) -> None:
-        self.body["messages"] += [
-            {"role": "tool", "tool_call_id": call.id, "content": text} for call, text, _ in outcomes
-        ]
+    def add_results(self, results: Sequence[Returned]) -> None:
+        self.turns.extend(
+            {"role": "tool", "tool_call_id": call.id, "content": text} for call, text, _ in results
+        )
 
     def ask(self, on_text: Callable[[str], None]) -> Reply:
         import openai
 
-        self._client = self._client or openai.OpenAI(**self._connection(_DEFAULT_URL))
+        self._client = self._client or openai.OpenAI(**self._connection(openai.DefaultHttpxClient))
         reply, ending = Reply(), None
         said = dict.fromkeys(["content", "refusal", "reasoning_content"], "")
         calls: list[Json] = []
@@ -65,13 +59,12 @@ class OpenAI(Provider):
         if said["reasoning_content"]:  # DeepSeek wants it back
             message["reasoning_content"] = well_formed(said["reasoning_content"])
         for number, call in enumerate(calls):
-            call["id"] = call["id"] or f"call_{len(self.body['messages'])}_{number}"
+            call["id"] = call["id"] or f"call_{len(self.turns)}_{number}"
             function = call["function"]
             arguments = well_formed(function["arguments"]) or "{}"
             reply.calls.append(Call(call["id"], function["name"], arguments))
-            # Some servers refuse a conversation that holds arguments which they cannot parse.
-            function["arguments"] = arguments if _is_an_object(arguments) else "{}"
-        self.body["messages"].append(message | ({"tool_calls": calls} if calls else {}))
+            function["arguments"] = arguments_to_keep(arguments)
+        self.turns.append(message | ({"tool_calls": calls} if calls else {}))
 
         if said["refusal"] or ending == "content_filter":
             reply.problem = self._refused()
@@ -98,11 +91,12 @@ def _join(piece: Json, calls: list[Json], by_index: dict[int | None, Json]) -> N
         call["extra_content"] = piece["extra_content"]
 
 
-def _is_an_object(text: str) -> bool:
+def arguments_to_keep(text: str) -> str:
+    """Some servers refuse a conversation that holds arguments which they cannot parse."""
     try:
-        return isinstance(json.loads(text), dict)
-    except ValueError:
-        return False
+        return text if isinstance(json.loads(text), dict) else "{}"
+    except (ValueError, RecursionError):
+        return "{}"
 
 
 def _usage(reported: Json) -> Usage:

@@ -5,21 +5,27 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
+from urllib.parse import urlsplit
 
 from tracepin.agent.desk import Json, well_formed
+from tracepin.agent.providers.delivery import Delivery
 from tracepin.agent.tool import Tool
 from tracepin.domain.analysis import Usage
 from tracepin.domain.errors import BadInput, Failed, TracepinError
 
-# An HTTP status, or the error's name in both SDKs: our code, and the next step.
+_RATE_LIMIT = ("PROVIDER_RATE_LIMIT", "Wait, or check the account's quota.")
+_REDIRECT = ("PROVIDER_ERROR", "A redirect is not followed: set {prefix}_BASE_URL to its target.")
+# An HTTP status, an error's name in both SDKs, or its code in a stream: ours, and the next step.
 _FAILURES: dict[int | str, tuple[str, str]] = {
     "APIConnectionError": ("PROVIDER_UNREACHABLE", "Check the network and {prefix}_BASE_URL."),
     401: ("PROVIDER_AUTH", "Check {prefix}_API_KEY."),
     403: ("PROVIDER_AUTH", "Check that {prefix}_API_KEY may use this model."),
     404: ("MODEL_NOT_FOUND", "Check the model's name and {prefix}_BASE_URL."),
-    429: ("PROVIDER_RATE_LIMIT", "Wait, or check the account's quota."),
+    **dict.fromkeys([429, "rate_limit_exceeded", "insufficient_quota"], _RATE_LIMIT),
+    **dict.fromkeys([301, 302, 307, 308], _REDIRECT),
 }
 _MAX_DETAIL_CHARS = 300
+STREAM_CUT = "MODEL_STREAM_CUT"
 
 
 @dataclass
@@ -36,18 +42,28 @@ class Reply:
     # Why it is not whole. Its calls are then not run.
     problem: Failed | None = None
 
+    @property
+    def has_ended(self) -> bool:
+        return not self.problem or self.problem.code != STREAM_CUT
+
 
 # A call, its result, and whether it succeeded.
-Outcome = tuple[Call, str, bool]
+Returned = tuple[Call, str, bool]
 
 
 class Provider(ABC):
     name: ClassVar[str]
+    default_url: ClassVar[str]
+    # The key of the request that holds the conversation.
+    turns_key: ClassVar[str] = "messages"
 
     def __init__(self, model: str) -> None:
         self.model = model
+        self.turns: list[Json] = []
         # The next request, as it will be sent. It only grows, so that providers can cache it.
-        self.body: Json = {"model": model, "messages": [], "stream": True}
+        self.body: Json = {"model": model, self.turns_key: self.turns, "stream": True}
+        # Of the request under way.
+        self.delivery = Delivery()
         self._client: Any = None
         self._prefix = self.name.upper()
         self._key = os.environ.get(f"{self._prefix}_API_KEY", "").strip()
@@ -57,6 +73,14 @@ class Provider(ABC):
     def is_configured(self) -> bool:
         return bool(self._key or self._base_url)
 
+    @property
+    def host(self) -> str:
+        """With its port, and without the password or the key that an address may hold."""
+        try:
+            return urlsplit(self._base_url or self.default_url).netloc.rpartition("@")[2].lower()
+        except ValueError:
+            return ""
+
     def require(self) -> None:
         if not self.is_configured:
             raise BadInput(
@@ -64,16 +88,21 @@ class Provider(ABC):
                 "server of your own. Set one, or run without a model.",
                 code="PROVIDER_NOT_CONFIGURED",
             )
+        if not self.host:
+            raise BadInput(
+                f"Set {self._prefix}_BASE_URL to a whole address, as in http://localhost:8080/v1.",
+                code="BAD_SETTING",
+            )
         output_cap()
 
     @abstractmethod
     def begin(self, system: str, tools: Sequence[Tool[Any]]) -> None: ...
 
     def add_text(self, text: str) -> None:
-        self.body["messages"].append({"role": "user", "content": text})
+        self.turns.append({"role": "user", "content": text})
 
     @abstractmethod
-    def add_results(self, outcomes: Sequence[Outcome]) -> None: ...
+    def add_results(self, results: Sequence[Returned]) -> None: ...
 
     @abstractmethod
     def ask(self, on_text: Callable[[str], None]) -> Reply:
@@ -87,9 +116,12 @@ class Provider(ABC):
         """Ours, for anything that `ask` raised: a server may send whatever it likes."""
         if isinstance(error, TracepinError):
             return error
-        detail = " ".join(str(error).split()) or type(error).__name__
-        detail = detail.replace(self._key, "[key]") if len(self._key) > 3 else detail
         kind = getattr(error, "status_code", type(error).__name__)
+        return self._failed(str(error) or type(error).__name__, kind)
+
+    def _failed(self, detail: str, kind: int | str) -> Failed:
+        detail = " ".join(detail.split())
+        detail = detail.replace(self._key, "[key]") if len(self._key) > 3 else detail
         code, step = _FAILURES.get(kind, ("PROVIDER_ERROR", "Check {prefix}_BASE_URL, or retry."))
         return Failed(
             f"The request to {self.model} failed: {well_formed(detail)[:_MAX_DETAIL_CHARS]} "
@@ -97,11 +129,17 @@ class Provider(ABC):
             code=code,
         )
 
-    def _connection(self, default_url: str) -> Json:
+    def _connection(self, http_client: Callable[..., object]) -> Json:
+        hooks = {
+            "request": [lambda request: self.delivery.on_request(request)],
+            "response": [lambda response: self.delivery.on_response(response)],
+        }
         return {
+            # A redirect would take the text to a host that the audit does not name.
+            "http_client": http_client(event_hooks=hooks, follow_redirects=False),
             # A local server wants no key, but the SDKs refuse to work without one.
             "api_key": self._key or "none",
-            "base_url": self._base_url or default_url,
+            "base_url": self._base_url or self.default_url,
             # The loop keeps the deadline: an SDK's timeout is only for one read.
             "timeout": None,
         }
@@ -110,7 +148,7 @@ class Provider(ABC):
         return Failed(
             f"The reply of {self.model} broke off before its end. Retry, and check that "
             f"{self._prefix}_BASE_URL names an API.",
-            code="MODEL_STREAM_CUT",
+            code=STREAM_CUT,
         )
 
     def _too_long(self) -> Failed:
