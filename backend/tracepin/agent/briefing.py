@@ -7,7 +7,6 @@ analysis. A row that has nothing to say returns None, and costs nothing.
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from importlib.resources import files
 
 from tracepin.agent.desk import Desk, Json, Lines, filled, numbered
 from tracepin.agent.knowledge_tools import recalled
@@ -21,10 +20,6 @@ _PACK_BYTES = 6000
 _SMALL_FILE_BYTES = 2000
 # In the order in which they get room in the context pack.
 _ROLES = ("cause", "site", "call", "related")
-
-
-def prompt(name: str) -> str:
-    return (files(__package__) / "prompts" / f"{name}.md").read_text(encoding="utf-8").strip()
 
 
 def briefing(desk: Desk) -> Json:

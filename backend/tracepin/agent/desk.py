@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +13,7 @@ from tracepin.codebases.audit import Outcome, Recipient
 from tracepin.domain.analysis import Analysis
 from tracepin.domain.errors import Conflict
 from tracepin.domain.limits import Limits
-from tracepin.domain.source import CodeRef, Location
+from tracepin.domain.source import CodeRef, LineRange, Location
 from tracepin.index.lookups import Lookups
 from tracepin.knowledge.library import Library
 from tracepin.store.database import Store
@@ -69,8 +69,25 @@ class Desk:
     def deliver(self, place: Location, lines: Lines) -> str:
         """`lines` are some of `sendable(place)`. Returns them as the model sees them."""
         self._delivered[_version(place)].update(lines)
-        self._outgoing.append((place, sum(len(text.encode()) + 1 for text in lines.values())))
+        if lines:
+            going = place.model_copy(
+                update={"line_range": LineRange(start=min(lines), end=max(lines))}
+            )
+            self._outgoing.append((going, sum(len(text.encode()) + 1 for text in lines.values())))
         return numbered(lines)
+
+    def lines_of(self, place: Location) -> Lines:
+        """As `sendable`, without the lines around it."""
+        return {n: text for n, text in self.sendable(place).items() if place.line_range.covers(n)}
+
+    def deliver_diff(self, diff: str, shown: Sequence[Location]) -> str | None:
+        """The diff, if all the places that it shows may be sent."""
+        texts = [self.lines_of(place) for place in shown]
+        if not all(texts):
+            return None
+        for place, lines in zip(shown, texts, strict=True):
+            self.deliver(place, lines)
+        return diff
 
     def has(self, place: Location) -> bool:
         lines = place.line_range

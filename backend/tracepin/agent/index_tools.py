@@ -1,6 +1,11 @@
 """The tools of the index, the code graph and patches. Only `lookup_code` ever gives text."""
 
+from typing import Annotated
+
+from pydantic import Field
+
 from tracepin.agent.desk import Desk, Json, filled
+from tracepin.domain.analysis import MCP_HOST
 from tracepin.domain.errors import BadInput
 from tracepin.index import patches
 from tracepin.index.graph import Definition, Edge, Graph, Symbols
@@ -10,18 +15,18 @@ _MAX_HITS = 8
 _MAX_TEXT_BYTES = 6000
 _MAX_DEFINITIONS = 3
 _MAX_EDGES = 10
-_CARRY_ON = "search_codebase and read_codebase_file need no index."
+_CARRY_ON = "A symbol, a file's name or `File.kt:31` needs no index, and nor does search_codebase."
 
 
 def lookup_code(desk: Desk, query: str, codebase_id: str | None = None) -> Json:
-    """Finds code in the index by symbol, file name or words. A patch needs its chunkIds."""
+    """Finds code by symbol, file name or `File.kt:31`; by words if indexed. Gives chunkIds."""
     found = desk.lookups.find(query, _MAX_HITS, codebase_id)
     hits: list[Json] = []
     room_bytes = _MAX_TEXT_BYTES
     for place, matched_by in found.places:
         chunk_id, ref = desk.lookups.issue(place)
         hit = {"chunkId": chunk_id, "referenceId": ref.id, "at": desk.describe(ref)}
-        lines = {n: text for n, text in desk.sendable(ref).items() if ref.line_range.covers(n)}
+        lines = desk.lines_of(ref)
         size_bytes = sum(len(text.encode()) for text in lines.values())
         if lines and (size_bytes <= room_bytes or not hits):
             hit["text"] = desk.deliver(ref, lines)
@@ -31,9 +36,9 @@ def lookup_code(desk: Desk, query: str, codebase_id: str | None = None) -> Json:
 
 
 def query_code_graph(desk: Desk, query: str, codebase_id: str | None = None) -> Json:
-    """The indexed symbols that best fit some words, with their callers and callees. No text."""
+    """The symbols that best fit a name or, if indexed, words, with their callers and callees. No text."""
     found = desk.lookups.find(query, _MAX_HITS, codebase_id)
-    if not found.freshness:
+    if not (found.freshness or found.places):
         return _outcome(found)
     places = [place for place, _ in found.places if place.symbol][:_MAX_DEFINITIONS]
     return _outcome(found) | _symbols_view(desk, Graph(desk.access.scopes).at(places))
@@ -50,15 +55,23 @@ def inspect_code_symbol(desk: Desk, symbol: str, codebase_id: str | None = None)
 
 
 def propose_patch(
-    desk: Desk, idea: str, edits: list[patches.Edit] | None = None, claim_id: str | None = None
+    desk: Desk,
+    idea: str,
+    edits: Annotated[tuple[patches.Edit, ...], Field(max_length=20)] = (),
+    claim_id: str | None = None,
 ) -> Json:
     """Offers the user a fix, as edits to chunks from lookup_code. Repeat an idea to replace it."""
-    patch = patches.propose(desk.lookups, desk.investigation.result, idea, edits or [], claim_id)
-    # Not the diff: its context lines were never delivered.
-    return {"patchId": patch.id, "state": patch.state, "reason": patch.reason}
+    patch = patches.propose(desk.lookups, desk.investigation.result, idea, edits, claim_id)
+    told: Json = {"patchId": patch.id, "state": patch.state, "reason": patch.reason}
+    # Only a host can apply it.
+    if patch.diff and desk.model == MCP_HOST:
+        told["diff"] = desk.deliver_diff(patch.diff, patches.shown_by(desk.lookups, edits))
+    return {**told, "unresolvedNames": patch.unresolved_names}
 
 
 def _outcome(found: Lookup) -> Json:
+    if found.places and not found.freshness:
+        return {"success": True, "freshness": "current"}
     return {
         "success": found.freshness is not None,
         "freshness": found.freshness,

@@ -7,9 +7,10 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 
-from tracepin.agent.briefing import briefing, prompt
+from tracepin.agent.briefing import briefing
 from tracepin.agent.claim_tools import give_answer
 from tracepin.agent.desk import Desk, well_formed
+from tracepin.agent.prompts import prompt
 from tracepin.agent.providers.delivery import Delivery
 from tracepin.agent.providers.provider import Call, Provider, Reply
 from tracepin.agent.tool import Tool

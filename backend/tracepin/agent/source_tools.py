@@ -1,5 +1,9 @@
 """The tools that lead from the trace to source. Text comes only through the desk."""
 
+from typing import Annotated
+
+from pydantic import Field
+
 from tracepin.agent.briefing import binding_view, context_pack, places_of
 from tracepin.agent.desk import Desk, Json, filled
 from tracepin.analysis import wording
@@ -27,7 +31,10 @@ def locate_anchor(desk: Desk, anchor: AnchorChoice) -> Json:
 
 
 def search_codebase(
-    desk: Desk, query: str, path_prefix: str | None = None, codebase_id: str | None = None
+    desk: Desk,
+    query: Annotated[str, Field(min_length=1)],
+    path_prefix: Annotated[str | None, Field(description="A folder, from the root.")] = None,
+    codebase_id: str | None = None,
 ) -> Json:
     """Finds lines that hold this exact text, best an identifier."""
     result = desk.access.search(
@@ -57,8 +64,8 @@ def search_codebase(
 def read_codebase_file(
     desk: Desk,
     file_path: str,
-    start_line: int = 1,
-    end_line: int | None = None,
+    start_line: Annotated[int, Field(ge=0)] = 1,
+    end_line: Annotated[int | None, Field(ge=0)] = None,
     codebase_id: str | None = None,
 ) -> Json:
     """Lines of a file, by its relative path."""
@@ -73,7 +80,7 @@ def read_codebase_file(
         "totalLines": excerpt.total_lines,
         "nextLine": ref.line_range.end + 1 if excerpt.truncated else None,
     }
-    lines = {n: text for n, text in desk.sendable(ref).items() if ref.line_range.covers(n)}
+    lines = desk.lines_of(ref)
     if not lines:
         return {**about, "withheld": _WITHHELD}
     if desk.can_point_at(ref):

@@ -14,6 +14,9 @@ from tracepin.domain.model import Model, problems_of
 
 Context = TypeVar("Context")
 
+_LIMITS = ("minimum", "maximum", "minItems", "maxItems", "minLength", "maxLength")
+_KEPT = ("type", "description", "enum", "required", *_LIMITS)
+
 
 class _Arguments(Model):
     model_config = ConfigDict(extra="forbid")
@@ -25,6 +28,8 @@ class Tool(Generic[Context]):
     # What progress shows while it runs. Never its arguments or its result.
     summary: str
     is_offered: Callable[[Context], bool] = lambda context: True
+    # It adds to the data folder. No tool changes the source, deletes anything or uses the network.
+    stores: bool = False
 
     @property
     def name(self) -> str:
@@ -69,7 +74,7 @@ def _plain(schema: Json, definitions: Json) -> Json:
     """The subset of JSON Schema that every provider takes: no references and no unions."""
     if "$ref" in schema:
         return _plain(definitions[schema["$ref"].rpartition("/")[2]], definitions)
-    kept = {k: v for k, v in schema.items() if k in ("type", "description", "enum", "required")}
+    kept = {k: v for k, v in schema.items() if k in _KEPT}
     if "anyOf" in schema:
         return _plain(schema["anyOf"][0], definitions) | kept
     if "items" in schema:

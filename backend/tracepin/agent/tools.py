@@ -20,7 +20,14 @@ What the first request holds is a row of `briefing.SECTIONS`. A tool that only a
 a row of `mcp.host.HOST_TOOLS`.
 """
 
-from tracepin.agent import claim_tools, index_tools, knowledge_tools, source_tools, trace_tools
+from tracepin.agent import (
+    claim_tools,
+    index_tools,
+    knowledge_tools,
+    schema,
+    source_tools,
+    trace_tools,
+)
 from tracepin.agent.desk import Desk
 from tracepin.agent.tool import Tool
 
@@ -32,20 +39,20 @@ def has_source(desk: Desk) -> bool:
 TOOLS: list[Tool[Desk]] = [
     Tool(trace_tools.list_skills, "Listing the skills"),
     Tool(trace_tools.run_skill, "Running a skill"),
-    Tool(trace_tools.lookup_schema, "Looking up the schema"),
+    Tool(schema.lookup_schema, "Looking up the schema"),
     Tool(trace_tools.execute_sql, "Querying the trace"),
     Tool(trace_tools.read_evidence, "Reading evidence"),
     Tool(source_tools.locate_anchor, "Locating an anchor"),
     Tool(source_tools.search_codebase, "Searching the source", has_source),
     Tool(source_tools.read_codebase_file, "Reading source", has_source),
-    Tool(index_tools.lookup_code, "Looking in the index", has_source),
+    Tool(index_tools.lookup_code, "Looking up code", has_source),
     Tool(index_tools.query_code_graph, "Querying the code graph", has_source),
     Tool(index_tools.inspect_code_symbol, "Inspecting a symbol", has_source),
-    Tool(index_tools.propose_patch, "Checking a patch", has_source),
+    Tool(index_tools.propose_patch, "Checking a patch", has_source, stores=True),
     Tool(knowledge_tools.lookup_knowledge, "Looking up what the team knows"),
-    Tool(knowledge_tools.suggest_note, "Suggesting a note", has_source),
-    Tool(knowledge_tools.suggest_lesson, "Suggesting a lesson"),
-    Tool(claim_tools.submit_claims, "Checking the claims"),
+    Tool(knowledge_tools.suggest_note, "Suggesting a note", has_source, stores=True),
+    Tool(knowledge_tools.suggest_lesson, "Suggesting a lesson", stores=True),
+    Tool(claim_tools.submit_claims, "Checking the claims", stores=True),
 ]
 
 

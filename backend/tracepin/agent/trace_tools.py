@@ -1,33 +1,29 @@
 """The tools that read the trace."""
 
-import re
 from typing import Annotated
 
 from pydantic import Field
 
 from tracepin.agent.desk import Desk, Json, as_text, filled
-from tracepin.domain.errors import BadInput, NotFound
+from tracepin.domain.errors import BadInput
 from tracepin.domain.evidence import Cell, Evidence
-from tracepin.skills import library
 
 _MAX_CELL_CHARS = 400
 _MAX_PAGE_CHARS = 12_000
-_MAX_TABLES = 12
-
-_TABLES = """SELECT name FROM sqlite_master WHERE type IN ('table', 'view')
-             UNION SELECT name FROM perfetto_tables"""
 
 
-def list_skills(desk: Desk) -> Json:
-    """Ready-made questions about the trace, with their parameters."""
+def list_skills(
+    desk: Desk,
+    skill_id: Annotated[str | None, Field(description="For one skill's parameters.")] = None,
+) -> Json:
+    """A short index of ready-made questions about the trace."""
+    catalog = desk.investigation.recording.catalog
+    if not skill_id:
+        return {skill.id: skill.title for skill in catalog.skills.values()}
+    skill = catalog.get(skill_id)
     return {
-        skill.id: filled(
-            {
-                "about": " ".join(skill.description.split()),
-                "parameters": {name: each.description for name, each in skill.parameters.items()},
-            }
-        )
-        for skill in desk.investigation.recording.catalog.skills.values()
+        "about": " ".join(skill.description.split()),
+        "parameters": {name: each.description for name, each in skill.parameters.items()},
     }
 
 
@@ -41,23 +37,6 @@ def run_skill(
         raise BadInput("Give each parameter as name=value.")
     given = dict(each.split("=", 1) for each in parameters)
     return {"tables": [page(desk, e) for e in desk.investigation.recording.run(skill_id, given)]}
-
-
-def lookup_schema(desk: Desk, name: str) -> Json:
-    """The columns of the tables whose name holds this word. `app_` finds the app's own."""
-    recording = desk.investigation.recording
-    names = {str(row[0]) for row in recording.rows(_TABLES).rows} | library.table_names()
-    public = [each for each in names if re.fullmatch(r"[a-z]\w*", each)]
-    found = sorted((each for each in public if name.lower() in each), key=lambda n: (len(n), n))
-    if not found:
-        raise NotFound("No table's name holds that. Try `slice`, `thread`, `counter` or `app_`.")
-    return {
-        "tables": {
-            table: " ".join(recording.rows(f"SELECT * FROM {table} LIMIT 0").columns)
-            for table in found[:_MAX_TABLES]
-        },
-        "more": found[_MAX_TABLES:],
-    }
 
 
 def execute_sql(desk: Desk, sql: str) -> Json:

@@ -14,8 +14,9 @@ from tracepin.domain.model import Model, is_none, now
 from tracepin.domain.source import LineRange, SourceMode
 
 Action = Literal[
-    "registered", "selected", "granted", "revoked", "located", "read", "sending", "sent", "not_sent"
-]
+    "registered", "selected", "granted", "revoked", "moved",
+    "located", "read", "sending", "sent", "not_sent",
+]  # fmt: skip
 # What became of a request that left:
 #   answered     the reply came whole
 #   refused      the server replied with an HTTP error

@@ -27,12 +27,16 @@ class Patch(Model):
     source_reference_ids: list[str] = Field(default_factory=list)
     # Source text, with paths from the codebase's root. Only a verified patch has one.
     diff: str | None = Field(None, exclude_if=is_none)
+    # Names in its new lines that nothing in sight declares.
+    unresolved_names: list[str] = Field(default_factory=list, exclude_if=lambda names: not names)
     # What would show the gain.
     compare_command: str | None = Field(None, exclude_if=is_none)
 
     @property
     def heading(self) -> str:
         """Its state for a reader, to whom "verified" would promise too much."""
+        if self.diff and self.unresolved_names:
+            return "applies and parses, but uses names that resolve to nothing"
         return _HEADINGS[self.state]
 
     def withdrawn(self, reason: str) -> Self:

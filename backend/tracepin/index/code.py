@@ -18,6 +18,9 @@ _PREAMBLE = re.compile(
     r"\A\s*(?:<\?xml.*?>\s*)?(?:/\*.*?\*/|<!--.*?-->)|^(?:import|package|#include) [^\n]*",
     re.DOTALL | re.MULTILINE,
 )
+# Within a sentence, a word is taken for a name only if no prose is spelled that way.
+_NAME_IN_PROSE = re.compile(r"[\w.$#:]*(?:[a-z][A-Z]|\w(?:[._#$]|::)\w)[\w.$#:]*(?<![.:])")
+_MAX_NAMES = 4
 
 _Span = tuple[Declaration, int, int]
 
@@ -31,6 +34,12 @@ def spellings(symbol: str) -> list[str]:
 def symbol_in(text: str) -> str:
     """`a.B$C#d(int)` and `a::B::C::d` both give `a.B.C.d`."""
     return re.sub(r"::|[#$]", ".", text.partition("(")[0].strip())
+
+
+def names_in(query: str) -> list[str]:
+    is_one_name = re.fullmatch(r"[\w.$#:/-]+(?:\(.*\))?", query.strip())
+    written = [query] if is_one_name else _NAME_IN_PROSE.findall(query)[:_MAX_NAMES]
+    return list(map(symbol_in, written))
 
 
 def readings(symbol: str) -> list[str]:

@@ -1,7 +1,11 @@
-"""One run's lookups in the index. A hit counts only if its file is still selected and unchanged."""
+"""One run's lookups of code: in the index, and by name in the files where that does not serve.
+
+A hit in the index counts only if its file is still selected and unchanged.
+"""
 
 import hashlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -12,6 +16,7 @@ from tracepin.domain.errors import BadInput, TracepinError
 from tracepin.domain.source import CodeRef, LineRange, Location
 from tracepin.index.chunks import Chunk
 from tracepin.index.indexes import Freshness, Indexes
+from tracepin.index.live import chunks_named
 from tracepin.index.ranking import MatchedBy
 
 
@@ -24,6 +29,14 @@ class Lookup:
     unsupported_reason: str | None = None
     # All that limits the answer, each as a sentence.
     notes: list[str] = field(default_factory=list)
+
+    @contextmanager
+    def noting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except TracepinError as error:
+            self.unsupported_reason = self.unsupported_reason or error.code.lower()
+            self.notes = list(dict.fromkeys([*self.notes, error.message]))
 
 
 class Lookups:
@@ -38,13 +51,18 @@ class Lookups:
         """What is wrong with an index goes into the answer, and is never raised."""
         lookup = Lookup()
         for scope in [self.access.scope(codebase_id)] if codebase_id else self.access.scopes:
-            try:
+            with lookup.noting_failure():
                 lookup.places += islice(self._places(scope, query, lookup), limit)
-            except TracepinError as error:
-                lookup.unsupported_reason = lookup.unsupported_reason or error.code.lower()
-                lookup.notes.append(error.message)
+            named = {place.codebase_id for place, by in lookup.places if by == "name"}
+            if scope.codebase_id not in named or lookup.freshness == "stale":
+                with lookup.noting_failure():
+                    live = [_location(scope, c) for c in islice(chunks_named(scope, query), limit)]
+                    others = [hit for hit in lookup.places if hit[0] not in live]
+                    lookup.places = [*((each, "name") for each in dict.fromkeys(live)), *others]
         if lookup.freshness == "stale":
-            lookup.notes.append("Files that changed since they were indexed were left out.")
+            lookup.notes.append(
+                "Files that changed since they were indexed were found only by name."
+            )
         lookup.places.sort(key=lambda hit: hit[1] != "name")
         del lookup.places[limit:]
         return lookup

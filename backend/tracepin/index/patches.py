@@ -5,6 +5,7 @@ import re
 import shlex
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from xml.etree.ElementTree import ParseError
 
@@ -16,14 +17,17 @@ from tracepin.domain.analysis import Analysis
 from tracepin.domain.errors import BadInput
 from tracepin.domain.model import Model
 from tracepin.domain.patch import Patch
-from tracepin.domain.source import CodeRef
+from tracepin.domain.source import CodeRef, LineRange, Location
 from tracepin.domain.terminal import printable
 from tracepin.index.lookups import Lookups
+from tracepin.index.new_names import Parsed, unresolved_names
+from tracepin.linking.linker import Linker
 from tracepin.syntax.parser import outlines
 
 _BOM = "\ufeff".encode()
 # Git ends it with the nearest unindented line above, which may be one that holds a secret.
 _HUNK_HEADER = re.compile(rb"^(@@ [-+\d, ]+ @@).*", re.MULTILINE)
+_CONTEXT_LINES = 3
 _CHECKED = "It applies cleanly and adds no syntax error. It was not compiled or measured."
 
 
@@ -32,6 +36,16 @@ class Edit(Model):
     start_line: int
     end_line: int = Field(description="Inclusive.")
     new_text: str = Field("", description="Whole lines that replace those, without numbers.")
+
+
+@dataclass(frozen=True)
+class _Change:
+    """Of one file."""
+
+    diff: str
+    unresolved: list[str]
+    # At its top level.
+    declared: list[str]
 
 
 class _Refused(Exception):
@@ -58,8 +72,10 @@ def propose(
         patch.reason = "The text was not delivered under this mode and grant, so no edit was tried."
     elif edits:
         try:
-            patch.diff = _diff(lookups, list(zip(edits, filter(None, chunks), strict=True)))
-            patch.state, patch.reason = "verified", _CHECKED
+            changes = _changes(lookups, list(zip(edits, filter(None, chunks), strict=True)))
+            patch.diff = "".join(each.diff for each in changes)
+            patch.unresolved_names = list(dict.fromkeys(n for c in changes for n in c.unresolved))
+            patch.state, patch.reason = "verified", _what_was_checked(patch.unresolved_names)
             patch.compare_command = _compare_command(analysis)
         except (_Refused, BadInput) as error:
             patch = patch.withdrawn(str(error))
@@ -69,19 +85,42 @@ def propose(
     return patch
 
 
-def _diff(lookups: Lookups, edits: list[tuple[Edit, CodeRef]]) -> str:
+def shown_by(lookups: Lookups, edits: Sequence[Edit]) -> list[Location]:
+    """The lines that a diff of these edits holds."""
+    places: list[Location] = []
+    for edit in edits:
+        if chunk := lookups.chunk(edit.chunk_id):
+            start, end = max(edit.start_line - _CONTEXT_LINES, 1), edit.end_line + _CONTEXT_LINES
+            places.append(chunk.model_copy(update={"line_range": LineRange(start=start, end=end)}))
+    return places
+
+
+def _what_was_checked(unresolved: list[str]) -> str:
+    if not unresolved:
+        return _CHECKED
+    names = ", ".join(f"`{each}`" for each in unresolved)
+    return (
+        f"{_CHECKED} Nothing in the source declares or imports {names} for these lines: "
+        "unless a library's superclass or receiver does, it will not compile."
+    )
+
+
+def _changes(lookups: Lookups, edits: list[tuple[Edit, CodeRef]]) -> list[_Change]:
     if len({chunk.codebase_id for _, chunk in edits}) > 1:
         raise _Refused("One patch edits one codebase.")
     scope = lookups.access.scope(edits[0][1].codebase_id)
     by_file = defaultdict(list)
     for edit, chunk in sorted(edits, key=lambda pair: pair[0].start_line):
         by_file[chunk.file_path].append((edit, chunk))
-    if not (diff := "".join(_file_diff(scope, *each) for each in sorted(by_file.items()))):
+    changes = [_change(scope, *each) for each in sorted(by_file.items())]
+    if not any(each.diff for each in changes):
         raise _Refused("The edits change nothing.")
-    return diff
+    # One file's edits may declare what another's use.
+    declared = {name for each in changes for name in each.declared}
+    return [replace(c, unresolved=[n for n in c.unresolved if n not in declared]) for c in changes]
 
 
-def _file_diff(scope: Scope, path: str, edits: list[tuple[Edit, CodeRef]]) -> str:
+def _change(scope: Scope, path: str, edits: list[tuple[Edit, CodeRef]]) -> _Change:
     source, before = scope.load(path), scope.raw(path)
     hashes = {source.content_hash, *(chunk.content_hash for _, chunk in edits)}
     if hashes != {hashlib.sha256(before).hexdigest()}:
@@ -91,10 +130,25 @@ def _file_diff(scope: Scope, path: str, edits: list[tuple[Edit, CodeRef]]) -> st
     if any(first.end_line >= second.start_line for (first, _), (second, _) in pairwise(edits)):
         raise _Refused(f"Two edits to {path} overlap.")
     after = _edited(before, [edit for edit, _ in edits])
-    old_errors, new_errors = (_syntax_errors(each, source) for each in (before, after))
-    if new_errors > old_errors:
+    old, new = (_parsed(each, source) for each in (before, after))
+    if old and new and new.outline.error_count > old.outline.error_count:
         raise _Refused(f"The edits add a syntax error to {path}.")
-    return _unified(before, after, source) if after != before else ""
+    diff = _unified(before, after, source) if after != before else ""
+    if not (old and new):
+        return _Change(diff, [], [])
+    lines = _new_lines([edit for edit, _ in edits])
+    unresolved = unresolved_names(old, new, lines, Linker([scope]).declarations)
+    return _Change(diff, unresolved, [each.name for each in new.outline.root.members])
+
+
+def _new_lines(edits: list[Edit]) -> set[int]:
+    """By their numbers in the edited file."""
+    lines, shift = set[int](), 0
+    for edit in edits:
+        count = len(edit.new_text.encode().splitlines())
+        lines.update(range(edit.start_line + shift, edit.start_line + shift + count))
+        shift += count - (edit.end_line - edit.start_line + 1)
+    return lines
 
 
 def _check_edit(edit: Edit, chunk: CodeRef, source: SourceFile) -> None:
@@ -122,7 +176,8 @@ def _edited(content: bytes, edits: list[Edit]) -> bytes:
     return bom + b"".join(lines)
 
 
-def _syntax_errors(content: bytes, source: SourceFile) -> int:
+def _parsed(content: bytes, source: SourceFile) -> Parsed | None:
+    """None for XML, which has no outline."""
     text = content.decode("utf-8-sig", "replace")
     if source.language == "xml":
         from defusedxml.ElementTree import fromstring
@@ -133,11 +188,11 @@ def _syntax_errors(content: bytes, source: SourceFile) -> int:
             raise _Refused(
                 f"{source.file_path} is not well-formed XML with or without it."
             ) from None
-        return 0
+        return None
     language = "kotlin" if source.file_path.endswith(".kts") else source.language
     if not (outline := outlines([(text, language)])[0]):
         raise _Refused(f"The syntax of {source.file_path} cannot be checked.")
-    return outline.error_count
+    return Parsed(text, outline)
 
 
 def _unified(before: bytes, after: bytes, source: SourceFile) -> str:
@@ -145,7 +200,7 @@ def _unified(before: bytes, after: bytes, source: SourceFile) -> str:
     import pygit2
 
     path = source.file_path
-    for context_lines in (3, 1):
+    for context_lines in (_CONTEXT_LINES, 1):
         patch = pygit2.Patch.create_from(before, after, path, path, context_lines=context_lines)
         # Judged by what the lines hold: git does not end a line at a lone CR, as we do.
         # Added lines are the model's own: refusing one would confirm a guess at a secret.

@@ -1,13 +1,12 @@
 """Orders the chunks that answer a query: exact names first, then words, or meaning."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from tracepin.index.chunks import Chunk
-from tracepin.index.code import name_order, readings, symbol_in
+from tracepin.index.code import name_order, names_in, readings
 from tracepin.index.embedder import Vector
 
 if TYPE_CHECKING:
@@ -19,15 +18,10 @@ MatchedBy = Literal["name", "full_text", "vectors", "both"]
 _CANDIDATES = 100
 # The constant of reciprocal rank fusion: the larger, the less one list's first place decides.
 _FUSION_DAMPING = 10
-# Within a sentence, a word is taken for a name only if no prose is spelled that way.
-_NAME_IN_PROSE = re.compile(r"[\w.$#:]*(?:[a-z][A-Z]|\w(?:[._#$]|::)\w)[\w.$#:]*(?<![.:])")
-_MAX_NAMES = 4
 
 
 def exact(table: "Table", query: str) -> list[Chunk]:
-    is_one_name = re.fullmatch(r"[\w.$#:/-]+(?:\(.*\))?", query.strip())
-    written = [query] if is_one_name else _NAME_IN_PROSE.findall(query)[:_MAX_NAMES]
-    return [chunk for each in written for chunk in _named(table, symbol_in(each))]
+    return [chunk for name in names_in(query) for chunk in _named(table, name)]
 
 
 def related(

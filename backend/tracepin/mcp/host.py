@@ -18,10 +18,10 @@ from tracepin.app.context import App
 from tracepin.app.request import RunRequest
 from tracepin.app.runs import Run
 from tracepin.domain.analysis import MCP_HOST, Budget
-from tracepin.domain.errors import BadInput, NotFound
+from tracepin.domain.errors import NotFound
 
 TracePath = Annotated[str, Field(description="The trace file, best by its absolute path.")]
-Traces = Annotated[list[str], Field(description="Trace files, or folders of them.")]
+Traces = Annotated[list[str], Field(min_length=1, description="Trace files, or folders of them.")]
 
 
 class Host:
@@ -97,8 +97,6 @@ def compare_builds(
     """Says whether the candidate's runs are slower than the baseline's, and at which lines."""
     from tracepin.app.comparisons import CompareRequest, compare
 
-    if not (baseline and candidate):
-        raise BadInput("Give at least one trace for each side.", code="BAD_ARGUMENTS")
     sides = {"baseline": baseline, "candidate": candidate}
     asked = {"process": process, "metrics": metrics or [], "since": since}
     request = CompareRequest.model_validate({**host.fixed, **sides, **asked})
@@ -117,7 +115,7 @@ def compare_builds(
 
 
 HOST_TOOLS: list[Tool[Host]] = [
-    Tool(analyze_trace, "Analysing a trace"),
+    Tool(analyze_trace, "Analysing a trace", stores=True),
     Tool(open_trace, "Opening a trace"),
-    Tool(compare_builds, "Comparing builds"),
+    Tool(compare_builds, "Comparing builds", stores=True),
 ]

@@ -10,9 +10,12 @@ from mcp.server.stdio import stdio_server
 
 from mcp import types
 from tracepin import __version__
-from tracepin.agent.briefing import prompt
+from tracepin.agent.prompts import prompt
+from tracepin.agent.tool import Tool
 from tracepin.domain.errors import Failed, TracepinError
 from tracepin.mcp.host import Host
+
+_MAX_NAME_CHARS = 80
 
 
 def server_for(host: Host) -> Server[Any]:
@@ -21,14 +24,11 @@ def server_for(host: Host) -> Server[Any]:
 
     async def list_tools(context: object, parameters: object) -> types.ListToolsResult:
         tools = await asyncio.wrap_future(worker.submit(host.tools))
-        return types.ListToolsResult(
-            tools=[
-                types.Tool(name=tool.name, description=tool.description, input_schema=tool.schema)
-                for tool in tools
-            ]
-        )
+        return types.ListToolsResult(tools=list(map(_described, tools)))
 
-    async def call_tool(context: object, call: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(context: Any, call: types.CallToolRequestParams) -> types.CallToolResult:
+        if client := context.session.client_params:
+            host.name = client.client_info.name[:_MAX_NAME_CHARS]
         try:
             work = worker.submit(host.call, call.name, call.arguments or {})
             text, is_error = await asyncio.wrap_future(work), False
@@ -44,9 +44,24 @@ def server_for(host: Host) -> Server[Any]:
     return Server(
         "tracepin",
         version=__version__,
-        instructions=f"{prompt('host')}\n\n{prompt('system')}",
+        instructions=prompt("host"),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+    )
+
+
+def _described(tool: Tool[Any]) -> types.Tool:
+    return types.Tool(
+        name=tool.name,
+        title=tool.summary,
+        description=tool.description,
+        input_schema={**tool.schema, "additionalProperties": False},
+        annotations=types.ToolAnnotations(
+            read_only_hint=not tool.stores,
+            destructive_hint=False,
+            idempotent_hint=not tool.stores,
+            open_world_hint=False,
+        ),
     )
 
 

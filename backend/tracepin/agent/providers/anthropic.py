@@ -41,7 +41,9 @@ class Anthropic(Provider):
     def ask(self, on_text: Callable[[str], None]) -> Reply:
         import anthropic
 
-        self._client = self._client or anthropic.Anthropic(**self._connection(anthropic.DefaultHttpxClient))
+        self._client = self._client or anthropic.Anthropic(
+            **self._connection(anthropic.DefaultHttpxClient)
+        )
         # This API demands a cap, so it gets the model's own.
         if "max_tokens" not in self.body:
             own = None
