@@ -21,9 +21,9 @@ def provider(monkeypatch):
     server.server_close()
 
 
-@pytest.fixture(params=["scripted", "claude-scripted"])
+@pytest.fixture(params=["scripted", "responses:scripted", "claude-scripted"])
 def model(request):
-    """A name for each SDK."""
+    """A name for each protocol."""
     return request.param
 
 

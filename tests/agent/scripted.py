@@ -1,6 +1,6 @@
 """A provider on loopback that records what it is sent, and replies from a script.
 
-It speaks OpenAI's protocol and Anthropic's. Its replies test our code, and no model's quality.
+It speaks OpenAI's two protocols and Anthropic's. Its replies test our code, and no model's quality.
 """
 
 import json
@@ -22,6 +22,7 @@ class Raw:
     body: str
     status: int = 200
     content_type: str = "text/event-stream"
+    location: str | None = None
 
 
 def call(tool, **arguments):
@@ -39,6 +40,10 @@ def chunks(*deltas, ending):
     usage["prompt_tokens_details"] = {"cached_tokens": 40}
     events = [*({"choices": [each]} for each in choices), {"choices": [], "usage": usage}]
     return Raw("".join(f"data: {json.dumps(each)}\n\n" for each in events))
+
+
+def named_events(*events):
+    return Raw("".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events))
 
 
 class Provider(ThreadingHTTPServer):
@@ -60,17 +65,22 @@ class Provider(ThreadingHTTPServer):
         return b"".join(self.bodies).decode()
 
     @property
+    def turns(self):
+        return self.requests[-1].get("input") or self.requests[-1]["messages"]
+
+    @property
     def briefing(self):
-        first = next(m for m in self.requests[-1]["messages"] if m["role"] == "user")
+        first = next(turn for turn in self.turns if turn["role"] == "user")
         return json.loads(first["content"].partition("\n")[0])
 
     @property
     def results(self):
         """What the tools returned, as the last request holds it."""
         found = []
-        for message in self.requests[-1]["messages"]:
-            blocks = message["content"] if isinstance(message["content"], list) else []
-            found += [message["content"]] if message["role"] == "tool" else []
+        for turn in self.turns:
+            blocks = turn["content"] if isinstance(turn.get("content"), list) else []
+            found += [turn["content"]] if turn.get("role") == "tool" else []
+            found += [turn["output"]] if turn.get("type") == "function_call_output" else []
             found += [each["content"] for each in blocks if each["type"] == "tool_result"]
         return [json.loads(each) for each in found]
 
@@ -85,8 +95,7 @@ class _Handler(BaseHTTPRequestHandler):
         reply = provider.script.pop(0) if provider.script[1:] else provider.script[0]
         reply = reply(provider) if callable(reply) else reply
         if isinstance(reply, Reply):
-            encode = _as_anthropic if self.path.endswith("/messages") else _as_openai
-            reply = encode(reply, len(provider.bodies))
+            reply = _ENCODINGS[self.path.rpartition("/")[2]](reply, len(provider.bodies))
         if reply:
             self._send(reply)
 
@@ -94,6 +103,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(raw.status)
         self.send_header("Content-Type", raw.content_type)
         self.send_header("Retry-After-Ms", "1")
+        if raw.location:
+            self.send_header("Location", raw.location)
         self.end_headers()
         self.wfile.write(raw.body.encode())
 
@@ -133,4 +144,28 @@ def _as_anthropic(reply, turn):
         delta = {"stop_reason": {"stop": stop, "length": "max_tokens"}.get(reply.ending, "refusal")}
         events.append({"type": "message_delta", "delta": delta, "usage": {"output_tokens": 7}})
         events.append({"type": "message_stop"})
-    return Raw("".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events))
+    return named_events(*events)
+
+
+def _as_responses(reply, turn):
+    events = [{"type": "response.output_text.delta", "delta": half} for half in _halves(reply.text)]
+    parts = [{"type": "output_text", "text": reply.text, "annotations": []}] * bool(reply.text)
+    parts += [{"type": "refusal", "refusal": "No."}] * (reply.ending == "refusal")
+    items = [
+        {"type": "reasoning", "id": f"rs_{turn}", "summary": [], "encrypted_content": "sealed"}
+    ]
+    items += [{"type": "message", "role": "assistant", "content": parts}] * bool(parts)
+    for index, (tool, arguments) in enumerate(reply.calls):
+        named = {"id": f"fc_{turn}_{index}", "call_id": f"t{turn}_{index}", "name": tool}
+        items.append({"type": "function_call", **named, "arguments": arguments})
+    events += [{"type": "response.output_item.done", "item": item} for item in items]
+    usage = {"input_tokens": 100, "output_tokens": 7, "input_tokens_details": {"cached_tokens": 40}}
+    response = {"status": "completed", "output": items, "usage": usage, "error": None}
+    if reply.ending == "length":
+        response |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
+    if reply.ending:
+        events.append({"type": f"response.{response['status']}", "response": response})
+    return named_events(*events)
+
+
+_ENCODINGS = {"completions": _as_openai, "messages": _as_anthropic, "responses": _as_responses}

@@ -32,7 +32,7 @@ def test_a_plain_answer_takes_one_call_and_is_stored_whole(app, consult, provide
 def test_the_users_cap_on_output_is_passed_on(consult, provider, model, monkeypatch):
     monkeypatch.setenv("OPENAI_MAX_OUTPUT_TOKENS", "500")
     consult(model=model)
-    assert provider.requests[0]["max_tokens"] == 500
+    assert provider.requests[0]["max_output_tokens" if ":" in model else "max_tokens"] == 500
 
 
 def test_each_request_only_adds_to_the_last(consult, provider, model):
@@ -41,7 +41,9 @@ def test_each_request_only_adds_to_the_last(consult, provider, model):
         call("execute_sql", sql="SELECT 'payload'"), Reply("Done."), model=model, emit=events.append
     )
     first, second = provider.requests
-    assert {**second, "messages": second["messages"][:-2]} == first
+    key = "input" if "input" in first else "messages"
+    assert {**second, key: second[key][: len(first[key])]} == first
+    assert provider.results[0]["rows"] == [["payload"]]
     assert [each.data for each in events if each.type == "tool_call"] == [
         {"tool": "execute_sql", "summary": "Querying the trace"}
     ]
@@ -55,6 +57,8 @@ def test_the_trace_tools(consult, provider):
         together(
             call("execute_sql", sql=many),
             call("list_skills"),
+            call("list_skills", skillId="anchor_reading"),
+            call("lookup_schema", name="monitor_contention"),
             call("run_skill", skillId="anchor_reading", parameters=["group=Session.save"]),
             call("lookup_schema", name="app_thread"),
             call("lookup_schema", name="thread_state"),
@@ -63,9 +67,12 @@ def test_the_trace_tools(consult, provider):
         lambda p: call("read_evidence", evidenceId=p.results[0]["evidenceId"], offset=50),
         Reply("Done."),
     )
-    page, skills, reading, ours, theirs, anchor, rest = provider.results
+    page, skills, skill, library, reading, ours, theirs, anchor, rest = provider.results
     assert (len(page["rows"]), page["nextOffset"], rest["rows"][-1]) == (50, 50, [69])
-    assert "group" in skills["anchor_reading"]["parameters"]
+    assert "anchor_reading" in skills and len(json.dumps(skills)) < 100 * len(skills)
+    assert "group" in skill["parameters"]
+    assert "blocking_method" in library["tables"]["android_monitor_contention"]
+    assert "android.monitor_contention;" in library["beginWith"]["android_monitor_contention"]
     assert reading["tables"][0]["rows"][0][:2] == ["anchor", "Session.save"]
     assert "is_main" in ours["tables"]["app_threads"]
     assert "blocked_function" in theirs["tables"]["thread_state"]
@@ -140,8 +147,8 @@ def test_a_passing_fault_is_retried(consult, model):
     assert (result.status, result.usage.calls) == ("completed", 1)
 
 
-def test_the_budget_of_calls(consult, provider):
-    result = consult(call("list_skills"), mode="fast")
+def test_the_budget_of_calls(consult, provider, model):
+    result = consult(call("list_skills"), mode="fast", model=model)
     assert (result.status, result.checks[-1].code) == ("partial", "model_budget_spent")
     assert ["last reply" in body.decode() for body in provider.bodies] == [False] * 3 + [True]
 
@@ -162,8 +169,8 @@ def test_the_deadline_ends_a_silent_stream(provider, trace, monkeypatch):
 
 
 @pytest.mark.parametrize("how", ["cancel", "ctrl-c"])
-def test_stopping_a_run_that_waits_keeps_the_findings(app, provider, trace, how):
-    run = Run(app, RunRequest(trace=trace, model="scripted"))
+def test_stopping_a_run_that_waits_keeps_the_findings(app, provider, trace, how, model):
+    run = Run(app, RunRequest(trace=trace, model=model))
     ctrl_c = threading.Timer(0, signal.raise_signal, [signal.SIGINT])
     provider.script = [stall(run.cancel if how == "cancel" else ctrl_c.start)]
     result = run.execute()

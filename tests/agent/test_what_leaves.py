@@ -107,7 +107,7 @@ def test_a_key_in_the_environment_sends_nothing(consult, provider, monkeypatch):
     assert (consult(model=None).answer, provider.bodies) == (None, [])
 
 
-def test_revoking_stops_a_run_that_is_under_way(app, consult, provider, shop):
+def test_revoking_stops_a_run_that_is_under_way(app, consult, provider, shop, model):
     codebase_id = app.codebases.register(shop, Registration(send_to_provider=True)).codebase_id
 
     def revoke(provider):
@@ -115,17 +115,18 @@ def test_revoking_stops_a_run_that_is_under_way(app, consult, provider, shop):
         return call("list_skills")
 
     source = SourceRequest(codebase_ids=[codebase_id], code_aware_mode="provider_send")
-    result = consult(revoke, source=source)
+    result = consult(revoke, source=source, model=model)
     assert (result.status, result.checks[-1].code) == ("partial", "consent_changed")
     assert len(provider.bodies) == 1
 
 
-def test_the_preview_is_the_first_request(app, consult, provider, trace, granted):
-    run = Run(app, RunRequest(trace=trace, source=granted, model="scripted"))
+@pytest.mark.parametrize("model", ["scripted", "responses:scripted"])
+def test_the_preview_is_the_first_request(app, consult, provider, trace, granted, model):
+    run = Run(app, RunRequest(trace=trace, source=granted, model=model))
     preview = run.preview()
     assert provider.bodies == []
     assert "sent" not in {each.action for each in app.codebases.audit().events}
-    consult(source=granted)
+    consult(source=granted, model=model)
     assert provider.requests == [preview]
 
 

@@ -152,3 +152,35 @@ def test_the_command_prints_the_bytes_of_a_verified_patch_only(app, cli, patch, 
     refused = cli("patch", f"{analysis.id}-p2")
     assert (refused.status, refused.out) == (2, "")
     assert "It broke." in refused.err
+
+
+JAVA = """import a.Pool;
+class A extends Base {
+  int size;
+  void f(int given) {
+    sleep(300);
+  }
+  void g() { int elsewhere = 1; log(TAG); }
+}
+"""
+KOTLIN = "import a.Pool\nclass A : Base() {\n  val size = 1\n  fun f(given: Int) {\n    sleep(3)\n  }\n}\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "unresolved"),
+    [
+        ("A.java", "executor.execute(() -> sleep(elsewhere));", ["executor", "elsewhere"]),
+        ("A.java", "new Handler().post(this::g); // not handler", ["Handler"]),
+        ("A.java", 'int n = size + given; new Thread(() -> log(TAG + "x y" + n)).start();', []),
+        ("A.java", "try { Pool.get(x -> x); } catch (Exception e) { e.toString(); }", []),
+        ("A.java", "for (String s : java.util.List.of(1L)) g();", []),
+        ("A.kt", 'scope.launch(Dispatchers.IO) { println("$gone") }', ["scope", "Dispatchers", "gone"]),
+        ("A.kt", "val (a, b) = Pool.get(wait = given); listOf(a).forEach { c -> b + c + size }", []),
+        ("A.kt", "for (i in 0..size) run { return@run i }", []),
+    ],
+)  # fmt: skip
+def test_new_names_that_resolve_to_nothing_are_flagged(patch, path, text, unresolved):
+    found = patch(JAVA if path == "A.java" else KOTLIN, (5, 5, text), path=path)
+    assert (found.state, found.unresolved_names) == ("verified", unresolved)
+    assert ("resolve to nothing" in found.heading) == bool(unresolved)
+    assert "verified" not in found.heading

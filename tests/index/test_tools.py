@@ -77,7 +77,8 @@ def test_with_both_a_lookup_gives_text_and_a_patch_but_the_graph_gives_none(app,
 
     hit = call("lookup_code", query="Cache.warm")["hits"][0]
     assert "12|    Thread.sleep(300);" in hit["text"]
-    desk.dispatch()
+    desk.dispatch(None)
+    desk.settle("answered")
     sent = [each for each in app.codebases.audit(codebase_id).events if each.action == "sent"]
     assert any(each.line_range.covers(8) for each in sent)
     assert call("propose_patch", idea="x", edits=edit_of(hit["chunkId"]))["state"] == "verified"
@@ -88,10 +89,18 @@ def test_with_both_a_lookup_gives_text_and_a_patch_but_the_graph_gives_none(app,
     assert (withdrawn.state, withdrawn.diff) == ("unverified", None)
 
 
-def test_without_an_index_the_tools_say_why_and_search_carries_on(register, session, tree):
+@pytest.mark.parametrize("query", ["Cache.warm", "shop.Cache#warm()", "shop/Cache.java:12"])
+def test_a_name_or_a_place_gives_a_chunk_with_no_index(register, session, query):
+    _, call = session(register(send_to_provider=True), "provider_send")
+    [hit] = call("lookup_code", query=query)["hits"]
+    assert hit["at"] == "src/main/shop/Cache.java:8-15 Cache.warm"
+    assert call("propose_patch", idea="x", edits=edit_of(hit["chunkId"]))["state"] == "verified"
+
+
+def test_without_an_index_words_find_nothing_and_the_tools_say_why(register, session, tree):
     _, call = session(register(), "metadata_only")
     for tool in ("lookup_code", "query_code_graph"):
-        reply = call(tool, query="Cache")
+        reply = call(tool, query="fills the pantry")
         assert (reply["success"], reply["unsupportedReason"]) == (False, "index_missing")
     assert call("search_codebase", query="readEntries")["hitCount"] == 3
     assert call("inspect_code_symbol", symbol="Cache")["definitionCount"] == 1
