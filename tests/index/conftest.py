@@ -42,9 +42,13 @@ def shop():
 @pytest.fixture
 def register(app, tree):
     """Registers `{path: text}`, and returns the codebase's id."""
-    return lambda files=SHOP, **asked: (
-        app.codebases.register(tree(files), Registration(**asked)).codebase_id
-    )
+
+    def run(files=SHOP, **asked):
+        for earlier in app.codebases.all():
+            app.delete_codebase(earlier.codebase_id)
+        return app.codebases.register(tree(files), Registration(**asked)).codebase_id
+
+    return run
 
 
 @pytest.fixture

@@ -77,7 +77,8 @@ def test_hits_are_checked_against_the_selection_and_the_file(app, indexed, looku
     assert run.find("start", 8).freshness == "current"
     tree({"src/main/shop/Main.kt": "\n\nfun start() {}"})
     found = run.find("start", 8)
-    assert (found.places, found.freshness) == ([], "stale")
+    [(place, _)] = found.places
+    assert (place.line_range.end, found.freshness) == (3, "stale")  # as the file is now
     app.codebases.select(codebase_id, exclude_globs=["Cache.java"])
     assert find(codebase_id, "readEntries") == ["CacheTest.readEntries"]
 

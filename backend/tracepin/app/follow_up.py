@@ -40,6 +40,7 @@ def with_focus_of(parent: Analysis, request: RunRequest) -> RunRequest:
     has_own = "selection" in given or request.time_range
     focus = {
         "trace_name": request.trace_name or parent.trace.name,
+        "part": request.part or parent.trace.part,
         "process": request.process if "process" in given else pid,
         "selection": request.selection if has_own else parent.selection,
     }

@@ -20,6 +20,8 @@ _TOKEN = re.compile(
     re.MULTILINE,
 )
 _IN_A_TEMPLATE = re.compile(r"(?<!\\)\$\{?([^\W\d]\w*)")
+# Names that an outline leaves out: what is caught, and the parts of a destructured value.
+_BINDING = re.compile(r"\bcatch\s*\([^)]*\)|\([\w\s,:]+\)\s*(?:->|=(?!=)|in\b)")
 
 
 class Parsed(NamedTuple):
@@ -41,6 +43,7 @@ def unresolved_names(
     outside = {name for name, _, _ in _uses(*before)} - set(before.outline.imports)
     outside -= {name for each in before.outline.root.inward() for name in _declared_by(each)}
     known = {*outside, *outline.imports, *_built_in()[outline.language]}
+    known.update(re.findall(r"\w+", " ".join(_BINDING.findall(text))))
     supertypes = {t.rpartition(".")[2] for each in outline.root.inward() for t in each.supertypes}
 
     def is_in_sight(name: str, line: int, is_call: bool) -> bool:

@@ -125,6 +125,8 @@ def _change(scope: Scope, path: str, edits: list[tuple[Edit, CodeRef]]) -> _Chan
     hashes = {source.content_hash, *(chunk.content_hash for _, chunk in edits)}
     if hashes != {hashlib.sha256(before).hexdigest()}:
         raise _Refused(f"{path} has changed since it was looked up.")
+    if source.encoding.startswith(("utf_16", "utf_32")):
+        raise _Refused(f"Git takes {path} for binary, so it must be edited by hand.")
     for edit, chunk in edits:
         _check_edit(edit, chunk, source)
     if any(first.end_line >= second.start_line for (first, _), (second, _) in pairwise(edits)):
@@ -157,6 +159,8 @@ def _check_edit(edit: Edit, chunk: CodeRef, source: SourceFile) -> None:
         raise _Refused(f"An edit to {edit.chunk_id} must lie in lines {lines.start}-{lines.end}.")
     if any(map(lines.covers, source.redacted_lines)) or MARK in edit.new_text:
         raise _Refused(f"Something in {edit.chunk_id} was redacted, so it must be edited by hand.")
+    if not (edit.new_text.isascii() or source.encoding.startswith(("utf_8", "ascii"))):
+        raise _Refused(f"{source.file_path} is not UTF-8, so only ASCII can be added to it.")
     if (text := edit.new_text.replace("\r\n", "\n")) != printable(text):
         raise _Refused("The new text holds control characters, which a reader would not see.")
 
@@ -178,7 +182,7 @@ def _edited(content: bytes, edits: list[Edit]) -> bytes:
 
 def _parsed(content: bytes, source: SourceFile) -> Parsed | None:
     """None for XML, which has no outline."""
-    text = content.decode("utf-8-sig", "replace")
+    text = content.decode(source.encoding, "replace")
     if source.language == "xml":
         from defusedxml.ElementTree import fromstring
 

@@ -21,6 +21,7 @@ from tracepin.domain.analysis import MCP_HOST, Budget
 from tracepin.domain.errors import NotFound
 
 TracePath = Annotated[str, Field(description="The trace file, best by its absolute path.")]
+Part = Annotated[str | None, Field(description="Which trace or dump, in a file with several.")]
 Traces = Annotated[list[str], Field(min_length=1, description="Trace files, or folders of them.")]
 
 
@@ -73,16 +74,17 @@ def analyze_trace(
     question: str | None = None,
     process: str | None = None,
     mode: Budget = "auto",
+    part: Part = None,
 ) -> Json:
     """Start here. Opens a trace and gives its checked findings, with their lines of source."""
-    host.open(path, question=question, process=process, mode=mode)
+    host.open(path, question=question, process=process, mode=mode, part=part)
     investigate(host.desk.investigation)
     return briefing(host.desk)
 
 
-def open_trace(host: Host, path: TracePath, process: str | None = None) -> Json:
+def open_trace(host: Host, path: TracePath, process: str | None = None, part: Part = None) -> Json:
     """Opens a trace for the other tools, without analysing it. Earlier ids no longer hold."""
-    host.open(path, process=process)
+    host.open(path, process=process, part=part)
     return about_the_trace(host.desk)
 
 

@@ -19,6 +19,7 @@ from tracepin.agent.prompts import prompt
 from tracepin.domain.errors import BadInput
 from tracepin.domain.model import Model
 from tracepin.mcp.config_text import Entry, with_entry
+from tracepin.store.files import write_whole
 
 _NAME = "tracepin"
 
@@ -71,7 +72,7 @@ def carry_out(project: Path, changes: Sequence[Change]) -> None:
         if change.action != "keep":
             file = (project / change.path).resolve()
             file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(change.text.encode())
+            write_whole(file, change.text.encode())
 
 
 def this_program() -> list[str]:

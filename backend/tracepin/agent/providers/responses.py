@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tracepin.agent.desk import Json, with_each_text, well_formed
+from tracepin.agent.desk import Json, well_formed, with_each_text
 from tracepin.agent.providers.openai import OPENAI_URL, arguments_to_keep
 from tracepin.agent.providers.provider import Call, Provider, Reply, Returned, output_cap
 from tracepin.agent.tool import Tool
