@@ -18,7 +18,7 @@ INCLUDE PERFETTO MODULE intervals.intersect;
 WITH late AS MATERIALIZED (
   SELECT id, utid, ts, min(dur, lead(ts, 1, trace_end()) OVER (ORDER BY ts) - ts) AS dur
   FROM (
-    SELECT _auto_id AS id, utid, ts - delay AS ts, delay + coalesce(ui_dur, dur) AS dur
+    SELECT id, utid, ts - delay AS ts, delay + coalesce(ui_dur, dur) AS dur
     FROM app_frames WHERE at_fault = 'app' AND utid IS NOT NULL
   )
 ),
@@ -49,7 +49,7 @@ SELECT
     WHEN 'SurfaceFlinger' THEN 'surface_flinger' ELSE l.section
   END AS cause,
   at_fault, count(*) AS frames, sum(max(overrun, 0)) / 1e6 AS overrun_ms
-FROM app_frames f LEFT JOIN largest l ON l.id = f._auto_id
+FROM app_frames f LEFT JOIN largest l ON l.id = f.id
 WHERE is_janky
 GROUP BY 1, 2
 ORDER BY frames DESC, overrun_ms DESC;

@@ -8,7 +8,7 @@ needs = ["frames"]
 [parameters.late_ms]
 type = "float"
 default = 50.0
-description = "Work that made frames this late in all is a finding."
+description = "Work that made frames this late in all is a finding, as is a third of any jank that was felt."
 source = "Three frames at 60 Hz, as for repeats on the main thread."
 */
 
@@ -38,7 +38,7 @@ dur = "dur"
 when = "is_finding"
 cost = "late_ms"
 kind = "render_thread"
-text = """The render thread spent {work_ms} {work}, which made frames late ({frames} of them). \
+text = """The render thread spent {work_ms} {work}, which made {frames} frame(s) late. \
 The longest was `{slice}` ({worst_ms})."""
 suggestion = "{advice}"
 */
@@ -51,9 +51,10 @@ WITH work AS (
   GROUP BY work
 )
 SELECT
-  work, w.name AS slice, frames, work_dur / 1e6 AS work_ms, w.dur / 1e6 AS worst_ms, late / 1e6 AS late_ms,
+  work, w.name AS slice, w.frames, work_dur / 1e6 AS work_ms, w.dur / 1e6 AS worst_ms, w.late / 1e6 AS late_ms,
   in_launch / 1e6 AS startup_ms, d.utid, w.ts, w.dur, advice,
   -- An emulator compiles shaders in software, many times slower than a device.
-  late >= $late_ms * 1e6 AND NOT (is_emulator AND work = 'compiling shaders') AS is_finding
-FROM work w CROSS JOIN app_marks d ON d.id = w.draw_id CROSS JOIN app_display
-ORDER BY late DESC;
+  (w.late >= $late_ms * 1e6 OR j.is_felt AND w.late >= j.late / 3)
+    AND NOT (is_emulator AND work = 'compiling shaders') AS is_finding
+FROM work w CROSS JOIN app_marks d ON d.id = w.draw_id CROSS JOIN app_display CROSS JOIN app_jank j
+ORDER BY w.late DESC;

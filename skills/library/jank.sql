@@ -28,9 +28,20 @@ clipped AS (
 )
 SELECT frame_id, stage, utid, ts, end_ts - ts AS dur FROM clipped WHERE end_ts > ts ORDER BY ts;
 
--- One row: whether the jank outside launches is more than every recording has.
+-- One row: whether the jank outside launches is more than every recording has. That is one frame
+-- late by three at 60 Hz, or a few that are also a share of all: the fewer, the later they must be.
+--   late  by how much the janky frames missed their deadlines, in all
 CREATE OR REPLACE PERFETTO TABLE app_jank AS
+WITH counted AS (
+  SELECT
+    count(*) AS frames, count(*) FILTER (WHERE is_janky) AS janky,
+    total(max(overrun, 0)) FILTER (WHERE is_janky) AS late,
+    coalesce(max(overrun) FILTER (WHERE is_janky), 0) AS worst
+  FROM app_frames WHERE NOT in_launch
+)
 SELECT
-  count(*) AS frames, total(is_janky) AS janky,
-  total(max(overrun, 0)) FILTER (WHERE is_janky) >= 50e6 AS is_felt
-FROM app_frames WHERE NOT in_launch;
+  frames, janky, late,
+  worst >= 50e6 OR janky >= max(3, frames / 100.0) AND late >= 50e6 OR janky >= max(5, frames / 20.0)
+    -- An emulator drops a frame or two in any recording.
+    OR janky >= max(2, frames / 10.0) AND NOT is_emulator AS is_felt
+FROM counted, app_display;

@@ -65,3 +65,10 @@ WHERE chosen.upid = $upid
 UNION ALL
 -- A method trace has threads, but no process.
 SELECT NULL, NULL, $process, NULL, NULL WHERE $upid IS NULL;
+
+-- Every thread of the trace.
+--   is_merged  it stands for all other processes' threads on one CPU, as `cpu-3` does in a trace that
+--              ProfilingManager has redacted; so its name tells nothing
+CREATE OR REPLACE PERFETTO VIEW named_threads AS
+SELECT t.utid, t.tid, t.name, t.upid, p.name IS 'Other-Processes' AS is_merged
+FROM thread t LEFT JOIN process p USING (upid);

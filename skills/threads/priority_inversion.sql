@@ -49,7 +49,7 @@ starved AS MATERIALIZED (
     (SELECT priority FROM sched WHERE utid = m.waker_utid AND ts < m.ts + m.dur ORDER BY ts DESC) AS priority,
     (
       SELECT priority FROM sched
-      WHERE utid = (SELECT utid FROM app_threads WHERE is_main) AND ts <= m.ts ORDER BY ts DESC
+      WHERE utid IN (SELECT utid FROM app_threads WHERE is_main) AND ts <= m.ts ORDER BY ts DESC
     ) AS main_priority
   FROM measured m
   WHERE runnable_ns >= dur * $percent / 100

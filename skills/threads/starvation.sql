@@ -60,9 +60,9 @@ SELECT
   t.section, t.runnable_ns / 1e6 AS runnable_ms,
   r.name AS rival, p.name AS process, r.threads, r.percent,
   iif(
-    r.upid IS $upid, 'Run fewer of these threads, or give them THREAD_PRIORITY_BACKGROUND.',
+    r.upid IN (SELECT upid FROM app_processes), 'Run fewer of these threads, or give them THREAD_PRIORITY_BACKGROUND.',
     'Other processes took the CPUs. Record again on a quiet device before changing the app.'
   ) AS advice,
   r.percent >= 100 / 3.0 AS is_finding
-FROM starved t JOIN largest r USING (section) LEFT JOIN process p ON p.upid = r.upid
+FROM starved t JOIN largest r USING (section) LEFT JOIN named_processes p ON p.upid = r.upid
 ORDER BY runnable_ms DESC;

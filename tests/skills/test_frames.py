@@ -182,8 +182,8 @@ def test_frames_agree_with_perfettos_library(corpus, name):
     ("name", "count", "janky", "kinds"),
     [
         ("tut-gc-pauses-after.pftrace", 14, 2, []),
-        ("catapult-atrace.txt", 14, 3, []),
-        ("flashlight-atrace.txt", 77, 11, ["gpu"]),
+        ("catapult-atrace.txt", 14, 2, ["render_thread"]),
+        ("flashlight-atrace.txt", 77, 11, ["gpu", "render_thread"]),
     ],
 )
 def test_real_recordings(corpus, analyse, name, count, janky, kinds):

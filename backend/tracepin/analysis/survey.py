@@ -48,6 +48,8 @@ def survey(
         start_ts=max(start_ts, first),
         end_ts=min(end_ts, last),
         section=selection.section,
+        only_tid=selection.tid,
+        selected=selection.name,
         is_narrowed=selection != Selection(),
     )
     if selection.section and not recording.finds("SELECT 1 FROM app_sections"):
