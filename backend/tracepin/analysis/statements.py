@@ -83,3 +83,11 @@ def _named_at(claim: Claim) -> int:
         return 0
     stem = anchor.label.partition("<n>")[0].strip(" #:-_")
     return max(claim.text.find(name) for name in (anchor.name, stem or anchor.label or anchor.name))
+
+
+def word_problem(claim: Claim, result: Analysis) -> str | None:
+    """For a model's claim: what it states that its anchors do not bear out."""
+    stated = claim.stated
+    if stated and stated.thread and (stated.thread == "main") != claim.anchors[0].on_main_thread:
+        return f"It was not on a {stated.thread} thread."
+    return None

@@ -28,7 +28,9 @@ def patch(patch_id: str) -> None:
     chosen, *others = [each for each in named if each.diff] or named[:1]
     if others:
         ids = ", ".join(each.id for each in (chosen, *others))
-        raise Conflict(f"It has several patches that apply. Name one: {ids}.", code="PATCH_AMBIGUOUS")
+        raise Conflict(
+            f"It has several patches that apply. Name one: {ids}.", code="PATCH_AMBIGUOUS"
+        )
     if not chosen.diff:
         raise Conflict(
             f"{chosen.id} has no diff, since its state is {chosen.state}. {chosen.reason}",
