@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
+from tracepin.domain.checkout import Checkout, Today
 from tracepin.domain.coverage import Gap
 from tracepin.domain.languages import without_text
 from tracepin.domain.model import Model, is_none
@@ -116,6 +117,8 @@ class CodeRef(Location):
     # The redacted text of `line_range`, with a few lines around it, from `snippet_start_line` on.
     snippet: str | None = Field(None, exclude_if=is_none)
     snippet_start_line: int | None = Field(None, exclude_if=is_none)
+    # With a `revision`: what became of its first line.
+    today: Today | None = Field(None, exclude_if=is_none)
 
 
 class Doubt(Model):
@@ -238,5 +241,6 @@ class SourceUseDecision(Model):
     coverage_complete: bool = True
     incomplete_reasons: list[str] = Field(default_factory=list)
     gaps: list[Gap] = Field(default_factory=list)  # the files behind those reasons
+    checkouts: list[Checkout] = Field(default_factory=list, exclude_if=lambda each: not each)
     # Changes with any selection, grant or mode. Context gathered under another is not reused.
     authorization_fingerprint: str | None = None
