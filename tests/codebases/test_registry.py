@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from tracepin.codebases.audit import Recipient
 from tracepin.codebases.birth import born_ns
 from tracepin.codebases.records import Registration
 from tracepin.domain.errors import BadInput
@@ -39,7 +40,7 @@ def test_a_registration_that_lacks_something_stores_nothing(app, register, asked
 
 
 def test_an_exclusion_given_as_an_absolute_path_is_refused(register, tmp_path):
-    with pytest.raises(BadInput, match="Leave out the path of the root"):
+    with pytest.raises(BadInput, match="absolute path"):
         register(FILES, exclude_globs=[f"{tmp_path}/app/lib/"])
 
 
@@ -147,10 +148,10 @@ def test_the_audit_has_ranges_and_providers_but_no_text_query_or_root(app, regis
     app.codebases.grant(codebase_id)  # changes nothing
     run = access(codebase_id, mode="provider_send")
     run.search("confidential()")
-    run.record_sent(run.references, "openai")
+    run.record_sending(run.references, Recipient("openai", "host"))
     app.codebases.revoke(codebase_id)
     audit = app.codebases.audit(codebase_id)
-    actions = ["registered", "located", "granted", "read", "sent", "revoked"]
+    actions = ["registered", "located", "granted", "read", "sending", "revoked"]
     assert [event.action for event in audit.events] == actions
     sent = audit.events[4]
     assert (sent.run_id, sent.file_path, sent.provider) == ("an_1", "app/A.kt", "openai")

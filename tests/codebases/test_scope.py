@@ -52,6 +52,7 @@ def scope(tree):
         ("src/Huge.kt", "FILE_TOO_LARGE"),
         (".git/hook.js", "SENSITIVE"),
         ("Local.Properties", "SENSITIVE"),
+        ("./ignored\\C.kt", "IGNORED"),
         ("notes.txt", "NOT_SOURCE"),
         ("build/Made.java", "NOISE"),
     ],
@@ -61,11 +62,6 @@ def test_a_path_that_is_out_is_refused_with_its_reason(scope, tmp_path, path, co
         scope.load(path.format(tmp=tmp_path))
     assert refused.value.code == f"SOURCE_{code}"
     assert str(tmp_path) not in refused.value.message
-
-
-def test_an_ignore_file_narrows_the_listing_but_is_no_boundary(scope):
-    assert "ignored/C.kt" not in scope.files().files
-    assert scope.load("./ignored\\C.kt").file_path == "ignored/C.kt"
 
 
 def test_an_oversized_file_spoils_only_a_nomination_that_it_matches(scope):

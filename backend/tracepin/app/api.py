@@ -22,6 +22,7 @@ def analyze(
     *,
     source: AnyPath | Sequence[AnyPath] = (),
     codebase_ids: Sequence[str] = (),
+    revision: str | None = None,
     code_aware: SourceMode | None = None,
     send_to_provider: bool = False,
     part: str | None = None,
@@ -37,6 +38,7 @@ def analyze(
     selected = {
         "folders": [source] if isinstance(source, str | PathLike) else source,
         "codebase_ids": codebase_ids,
+        "revision": revision,
         "code_aware_mode": code_aware,
         "send_to_provider": send_to_provider,
     }

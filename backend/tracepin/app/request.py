@@ -17,6 +17,8 @@ class SourceRequest(Model):
     code_aware_mode: SourceMode | None = None
     # The grant for `folders`.
     send_to_provider: bool = False
+    # The tag or commit that was built. None is the work tree, or what a report's frames fit.
+    revision: str | None = None
 
 
 class RunRequest(Model):

@@ -55,6 +55,7 @@ class Run:
             mode=source.code_aware_mode,
             send_to_provider=source.send_to_provider,
             with_model=self._with_model,
+            revision=source.revision,
         )
         return self._access
 
@@ -210,4 +211,6 @@ class Run:
         )
         if mismatch := investigation.source_mismatch:
             investigation.fail_check("source_mismatch", mismatch)
+        for warning in access.warnings:
+            investigation.fail_check("exclusion_matches_nothing", warning)
         return investigation

@@ -52,11 +52,17 @@ def verify(
             problem += f" This comparison's claims are about {claimed.trace.name}."
         return Verification(ok=False, problems=[problem])
     process = claimed.trace.process
+    has_source = bool(source.folders or source.codebase_ids)
+    named = (each.revision for each in claimed.source_use_decision.checkouts if has_source)
     request = RunRequest(
         trace=trace,
+        part=claimed.trace.part,
         # Nothing leaves this machine, and a status cannot be checked without the text.
         source=source.model_copy(
-            update={"code_aware_mode": "local" if source.folders or source.codebase_ids else None}
+            update={
+                "code_aware_mode": "local" if has_source else None,
+                "revision": next(filter(None, named), None),
+            }
         ),
         process=(str(process.pid) if process.pid and not process.other_pids else process.name)
         if process and process.upid is not None

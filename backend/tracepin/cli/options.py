@@ -64,9 +64,13 @@ folders_option = click.option(
 codebase_ids_option = click.option(
     "--codebase-id", "codebase_ids", multiple=True, metavar="ID", help="A registered codebase."
 )
+revision_option = click.option(
+    "--revision", metavar="REV", help="The tag or commit that was built. Its lines come from git."
+)
 source_options = together(
     folders_option,
     codebase_ids_option,
+    revision_option,
     click.option(
         "--code-aware",
         "code_aware_mode",

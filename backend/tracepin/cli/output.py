@@ -35,11 +35,11 @@ class Output:
                 )
         return cls(path)
 
-    def write(self, text: str) -> None:
+    def write(self, text: str | bytes) -> None:
         """As it is, in UTF-8. A file is replaced whole, or not at all."""
         from tracepin.store.files import write_whole
 
-        content = text.encode(errors="backslashreplace")
+        content = text if isinstance(text, bytes) else text.encode(errors="backslashreplace")
         if self.path is None:
             echo(content, nl=False)
             return

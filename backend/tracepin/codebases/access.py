@@ -9,10 +9,12 @@ from itertools import islice
 from pydantic import Field
 
 from tracepin.codebases.audit import Action, AuditEvent, Recipient
+from tracepin.codebases.history import History, PastScope, history_of, named
 from tracepin.codebases.paths import relative
 from tracepin.codebases.registry import Registry
 from tracepin.codebases.scope import Scope, SourceFile
 from tracepin.codebases.search import Hit, Search, SearchResult, symbols_at
+from tracepin.domain.checkout import Checkout
 from tracepin.domain.errors import BadInput, Conflict, Failed, Forbidden, NotFound
 from tracepin.domain.model import Model, is_none
 from tracepin.domain.source import CodeRef, LineRange, Location, SourceMode, SourceUseDecision
@@ -46,12 +48,18 @@ class SourceAccess:
     ) -> None:
         self.mode = mode
         self.scopes = list(scopes)
+        # The codebases as they were at the revision that the user named, by id.
+        self.named: dict[str, PastScope] = {}
+        self.checkouts: list[Checkout] = []
+        # Sentences about the selection, for the user.
+        self.warnings: list[str] = []
         self._registry = registry
         self._limits = registry.limits
         self.run_id = run_id
         self._lock = threading.RLock()
         self._issued: dict[str, CodeRef] = {}
-        self._ids: dict[tuple[str, str, LineRange, str], str] = {}
+        self._ids: dict[tuple[object, ...], str] = {}
+        self._histories: dict[str, History | None] = {}
         self._unrecorded: list[AuditEvent] = []
         self._refusal_code: str | None = None
 
@@ -66,9 +74,36 @@ class SourceAccess:
             )
         return fitting[0]
 
+    def history(self, codebase_id: str) -> History | None:
+        with self._lock:
+            if codebase_id not in self._histories:
+                self._histories[codebase_id] = history_of(self.scope(codebase_id))
+            return self._histories[codebase_id]
+
+    def name_revision(self, revision: str) -> None:
+        histories = filter(None, (self.history(scope.codebase_id) for scope in self.scopes))
+        self.named = named(list(histories), revision)
+        for codebase_id, past in self.named.items():
+            past.use = self.scope(codebase_id).use
+
+    def scope_at(self, codebase_id: str, revision: str | None) -> Scope:
+        if revision is None:
+            return self.scope(codebase_id)
+        history = self.history(codebase_id)
+        return named([history] if history else [], revision)[codebase_id]
+
+    def in_work_tree(self, ref: CodeRef) -> CodeRef:
+        """Today's line for that of an earlier revision, whose own text never goes to a model."""
+        if ref.today is None:
+            return ref
+        source = self.scope(ref.codebase_id).load(ref.file_path)
+        lines = LineRange.at(min(ref.today.line, len(source.lines)))
+        return self._issue(source, source.location(lines, *symbols_at([(source, lines.start)])))
+
     def issue(self, location: Location) -> CodeRef:
         """Raises `ReferenceLimit` at the cap, and another `BadInput` outside the selection."""
-        return self._issue(self.scope(location.codebase_id).load(location.file_path), location)
+        scope = self.scope_at(location.codebase_id, location.revision)
+        return self._issue(scope.load(location.file_path), location)
 
     @property
     def references(self) -> list[CodeRef]:
@@ -85,7 +120,7 @@ class SourceAccess:
         if ref is None:
             return f"{ref_id} was not issued in this run."
         try:
-            content = self.scope(ref.codebase_id).raw(ref.file_path)
+            content = self.scope_at(ref.codebase_id, ref.revision).raw(ref.file_path)
         except BadInput as error:
             return f"{ref_id} is outside the current selection. {error.message}"
         if hashlib.sha256(content).hexdigest() != ref.content_hash:
@@ -93,6 +128,9 @@ class SourceAccess:
         return None
 
     def delivers_text(self, location: Location) -> bool:
+        # A grant was given for today's text. History keeps what was taken out of it on purpose.
+        if location.revision and self.mode != "local":
+            return False
         with suppress(BadInput):
             return self._is_open(self.scope(location.codebase_id), relative(location.file_path))
         return False
@@ -186,9 +224,10 @@ class SourceAccess:
             text=None if ref.snippet is None else _text_of(source, lines),
         )
 
-    def record_sent(self, refs: Iterable[Location], provider: str) -> None:
-        for ref in refs:
-            self._note("sent", ref, snippet_range(ref), Recipient(provider, None))
+    def record_read(self, places: Iterable[Location]) -> None:
+        """For text that is given out without a reference, as in a diff."""
+        for place in places:
+            self._note("read", place, place.line_range)
         self._record()
 
     def record_sending(self, refs: Iterable[Location], to: Recipient) -> None:
@@ -232,6 +271,8 @@ class SourceAccess:
             used_codebase_ids=list(dict.fromkeys(ref.codebase_id for ref in issued)),
             coverage_complete=not reasons,
             incomplete_reasons=reasons,
+            gaps=sorted((gap for scope in self.scopes for gap in set(scope.use.gaps)), key=str),
+            checkouts=self.checkouts,
             authorization_fingerprint=self.fingerprint,
         )
 
@@ -241,14 +282,14 @@ class SourceAccess:
         states = []
         for scope in self.scopes:
             try:
-                states.append((scope.codebase_id, repr(scope.consent())))
+                states.append((scope.codebase_id, scope.consent().state))
             except BadInput as error:
                 states.append((scope.codebase_id, error.code))
         return hashlib.sha256(repr((self.mode, sorted(states))).encode()).hexdigest()[:32]
 
     def _is_open(self, scope: Scope, file_path: str) -> bool:
         if self.mode == "local":
-            return not scope.consent().rules.why_out(file_path)
+            return not scope.consent().why_out(file_path)
         return self.mode == "provider_send" and scope.consent().may_send(file_path)
 
     def _check_free_text(self, scopes: Sequence[Scope], search: Search) -> None:
@@ -270,7 +311,7 @@ class SourceAccess:
         if is_same_file and lines.end > len(source.lines):
             raise NotFound(f"{source.file_path} ends at line {len(source.lines)}.")
         fields = {name: getattr(location, name) for name in Location.model_fields}
-        key = (source.codebase_id, source.file_path, lines, location.content_hash)
+        key = (source.codebase_id, source.file_path, lines, location.content_hash, source.revision)
         with self._lock:
             if key not in self._ids and len(self._ids) >= self._limits.max_code_refs:
                 self.scope(source.codebase_id).use.incomplete_reasons.add("reference_limit")
@@ -281,6 +322,9 @@ class SourceAccess:
             ref_id = self._ids.setdefault(key, f"r{len(self._ids) + 1}")
             known = self._issued.get(ref_id)
             ref = known or CodeRef(**fields | {"file_path": source.file_path}, id=ref_id)
+            scope = self.scope_at(source.codebase_id, source.revision)
+            if not known and is_same_file and isinstance(scope, PastScope):
+                ref = ref.model_copy(update={"today": scope.today(source.file_path, lines.start)})
             if ref.snippet is None and is_same_file and self.delivers_text(ref):
                 shown = snippet_range(ref)
                 text = {"snippet": _text_of(source, shown), "snippet_start_line": shown.start}

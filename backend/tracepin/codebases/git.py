@@ -1,6 +1,7 @@
 """What a checkout says about its files. pygit2 only reads, and runs no hook or filter."""
 
 import hashlib
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     import pygit2
 
 
-class _NoHistory(Exception):
+class NoHistory(Exception):
     """Carries a fixed code, since libgit2's own messages hold absolute paths."""
 
 
@@ -24,13 +25,13 @@ def provenance(scope: Scope, listing: Listing, hashes: dict[str, str] | None = N
     import pygit2
 
     try:
-        repository, prefix = _checkout(scope)
+        repository, prefix = checkout_of(scope)
         rules = scope.consent().rules
         index = repository.index
         head = repository.head.peel(pygit2.Commit)
         tracked = {entry.path for entry in index}
         if not any(prefix + path in tracked for path in listing.files):
-            raise _NoHistory("not_tracked")
+            raise NoHistory("not_tracked")
         changed = repository.status(untracked_files="no")
         below = (path.removeprefix(prefix) for path in changed if path.startswith(prefix))
         new = (prefix + path for path in listing.files if prefix + path not in tracked)
@@ -38,7 +39,7 @@ def provenance(scope: Scope, listing: Listing, hashes: dict[str, str] | None = N
         dirty = any(not rules.why_out(path) or f"{prefix}{path}/" in submodules for path in below)
         dirty = dirty or any(not path.startswith(submodules) for path in new)
         return Provenance(source="git", revision=str(head.id), dirty=dirty)
-    except _NoHistory as error:
+    except NoHistory as error:
         reason = str(error)
     except (pygit2.GitError, OSError, KeyError, ValueError):
         reason = "unreadable_repository"
@@ -71,21 +72,23 @@ def last_change(scope: Scope, file_path: str, line: int, since: str | None = Non
     if not 1 <= line <= len(source.lines):
         raise BadInput(f"{source.file_path} has {len(source.lines)} lines, so no line {line}.")
     try:
-        repository, prefix = _checkout(scope)
-        base = _commit_named(repository, since) if since else None
+        repository, prefix = checkout_of(scope)
+        base = commit_named(repository, since) if since else None
         path = prefix + source.file_path
         tree = repository.head.peel(pygit2.Tree)
         committed = tree[path].peel(pygit2.Blob).data if path in tree else b""
         if path.startswith(_submodules(repository)):
-            raise _NoHistory("in_submodule")
-        old_line = _line_in(committed, scope.raw(file_path), line)
-        if old_line is None:
+            raise NoHistory("in_submodule")
+        # Blame reads only HEAD, so it needs the line's place there.
+        now, then = (each.splitlines() for each in (scope.raw(file_path), committed))
+        old_line, has_changed = _followed(now, then, line)
+        if has_changed or not committed:
             return LastChange(state="uncommitted", changed_since=True if base else None)
         hunk = repository.blame(path, min_line=old_line, max_line=old_line).for_line(old_line)
         commit = repository[hunk.final_commit_id].peel(pygit2.Commit)
         # A shallow clone's oldest commit seems to have written everything.
         if repository.is_shallow and (hunk.boundary or not commit.parent_ids):
-            raise _NoHistory("shallow_clone")
+            raise NoHistory("shallow_clone")
         in_base = base and (base.id == commit.id or repository.descendant_of(base.id, commit.id))
         return LastChange(
             state="committed",
@@ -97,24 +100,27 @@ def last_change(scope: Scope, file_path: str, line: int, since: str | None = Non
             ),
             changed_since=not in_base if base else None,
         )
-    except _NoHistory as error:
+    except NoHistory as error:
         return LastChange(state="unknown", reason=str(error))
     except (pygit2.GitError, OSError, KeyError, ValueError, IndexError):
         return LastChange(state="unknown", reason="unreadable_repository")
 
 
-def _checkout(scope: Scope) -> tuple["pygit2.Repository", str]:
+def checkout_of(scope: Scope) -> tuple["pygit2.Repository", str]:
     """The repository, and the root's place in it: empty, or ending in a slash."""
     import pygit2
 
     root = scope._root.path
-    found = pygit2.discover_repository(str(root))
-    repository = pygit2.Repository(found) if found else None
-    if repository is None or repository.is_bare:
-        raise _NoHistory("not_a_checkout")
-    if repository.head_is_unborn:
-        raise _NoHistory("no_commits")
-    parts = root.relative_to(Path(repository.workdir).resolve()).parts
+    try:
+        found = pygit2.discover_repository(str(root))
+        repository = pygit2.Repository(found) if found else None
+        if repository is None or repository.is_bare:
+            raise NoHistory("not_a_checkout")
+        if repository.head_is_unborn:
+            raise NoHistory("no_commits")
+        parts = root.relative_to(Path(repository.workdir).resolve()).parts
+    except (pygit2.GitError, OSError, KeyError, ValueError):
+        raise NoHistory("unreadable_repository") from None
     return repository, "".join(f"{part}/" for part in parts)
 
 
@@ -122,7 +128,7 @@ def _submodules(repository: "pygit2.Repository") -> tuple[str, ...]:
     return tuple(f"{path}/" for path in repository.listall_submodules())
 
 
-def _commit_named(repository: "pygit2.Repository", revision: str) -> "pygit2.Commit":
+def commit_named(repository: "pygit2.Repository", revision: str) -> "pygit2.Commit":
     import pygit2
 
     try:
@@ -137,16 +143,27 @@ def _commit_named(repository: "pygit2.Repository", revision: str) -> "pygit2.Com
         ) from None
 
 
-def _line_in(committed: bytes, current: bytes, line: int) -> int | None:
-    """Where a line of the work tree stands in HEAD, which is all that blame reads."""
+def moved_line(then: Sequence[str], now: Sequence[str], line: int) -> tuple[int, bool]:
+    """Where a line is now, or else the nearest to where it was; and whether it has changed."""
+    old, new = ([each.strip().encode(errors="replace") for each in text] for text in (then, now))
+    # To a diff, a line that moved far was deleted.
+    if old.count(old[line - 1]) == new.count(old[line - 1]) == 1:
+        return new.index(old[line - 1]) + 1, False
+    return _followed(old, new, line)
+
+
+def _followed(old: Sequence[bytes], new: Sequence[bytes], line: int) -> tuple[int, bool]:
     import pygit2
 
-    # A checkout may convert line ends, and that changes no line.
-    old, new = (b"\n".join(each.splitlines()) + b"\n" for each in (committed, current))
-    shift = 0
-    for hunk in pygit2.Patch.create_from(old, new, context_lines=0).hunks:
-        if hunk.new_start <= line < hunk.new_start + hunk.new_lines:
-            return None
-        if hunk.new_start < line:
-            shift += hunk.old_lines - hunk.new_lines
-    return line + shift if committed else None
+    shift, texts = 0, (b"\n".join(each) + b"\n" for each in (old, new))
+    flag = pygit2.enums.DiffOption.FORCE_TEXT
+    for hunk in pygit2.Patch.create_from(
+        next(texts), next(texts), flag=flag, context_lines=0
+    ).hunks:
+        if hunk.old_start <= line < hunk.old_start + hunk.old_lines:
+            return max(
+                hunk.new_start + min(line - hunk.old_start, max(hunk.new_lines - 1, 0)), 1
+            ), True
+        if hunk.old_start < line:
+            shift += hunk.new_lines - hunk.old_lines
+    return line + shift, False

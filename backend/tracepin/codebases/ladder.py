@@ -1,6 +1,6 @@
 """Finds a tree's files with ripgrep, else git, else a bounded walk.
 
-All three obey the `.gitignore` files at and below the root and no others, and follow no link, so
+All three obey the checkout's `.gitignore` files and no other ignore file, and follow no link, so
 that they agree. They only propose paths: the scope decides which of them are in.
 """
 
@@ -11,16 +11,14 @@ import subprocess
 import tempfile
 import time
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from pathspec import GitIgnoreSpec
-from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
-
+from tracepin.codebases.ignores import Ignores
 from tracepin.codebases.paths import NOISE_FOLDERS, SENSITIVE_FOLDERS, Rules
 from tracepin.codebases.root import Root
 from tracepin.domain.errors import BadInput, NotFound
@@ -39,8 +37,6 @@ _RIPGREP_SEARCH = ("--no-unicode", "--file=-", "--text", "--encoding=none", "--w
 _RIPGREP_COUNT = ("--count", "--include-zero", "--max-count=1")
 # How ripgrep and git name a path that they could not read.
 _COMPLAINT = re.compile(r"^(?:rg: )?\./(.*?): |could not open directory '(.*?)(?:/'|$)")
-# Ignore files, outermost first, each with the folder that it stands in.
-_Ignores = tuple[tuple[str, GitIgnoreSpec], ...]
 
 
 @dataclass(frozen=True)
@@ -75,6 +71,7 @@ class Pass:
 
     root: Root
     rules: Rules
+    ignores: Ignores
     deadline: float  # on the clock of `time.monotonic`
     backend: Backend = "walk"
     reasons: set[str] = field(default_factory=set)
@@ -84,21 +81,20 @@ class Pass:
     # Files, and folders with a closing slash, that could not be read.
     unreadable: set[str] = field(default_factory=set)
     _entries: int = 0
-    _ignores: dict[str, _Ignores] = field(default_factory=dict)
 
     def run(self, wanted: Wanted | None = None) -> list[str]:
         starts = list(self._starts())
         if ripgrep := shutil.which("rg"):
             with suppress(OSError):
                 self.backend = "ripgrep"
-                return self._unignored(self._ripgrep(ripgrep, starts, wanted), starts)
+                return self._unignored(self._ripgrep(ripgrep, starts, wanted))
         top = self.root.path
         if (git := shutil.which("git")) and any((p / ".git").exists() for p in (top, *top.parents)):
             with suppress(OSError):
                 self.backend = "git"
-                return self._unignored([p for s in starts for p in self._git(git, s)], starts)
+                return self._unignored([p for s in starts for p in self._git(git, s)])
         self.backend = "walk"
-        return self._unignored([path for start in starts for path in self._walk(start)], starts)
+        return list(dict.fromkeys(path for start in starts for path in self._walk(start)))
 
     def is_late(self) -> bool:
         if time.monotonic() > self.deadline:
@@ -107,7 +103,7 @@ class Pass:
 
     def is_ignored(self, path: str) -> bool:
         """A folder's path must end in a slash."""
-        return _is_ignored(path, self._ignores_above(path.rstrip("/")))
+        return self.ignores.hide(path, self.rules.path_filters)
 
     def _starts(self) -> Iterator[str]:
         if not self.rules.path_filters:
@@ -169,9 +165,9 @@ class Pass:
         if (self.root.path / start).is_file():
             yield start
             return
-        waiting: list[tuple[str, _Ignores]] = [(f"{start}/" if start else "", ())]
+        waiting = [f"{start}/" if start else ""]
         while waiting and not self.is_late():
-            folder, ignores = waiting.pop()
+            folder = waiting.pop()
             try:
                 with os.scandir(self.root.path / folder) as found:
                     entries = {entry.name: entry for entry in found}
@@ -182,47 +178,20 @@ class Pass:
             if self._entries > MAX_WALK_ENTRIES:
                 self.reasons.add("file_limit")
                 return
-            ignores = () if ".git" in entries else ignores
-            ignores += self._ignores_in(folder) if ".gitignore" in entries else ()
             for name, entry in entries.items():
                 if not entry.is_dir(follow_symlinks=False):
-                    if not _is_ignored(folder + name, ignores):
+                    if not self.is_ignored(folder + name):
                         yield folder + name
-                elif name not in _PRUNED and not _is_ignored(f"{folder}{name}/", ignores):
-                    waiting.append((f"{folder}{name}/", ignores))
+                elif name not in _PRUNED and not self.is_ignored(f"{folder}{name}/"):
+                    waiting.append(f"{folder}{name}/")
 
-    def _unignored(self, paths: list[str], starts: Iterable[str]) -> list[str]:
-        """Applies the ignore files above each path filter, unless it points into what they hide."""
-        if not self.rules.path_filters:
+    def _unignored(self, paths: list[str]) -> list[str]:
+        """Applies the ignore files above where the program began, which it does not read."""
+        has_unread = bool(self.rules.path_filters or self.ignores.above)
+        with suppress(BadInput):
             # Unlike git, ripgrep can miss a first pattern that follows a BOM.
-            with suppress(BadInput):
-                if self.root.read(".gitignore", max_mib=1).startswith(BOM_UTF8):
-                    return [path for path in paths if not self.is_ignored(path)]
-            return paths
-        kept: set[str] = set()
-        for start in starts:
-            ignores = () if self.is_ignored(f"{start}/") else self._ignores_above(start)
-            below = (path for path in paths if path == start or path.startswith(f"{start}/"))
-            kept.update(path for path in below if not _is_ignored(path, ignores))
-        return list(kept)
-
-    def _ignores_above(self, path: str) -> _Ignores:
-        folders = [path[: slash.end()] for slash in re.finditer("^|/", path)]
-        for folder in folders:
-            if folder not in self._ignores:
-                self._ignores[folder] = self._ignores_in(folder)
-        return tuple(each for folder in folders for each in self._ignores[folder])
-
-    def _ignores_in(self, folder: str) -> _Ignores:
-        try:
-            text = self.root.read(f"{folder}.gitignore", max_mib=1).decode("utf-8-sig", "replace")
-        except BadInput:
-            return ()
-        patterns: list[GitIgnoreSpecPattern] = []
-        for line in text.splitlines():
-            with suppress(ValueError, re.error):  # git, too, passes over a line that it cannot read
-                patterns += GitIgnoreSpec.from_lines([line], backend="simple").patterns
-        return ((folder, GitIgnoreSpec(patterns)),)
+            has_unread |= self.root.read(".gitignore", max_mib=1).startswith(BOM_UTF8)
+        return [p for p in dict.fromkeys(paths) if not self.is_ignored(p)] if has_unread else paths
 
     def _output(
         self, command: list[str], cwd: Path, wanted: Wanted | None = None, prefix: str = ""
@@ -259,14 +228,6 @@ class Pass:
     def _could_not_read(self, path: str) -> None:
         if not self.rules.why_folder_is_out(path):
             self.unreadable.add(path + "/" * os.path.isdir(self.root.path / path))  # noqa: PTH112
-
-
-def _is_ignored(path: str, ignores: _Ignores) -> bool:
-    for folder, spec in reversed(ignores):
-        verdict = spec.check_file(path.removeprefix(folder)).include
-        if verdict is not None:
-            return verdict
-    return False
 
 
 def _in_any_case(ending: str) -> str:

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from pathspec import GitIgnoreSpec
@@ -17,7 +17,7 @@ WHY_OUT = {
     "outside_path_filters": "is outside the path filters",
     "excluded": "matches an exclusion",
     "noise": "is in a folder of build output or dependencies that no path filter points into",
-    "ignored": "is hidden from listings by a .gitignore file",
+    "ignored": "is hidden by a .gitignore file, and no path filter points into it",
     "not_source": "is not in a supported language",
     "symlink": "is, or lies behind, a symbolic link",
     "not_a_file": "is not a regular file",
@@ -73,6 +73,8 @@ class Rules:
     kind: str
     path_filters: tuple[str, ...] = ()
     exclusions: tuple[Exclusions, ...] = ()
+    # The further exclusions that hold in a folder.
+    within: Callable[[str], tuple[Exclusions, ...]] = field(default=lambda folder: ())
 
     def why_out(self, file_path: str) -> str | None:
         folder, _, name = file_path.rpartition("/")
@@ -81,7 +83,7 @@ class Rules:
             return by_name
         if why := _why_folder_is_out(folder, self._filter_over(file_path)) or by_name:
             return why
-        return "excluded" if self.exclusions and self.excludes(file_path) else None
+        return "excluded" if self.excludes(file_path) else None
 
     def why_folder_is_out(self, folder: str) -> str | None:
         why = _why_folder_is_out(folder, self._filter_over(folder))
@@ -93,7 +95,9 @@ class Rules:
 
     def excludes(self, path: str) -> bool:
         """A folder's path must end in a slash."""
-        return any(exclusions.match(path) for exclusions in self.exclusions)
+        if any(each.match(path) for each in self.exclusions):
+            return True
+        return any(each.match(path) for each in self.within(path.rstrip("/").rpartition("/")[0]))
 
     def _filter_over(self, path: str) -> str | None:
         if not self.path_filters:
@@ -131,11 +135,40 @@ def checked_globs(globs: Iterable[str]) -> tuple[str, ...]:
     for glob in checked:
         if re.search(r"^$|^[!#]|\{.*,.*\}|(^|/)\.\.(/|$)|\[[^\]]*$|[\0\n\ud800-\udfff]", glob):
             raise _bad_glob(glob)
+        if re.search(r"[,;]|/\s", re.sub(r"\[[^\]]*\]", "", glob)):
+            raise BadInput(
+                f"The exclusion {glob!r} looks like several in one. Give each by itself, as in "
+                '`exclude = ["a/", "b/"]`. For a comma in a name, write `[,]`.',
+                code="BAD_EXCLUDE_GLOB",
+            )
+        if re.match(r"~\w*/|//|[A-Za-z]:/|file:|\$\{?\w+\}?/|%\w+%/", glob):
+            raise BadInput(
+                "An exclusion is an absolute path. Write it from the folder that it is for, as "
+                "`app/internal/`.",
+                code="BAD_EXCLUDE_GLOB",
+            )
         try:
             _spec((glob,))
         except (ValueError, re.error) as error:
             raise _bad_glob(glob) from error
     return tuple(checked)
+
+
+def seen_from_below(glob: str, way_down: Sequence[str]) -> list[str]:
+    """The globs that mean the same in the folder that `way_down` leads to. There may be none."""
+    is_anchored = "/" in glob.rstrip("/")
+    steps = ([] if is_anchored else ["**"]) + glob.strip("/").split("/")
+    reached = {0}
+    for name in way_down:
+        for at in range(len(steps) - 1):
+            if at in reached and steps[at] == "**":
+                reached.add(at + 1)
+        fitting = {at for at in reached if Exclusions((f"/{steps[at]}",)).match(name)}
+        if len(steps) - 1 in fitting:
+            return ["**"]
+        reached = {at if steps[at] == "**" else at + 1 for at in fitting}
+    end = "/" * glob.endswith("/")
+    return [f"/{'/'.join(steps[at:])}{end}" if at else glob for at in sorted(reached)]
 
 
 def _is_sensitive_name(lower: str) -> bool:

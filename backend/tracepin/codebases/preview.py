@@ -44,6 +44,7 @@ def preview(scope: Scope) -> Preview:
         fidelity=listing.fidelity,
         coverage_complete=listing.complete,
         incomplete_reasons=listing.reasons,
+        warnings=scope.idle_exclusions(listing),
     )
     if scope.kind == "aosp" or (scope._root.path / ".repo").exists():
         try:

@@ -7,6 +7,8 @@ from pydantic import ConfigDict, Field
 
 from tracepin.codebases.consent import Consent, Grant, Selection
 from tracepin.codebases.ladder import Backend
+from tracepin.codebases.project import Project
+from tracepin.codebases.root import Root
 from tracepin.codebases.scope import Fidelity
 from tracepin.domain.model import Model, is_none
 
@@ -51,11 +53,9 @@ class Record(Description):
     # Revoked, and waiting to be cleaned up.
     deleting: bool = False
 
-    def consent(self, project_exclusions: tuple[str, ...]) -> Consent:
+    def consent(self, root: Root) -> Consent:
         revisions = (self.selection_revision, self.grant_revision)
-        return Consent(
-            self.kind, self.selection.excluding(project_exclusions), self.grant, revisions
-        )
+        return Consent(self.kind, self.selection, Project(root), self.grant, revisions)
 
 
 class Codebase(Record):
@@ -98,5 +98,7 @@ class Preview(Model):
     fidelity: Fidelity
     coverage_complete: bool
     incomplete_reasons: list[str]
+    # A sentence for each exclusion that matches nothing.
+    warnings: list[str] = Field(default_factory=list)
     suggested_scopes: list[SuggestedScope] = Field(default_factory=list)
     manifest_unavailable_reason: str | None = Field(None, exclude_if=is_none)

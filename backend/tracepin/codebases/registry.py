@@ -12,7 +12,8 @@ from tracepin.codebases.birth import born_ns
 from tracepin.codebases.consent import Consent, Grant, Selection
 from tracepin.codebases.git import provenance
 from tracepin.codebases.kinds import KINDS, SOURCE_KINDS
-from tracepin.codebases.paths import Exclusions, checked_globs, is_sensitive, refusal, relative
+from tracepin.codebases.paths import Exclusions, is_sensitive, refusal, relative
+from tracepin.codebases.project import Project, globs_for
 from tracepin.codebases.records import Codebase, Deleted, Description, Preview, Record, Registration
 from tracepin.codebases.root import Root
 from tracepin.codebases.scope import Scope, require_code
@@ -57,7 +58,7 @@ class Registry:
         )
         events = [_event("registered", record)]
         if asked.send_to_provider:
-            record.grant = Grant.of(scope.consent().selection, tuple(KINDS[asked.kind].languages))
+            record.grant = scope.consent().granting(listing.all_paths)
             record.grant_revision = 1
             events.append(_event("granted", record))
         with self._store.write() as db:
@@ -78,14 +79,17 @@ class Registry:
         root, record = self._find(codebase_id)
 
         def ask() -> Consent:
-            return _alive(self._find(codebase_id)[1]).consent(root.project_exclusions())
+            record = _alive(self._find(codebase_id)[1])
+            # An earlier release stored exclusions that it did not understand.
+            globs_for(root.path, record.selection.exclude_globs)
+            return record.consent(root)
 
         scope = Scope(codebase_id, record.name, root, self.limits, ask)
         scope.facts_file = self.facts_file(codebase_id)
         return scope
 
     def facts_file(self, codebase_id: str) -> Path:
-        return self._store.home / "cache" / "facts" / f"{codebase_id}.db"
+        return self._store.home / "cache" / "facts" / f"{codebase_id}.sqlite"
 
     def move(self, codebase_id: str, folder: Path | str) -> Codebase:
         """Points it at another folder. All is kept but the grant, which was for the old one."""
@@ -135,10 +139,9 @@ class Registry:
 
     def grant(self, codebase_id: str) -> Codebase:
         """Allows sending all that is selected now, in the languages known now."""
+        paths = self.scope(codebase_id).files(any_size=True).all_paths
         with self._changing(codebase_id, "granted") as (root, record):
-            root.require(record.name, codebase_id)
-            selection = _alive(record).consent(root.project_exclusions()).selection
-            _set_grant(record, Grant.of(selection, tuple(KINDS[record.kind].languages)))
+            _set_grant(record, _alive(record).consent(root).granting(paths))
         return self.get(codebase_id)
 
     def grant_new_languages(self, codebase_id: str) -> Codebase:
@@ -146,7 +149,8 @@ class Registry:
         with self._changing(codebase_id, "granted") as (_, record):
             if record.grant is None:
                 raise Conflict("There is no grant to add to. Give one with --send-to-provider.")
-            _set_grant(record, Grant.of(record.grant, tuple(KINDS[record.kind].languages)))
+            languages = tuple(KINDS[record.kind].languages)
+            _set_grant(record, record.grant.model_copy(update={"languages": languages}))
         return self.get(codebase_id)
 
     def revoke(self, codebase_id: str) -> Codebase:
@@ -207,8 +211,7 @@ class Registry:
                 place = {"theirs_in_ours": _prefix(root.path, folder.path)}
             else:
                 continue
-            globs = record.selection.excluding(root.project_exclusions()).exclude_globs
-            found.append(Exclusions(globs, **place))
+            found.append(Exclusions(globs_for(root.path, record.selection.exclude_globs), **place))
         return tuple(found)
 
     def _candidate(self, folder: Path | str, asked: Registration) -> Scope:
@@ -216,7 +219,7 @@ class Registry:
             raise BadInput(f"The kind must be one of {', '.join(self._kinds)}.")
         root = Root.at(folder)
         selection = _checked(root, asked.path_filters, asked.exclude_globs)
-        consent = Consent(asked.kind, selection.excluding(root.project_exclusions()))
+        consent = Consent(asked.kind, selection, Project(root))
         name = printable(asked.name or root.name)
         return Scope(new_id("cb"), name, root, self.limits, lambda: consent)
 
@@ -284,14 +287,14 @@ def _alive(record: Record) -> Record:
 
 
 def _shown(root: Root, record: Record) -> Codebase:
-    consent = record.consent(())
+    consent, is_current = record.consent(root), False
     with suppress(BadInput):  # a broken project file must not stand in the way of revoking
-        consent = record.consent(root.project_exclusions())
+        is_current = consent.grant_is_current
     return Codebase(
         **vars(record),
         root_available=root.is_available(),
         send_to_provider=record.grant is not None,
-        provider_grant_scope_current=consent.grant_is_current,
+        provider_grant_scope_current=is_current,
         ungranted_languages=consent.ungranted_languages if record.grant else [],
     )
 
@@ -302,15 +305,7 @@ def _checked(root: Root, path_filters: Iterable[str], exclude_globs: Iterable[st
         if is_sensitive(path):
             raise refusal(path, "sensitive")
         root.locate(path)
-    globs = checked_globs(exclude_globs)
-    # It would be read as starting at the root, and so exclude nothing.
-    if any(Path(g).is_absolute() and Path(g).resolve().is_relative_to(root.path) for g in globs):
-        raise BadInput(
-            "An exclusion starts at the codebase's root, as `app/internal/` does. "
-            "Leave out the path of the root itself.",
-            code="BAD_EXCLUDE_GLOB",
-        )
-    return Selection(path_filters=filters, exclude_globs=globs)
+    return Selection(path_filters=filters, exclude_globs=globs_for(root.path, exclude_globs))
 
 
 def _set_grant(record: Record, grant: Grant | None) -> None:

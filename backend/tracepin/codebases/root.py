@@ -2,18 +2,16 @@
 
 import os
 import stat
-import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, Self
 
 from tracepin.codebases.birth import born_ns
-from tracepin.codebases.paths import SENSITIVE_FOLDERS, checked_globs, refusal
+from tracepin.codebases.paths import SENSITIVE_FOLDERS, refusal
 from tracepin.domain.errors import BadInput, Conflict, NotFound
 from tracepin.domain.limits import MIB
 from tracepin.domain.terminal import printable
 
-PROJECT_FILE = "tracepin.toml"
 # The folders that one batch of reads has checked: where each is, and the names in it.
 Folders = dict[str, tuple[Path, set[str]]]
 
@@ -54,6 +52,13 @@ class Root:
     @property
     def name(self) -> str:
         return printable(self.path.name) or "root"
+
+    @property
+    def in_checkout(self) -> str:
+        """Its path from the top of the git checkout around it: empty, or ending in a slash."""
+        folders = (self.path, *self.path.parents)
+        top = next((each for each in folders if os.path.lexists(each / ".git")), self.path)
+        return "".join(f"{part}/" for part in self.path.relative_to(top).parts)
 
     def is_available(self) -> bool:
         try:
@@ -112,24 +117,6 @@ class Root:
             if os.fstat(file.fileno()).st_size > max_mib * MIB:
                 raise refusal(file_path, "file_too_large")
             return file.read()
-
-    def project_file(self) -> str | None:
-        if not os.path.lexists(self.path / PROJECT_FILE):
-            return None
-        return self.read(PROJECT_FILE, max_mib=1).decode("utf-8-sig", "replace")
-
-    def project_exclusions(self) -> tuple[str, ...]:
-        """A file that cannot be understood stops the work: it may have excluded something."""
-        try:
-            globs = tomllib.loads(self.project_file() or "").get("exclude", [])
-            if not isinstance(globs, list) or not all(isinstance(glob, str) for glob in globs):
-                raise ValueError("`exclude` must be a list of strings")
-        except (ValueError, RecursionError) as error:
-            raise BadInput(
-                f"{PROJECT_FILE} is not valid: {error}. Correct it, or remove it.",
-                code="BAD_PROJECT_FILE",
-            ) from None
-        return checked_globs(globs)
 
 
 def _is_junction(found: os.stat_result) -> bool:

@@ -11,17 +11,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, Literal
 
-from tracepin.codebases.consent import Consent, Grant, Selection
+from tracepin.codebases.consent import Consent, Selection
 from tracepin.codebases.kinds import KINDS
 from tracepin.codebases.ladder import Backend, Pass, Wanted
-from tracepin.codebases.paths import (
-    Exclusions,
-    Rules,
-    checked_globs,
-    is_sensitive,
-    refusal,
-    relative,
-)
+from tracepin.codebases.paths import Exclusions, Rules, is_sensitive, refusal, relative
+from tracepin.codebases.project import Project, ProjectFile, globs_for
 from tracepin.codebases.redaction import redact
 from tracepin.codebases.root import Folders, Root
 from tracepin.domain.coverage import Gap, GapReason
@@ -57,6 +51,10 @@ class Listing:
         return not self.reasons
 
     @property
+    def all_paths(self) -> list[str]:
+        return [*self.files, *self.left_out.get("excluded", [])]
+
+    @property
     def fidelity(self) -> Fidelity:
         return "degraded" if self.backend == "walk" else "exact"
 
@@ -83,6 +81,7 @@ class SourceFile:
     redacted_lines: frozenset[int]
     encoding: str = "utf_8"
     is_encoding_guessed: bool = False
+    revision: str | None = None  # None is the work tree
 
     @cached_property
     def lines(self) -> list[str]:
@@ -106,6 +105,7 @@ class SourceFile:
             line_range=line_range,
             symbol=symbol,
             content_hash=self.content_hash,
+            revision=self.revision,
         )
 
 
@@ -129,6 +129,8 @@ class Scope:
         self.name = name
         self.limits = limits
         self.use = Use()
+        # The commit whose text it gives; see `history.py`. None is the work tree.
+        self.revision: str | None = None
         # Where the linker may keep what it learns of the files. None: only in memory.
         self.facts_file: Path | None = None
         # For this package alone: absolute paths do not leave it.
@@ -137,9 +139,11 @@ class Scope:
         self.kind = self.consent().kind
 
     def consent(self) -> Consent:
-        """The state right now. Raises if the root is unavailable or the codebase was deleted."""
+        """The state right now. Raises if the root or the codebase is gone, or cannot be trusted."""
         self._root.require(self.name, self.codebase_id)
-        return self._ask()
+        consent = self._ask()
+        consent.selection  # noqa: B018 (it reads the project files)
+        return consent
 
     def files(self, *, any_size: bool = False) -> Listing:
         """`any_size` is faster, and may list files that `load` refuses as too large."""
@@ -193,14 +197,15 @@ class Scope:
             redacted_lines,
             decoded.encoding,
             decoded.is_guessed,
+            self.revision,
         )
 
     def raw(self, file_path: str) -> bytes:
         """The bytes as they are, secrets and all: for hashes and diffs, never for showing."""
         file_path = relative(file_path)
-        if why := self.consent().rules.why_out(file_path):
+        if why := self.consent().why_out(file_path):
             raise refusal(file_path, why)
-        return self._root.read(file_path, self.limits.max_source_file_mib)
+        return self._read(file_path)
 
     def without_root(self, text: str) -> str:
         """A build file may spell out the folder that it lies in, with either kind of slash."""
@@ -212,34 +217,45 @@ class Scope:
 
         It is much faster than `load` of each. A file that `load` would refuse has no text.
         """
-        self.use.was_queried = True
-        rules, most_mib = self.consent().rules, self.limits.max_source_file_mib
-        folders: Folders = {}
-        for path in file_paths:
-            try:
-                if why := rules.why_out(relative(path)):
-                    raise refusal(path, why)
-                content = self._root.read(relative(path), most_mib, folders)
-            except BadInput as error:
-                if reason := _GAP_BY_CODE.get(error.code):
-                    self._note(self._gaps(reason, [path]))
+        for path, content in self.contents(file_paths):
+            if content is None:
                 yield path, "", None
             else:
                 decoded = self._decoded(path, content)
                 yield path, hashlib.sha256(content).hexdigest(), decoded.text if decoded else None
 
+    def contents(self, file_paths: Iterable[str]) -> Iterator[tuple[str, bytes | None]]:
+        """As `raw` of each path of a listing, but faster. One that is refused has None."""
+        self.use.was_queried = True
+        rules = self.consent().rules
+        folders: Folders = {}
+        for path in file_paths:
+            content = None
+            try:
+                if not rules.why_out(relative(path)):
+                    content = self._read(relative(path), folders)
+            except BadInput as error:
+                if reason := _GAP_BY_CODE.get(error.code):
+                    self._note(self._gaps(reason, [path]))
+            yield path, content
+
     def raw_of_each(self, file_paths: Iterable[str]) -> list[bytes]:
         return [(text or "").encode(errors="replace") for _, _, text in self.texts(file_paths)]
 
-    def project_file(self) -> str | None:
-        """The text of `tracepin.toml` at the root. It is not source, and is never sent."""
-        self.consent()
-        return self._root.project_file()
+    def project_file(self) -> ProjectFile | None:
+        """The `tracepin.toml` at the root. It is not source, and is never sent."""
+        return self.consent().project.own
+
+    def idle_exclusions(self, listing: Listing) -> list[str]:
+        """A sentence for each exclusion that matches nothing, and so may be a slip."""
+        consent = self.consent()
+        return consent.project.idle(consent.chosen.exclude_globs, listing.all_paths)
 
     def mapping_files(self) -> list[str]:
-        """R8's mappings where Gradle writes them. They are not source, and are never sent."""
-        top = self._root.path
-        self.consent()
+        """R8's mappings where `tracepin.toml` says or Gradle writes them. They are never sent."""
+        top, project = self._root.path, self.project_file()
+        if project and project.mapping and self._can_open_mapping(project.mapping):
+            return [relative(project.mapping)]
         found = [
             file.relative_to(top).as_posix()
             for depth in range(_MODULE_DEPTH + 1)
@@ -262,9 +278,20 @@ class Scope:
             return False
         return True
 
+    def _read(self, path: str, folders: Folders | None = None) -> bytes:
+        return self._root.read(path, self.limits.max_source_file_mib, folders)
+
+    def _read_listed(self, path: str) -> bytes:
+        """Faster, for a path that a pass has vetted."""
+        return (self._root.path / path).read_bytes()
+
+    def _proposed(self, found: Pass, wanted: Wanted) -> list[str]:
+        return found.run(wanted)
+
     def _new_pass(self) -> Pass:
         deadline = time.monotonic() + self.limits.search_timeout_s
-        return Pass(self._root, self.consent().rules, deadline)
+        consent = self.consent()
+        return Pass(self._root, consent.rules, consent.ignores, deadline)
 
     def _search(self, found: Pass, texts: Sequence[str], *, with_lines: bool) -> Nomination:
         in_a_line = (text for text in set(texts) if text and set(text).isdisjoint("\r\n\0"))
@@ -273,7 +300,7 @@ class Scope:
             [ending for endings in KINDS[self.kind].languages.values() for ending in endings],
             with_lines,
         )
-        searched = found.run(wanted)
+        searched = self._proposed(found, wanted)
         if found.backend == "ripgrep":
             # It has read them all, so only its matches need a closer look.
             nominees, left_out = self._admitted(found, found.matched.keys() & searched)
@@ -323,8 +350,8 @@ class Scope:
         if found.is_late():
             return False
         try:
-            content = (self._root.path / path).read_bytes()
-        except OSError:
+            content = self._read_listed(path)
+        except (OSError, BadInput):
             found.unreadable.add(path)
             return False
         if wanted.may_hide_in(content):
@@ -382,18 +409,17 @@ def folder_scope(
 ) -> Scope:
     """A folder that is not registered. `borrow` gives the exclusions of those that it overlaps."""
     root = Root.at(path)
-    kind = "app_source"
-    chosen = Selection(exclude_globs=checked_globs(exclude_globs))
-    at_first = chosen.excluding(root.project_exclusions())
-    grant = Grant.of(at_first, tuple(KINDS[kind].languages)) if send_to_provider else None
+    chosen, grant = Selection(exclude_globs=globs_for(root.path, exclude_globs)), None
 
     def ask() -> Consent:
-        selection = chosen.excluding(root.project_exclusions())
-        return Consent(kind, selection, grant, borrowed=borrow(root))
+        return Consent("app_source", chosen, Project(root), grant, borrowed=borrow(root))
 
     # With the inode in it, the id cannot be used to confirm a guess at the path.
     digest = hashlib.sha256(b"%d:%b" % (root.inode, os.fsencode(root.path))).hexdigest()
-    return Scope(f"cb_{digest[:12]}", root.name, root, limits, ask)
+    scope = Scope(f"cb_{digest[:12]}", root.name, root, limits, ask)
+    if send_to_provider:
+        grant = scope.consent().granting(scope.files(any_size=True).all_paths)
+    return scope
 
 
 def require_code(scope: Scope, listing: Listing) -> None:

@@ -30,7 +30,7 @@ def preview(found: "Preview") -> str:
             parts.append(f"--format json lists all {len(scopes):,} suggested scopes.")
     if found.manifest_unavailable_reason:
         parts.append(f"No scopes from .repo/manifest.xml: {found.manifest_unavailable_reason}.")
-    return "\n\n".join(parts)
+    return "\n\n".join([*parts, *found.warnings])
 
 
 def codebase(found: "Codebase") -> str:
