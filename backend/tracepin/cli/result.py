@@ -1,9 +1,10 @@
 """Shows a run's progress while it works, and its result when it ends."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from tracepin.cli.output import Output
@@ -55,12 +56,15 @@ class Report:
     output_format: str
     output: Output
     redact_source: bool
+    # The --source folders, for a next command that can be copied.
+    folders: Sequence[Path] = ()
 
     @classmethod
     def taken_from(cls, options: dict[str, Any]) -> Self:
         """Call it before the work, while `options` still holds the command's inputs."""
         output = Output.checked(options.pop("output"), options)
-        return cls(options.pop("output_format"), output, options.pop("redact_source"))
+        folders = options.get("folders", ())
+        return cls(options.pop("output_format"), output, options.pop("redact_source"), folders)
 
     def deliver(self, analysis: "Analysis", *, in_full: bool = False) -> int:
         """Returns the exit status."""
@@ -73,5 +77,14 @@ class Report:
         elif self.output.path:
             self.output.write(f"{text.render(analysis, in_full=True, colour=False)}\n")
         else:
-            echo(text.render(analysis, in_full=in_full, colour=True))
+            echo(text.render(analysis, in_full=in_full, colour=True, folders=self._shown_folders()))
         return 0 if analysis.status == "completed" else Failed.exit_status
+
+    def _shown_folders(self) -> list[str]:
+        """An absolute root goes only to the user's own terminal, and never to a log."""
+        here = Path.cwd()
+        folders = [f.relative_to(here) if f.is_relative_to(here) else f for f in self.folders]
+        return [
+            "APP_DIR" if each.is_absolute() and not sys.stdout.isatty() else str(each)
+            for each in folders
+        ]

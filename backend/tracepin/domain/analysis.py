@@ -224,6 +224,7 @@ class Analysis(Model):
             for claim in (each for each in result.claims if each.author == "model"):
                 about = f" about `{claim.anchors[0].name}`" if claim.anchors else ""
                 claim.text, claim.suggestion = f"A model's words{about} are left out.", ""
+                claim.stated = None
                 claim.evidence_ids = [each for each in claim.evidence_ids if each in kept]
                 # A refusal repeats what it refuses.
                 claim.trace_reason = claim.trace_reason and _REFUSED

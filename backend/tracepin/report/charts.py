@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tracepin.domain.analysis import Analysis
 from tracepin.domain.anchor import Anchor, Stack
+from tracepin.domain.breakdown import Node
 from tracepin.domain.comparison import Metric
 from tracepin.domain.units import amount, ms
 from tracepin.skills.recording import Record
@@ -80,6 +81,24 @@ def timeline(analysis: Analysis) -> Chart | None:
     return Chart(f"{name} over {ms(whole_ms)}: what it did, and its sections", boxes)
 
 
+def icicle(root: Node) -> Chart | None:
+    """Each node hangs below its parent, as wide as its time. A leaf has its activity's colour."""
+
+    def below(node: Node, row: int, left: float) -> Iterator[Box]:
+        width = 100 * node.total_ms / root.total_ms
+        if width < _NARROWEST_PERCENT or row >= 2 * _FLAME_ROWS:
+            return
+        kind = "finding" if node.claim_id else "folded" if node.kind == "folded" else "slice"
+        if kind == "slice" and node.states and not node.children:
+            kind = max(node.states, key=lambda activity: node.states[activity])
+        yield Box(row, left, width, node.name, ms(node.total_ms), kind)
+        for child in node.children:
+            yield from below(child, row + 1, left)
+            left += 100 * child.total_ms / root.total_ms
+
+    return Chart("", list(below(root, 0, 0))) if root.total_ms and root.children else None
+
+
 def distributions(metric: Metric) -> Distributions:
     low, high = min(metric.baseline + metric.candidate), max(metric.baseline + metric.candidate)
 
@@ -111,7 +130,7 @@ def worst_frames(analysis: Analysis) -> Chart | None:
         )
         for row, frame in enumerate(frames)
     ]
-    return Chart("The worst frames", boxes)
+    return Chart("Janky frames, with who made each late", boxes)
 
 
 def activities(anchor: Anchor) -> Chart | None:

@@ -1,14 +1,20 @@
 """A claim together with its code, in the shape that every format shows it."""
 
 import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tracepin.domain.analysis import Analysis
 from tracepin.domain.claim import COST_NOTES, Claim
 from tracepin.domain.knowledge import Recalled
+from tracepin.domain.probe import next_command
 from tracepin.domain.source import Binding, CodeRef
 from tracepin.report.comparison import about_the_change
 from tracepin.report.notes import remarks
+
+# Shown in place of `unverified`, where the trace side is sound and only the code is missing.
+NO_SOURCE = "no source found"
+_CAUSES = ("cause", "suspect")
 
 
 @dataclass
@@ -22,13 +28,15 @@ class CodeLine:
 class Finding:
     claim: Claim
     binding: Binding | None
-    # From the site to the causes, each with its role.
+    # From the site to the causes, each with its role. A cause that is a guess is a `suspect`.
     places: list[tuple[str, CodeRef]]
     # Why it has its status.
     reason: str | None
     # In a comparison: how much worse it got, and the commit of its line.
     change: str | None
     recalled: Recalled
+    # The command that would settle a `compatible` finding.
+    next_command: str | None = None
 
     @property
     def remarks(self) -> list[tuple[str, str]]:
@@ -38,7 +46,15 @@ class Finding:
     def status(self) -> str | None:
         if self.claim.trace_status != "verified":
             return "unverified"
+        if self.binding and self.binding.no_source:
+            return NO_SOURCE
         return self.binding.mechanism_status if self.binding else None
+
+    @property
+    def fix(self) -> str | None:
+        """A suspect may be innocent, so the step to take is the one that finds out."""
+        is_guess = self.binding and self.binding.cause_basis == "guess"
+        return None if is_guess and self.next_command else self.claim.suggestion
 
     @property
     def byline(self) -> str | None:
@@ -49,7 +65,7 @@ class Finding:
     def chief(self) -> CodeRef | None:
         """The place whose code is shown: the likeliest cause, or else the site."""
         by_role = dict(reversed(self.places))
-        return by_role.get("cause") or by_role.get("site")
+        return by_role.get("cause") or by_role.get("suspect") or by_role.get("site")
 
     @property
     def stack(self) -> list[str]:
@@ -69,26 +85,49 @@ class Finding:
         ]
 
 
-def findings_of(analysis: Analysis) -> list[Finding]:
+def findings_of(analysis: Analysis, folders: Sequence[str] = ()) -> list[Finding]:
+    """`folders` are the run's --source folders, which a result does not keep."""
     findings = []
     # It stands once among the warnings, and not again in each reason.
-    mismatch = next((c.message for c in analysis.checks if c.code == "source_mismatch"), "")
+    is_told = any(check.code == "source_mismatch" for check in analysis.checks)
     for claim in analysis.claims:
         binding = analysis.binding_of(claim)
-        roles = ("site", "call", "cause", "related") if binding else ()
-        places = [
-            (role, reference)
-            for role in roles
-            for reference in analysis.references(getattr(binding, f"{role}_reference_ids"))
-        ]
-        # A call on the site's own line, or an owner on the waiter's, adds nothing to read.
-        chief = {str(place) for role, place in places if role in ("site", "cause")}
-        places = [(r, p) for r, p in places if r in ("site", "cause") or str(p) not in chief]
-        change = about_the_change(analysis.comparison, claim.id)
-        reason = binding.reason.replace(mismatch, "").strip() if binding else claim.trace_reason
-        recalled = analysis.knowledge.about(claim.id)
-        findings.append(Finding(claim, binding, places, reason, change, recalled))
+        reason = claim.trace_reason
+        if binding:
+            reason = binding.reason_without("other_app") if is_told else binding.reason
+        finding = Finding(
+            claim,
+            binding,
+            _places(analysis, binding) if binding else [],
+            reason,
+            about_the_change(analysis.comparison, claim.id),
+            analysis.knowledge.about(claim.id),
+            next_command(analysis, claim, folders),
+        )
+        findings.append(finding)
     return findings
+
+
+def _places(analysis: Analysis, binding: Binding) -> list[tuple[str, CodeRef]]:
+    ids_by_role = {
+        "site": binding.site_reference_ids,
+        "call": binding.call_reference_ids,
+        "suspect" if binding.cause_basis == "guess" else "cause": binding.cause_reference_ids,
+        "related": binding.related_reference_ids,
+    }
+    places = [
+        (role, each) for role, ids in ids_by_role.items() for each in analysis.references(ids)
+    ]
+    # A call on the site's own line, or an owner on the waiter's, adds nothing to read.
+    chief = {str(place) for role, place in places if role in ("site", *_CAUSES)}
+    return [(r, p) for r, p in places if r in ("site", *_CAUSES) or str(p) not in chief]
+
+
+def address(place: CodeRef) -> str:
+    """The file and line, and the revision if they are not the work tree's."""
+    if not place.revision:
+        return str(place)
+    return f"{place} at {place.today.since if place.today else place.revision[:12]}"
 
 
 def code_lines(reference: CodeRef, around: int = 2, at_most: int = 7) -> list[CodeLine]:

@@ -15,7 +15,7 @@ from tracepin.domain.analysis import Analysis
 from tracepin.domain.source import CodeRef
 from tracepin.domain.terminal import printable
 from tracepin.domain.units import amount
-from tracepin.report import charts, comparison, findings, notes
+from tracepin.report import breakdown, charts, comparison, findings, frames, notes
 
 
 def render(analysis: Analysis) -> str:
@@ -29,6 +29,8 @@ def render(analysis: Analysis) -> str:
             patch_notes=notes.patch_notes(analysis),
             answer_heading=notes.answer_heading(analysis),
             parts=comparison.parts_of(analysis.comparison),
+            worst_frames=frames.worst_frames(analysis),
+            breakdown=breakdown,
             charts=charts,
             version=__version__,
         )
@@ -44,7 +46,9 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(prose=_prose, listing=_listing, amount=amount)
+    templates.filters.update(
+        prose=_prose, listing=_listing, amount=amount, address=findings.address
+    )
     return templates
 
 

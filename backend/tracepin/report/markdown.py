@@ -5,10 +5,12 @@ from pathlib import PurePosixPath
 
 from tracepin.domain.analysis import Analysis
 from tracepin.domain.terminal import printable
-from tracepin.report import notes
+from tracepin.report import breakdown, notes
 from tracepin.report.comparison import Part, parts_of
-from tracepin.report.findings import Finding, code_lines, findings_of
+from tracepin.report.findings import Finding, address, code_lines, findings_of
+from tracepin.report.frames import worst_frames
 
+_TREE_WIDTH = 110
 _MARKUP = re.compile(r"([\\`*_\[\]<>|&~#!@$])")
 
 
@@ -22,9 +24,12 @@ def render(analysis: Analysis) -> str:
         _headed(notes.warnings(analysis)),
         _answer(analysis),
         *map(_compared, parts_of(analysis.comparison)),
+        _tree([] if analysis.comparison else breakdown.in_brief(analysis)),
         *(_finding(n, finding) for n, finding in enumerate(findings_of(analysis), 1)),
         *(f"**{heading}:** {prose(note)}" for heading, note in notes.patch_notes(analysis)),
         _headed(notes.caveats(analysis)),
+        *_worst_frames(analysis),
+        *_breakdown(analysis),
         prose(f"{chosen} Analysis `{analysis.id}`, {analysis.status}."),
     ]
     return printable("\n\n".join(filter(None, blocks)))
@@ -54,9 +59,8 @@ def _answer(analysis: Analysis) -> str | None:
     """Fenced, since a model that read a hostile trace could write an image's address."""
     if not analysis.answer:
         return None
-    text = analysis.answer.marked_text.strip()
-    fence = _fence(text, 3)
-    return f"**{prose(notes.answer_heading(analysis) or '')}**\n\n{fence}text\n{text}\n{fence}"
+    text = _fenced(analysis.answer.marked_text.strip())
+    return f"**{prose(notes.answer_heading(analysis) or '')}**\n\n{text}"
 
 
 def _compared(part: Part) -> str:
@@ -70,13 +74,37 @@ def _compared(part: Part) -> str:
     return "\n\n".join(blocks)
 
 
+def _fenced(text: str, language: str = "text") -> str:
+    fence = _fence(text, 3)
+    return text and f"{fence}{language}\n{text}\n{fence}"
+
+
+def _tree(rows: list[breakdown.Row]) -> str:
+    return _fenced("\n".join(breakdown.lines_of(rows, _TREE_WIDTH))) if rows[1:] else ""
+
+
+def _worst_frames(analysis: Analysis) -> list[str]:
+    blocks = []
+    for frame in worst_frames(analysis):
+        rows = breakdown.rows_of(analysis, frame.root) if frame.root else []
+        blocks += [prose(frame.sentence), _tree(rows)]
+    return blocks and ["## The worst frames", *blocks]
+
+
+def _breakdown(analysis: Analysis) -> list[str]:
+    """A comparison goes into a pull request's comment, whose length is limited."""
+    roots = [] if analysis.comparison else breakdown.felt_roots(analysis)
+    trees = [tree for root in roots if (tree := _tree(breakdown.rows_of(analysis, root)))]
+    return trees and ["## Where the time went", *trees]
+
+
 def _finding(number: int, finding: Finding) -> str:
     claim = finding.claim
     title = " · ".join(
         filter(None, [claim.cost, prose(claim.kind), finding.status, finding.byline])
     )
     places = [
-        f"- {role.capitalize()}: {code(str(place))}"
+        f"- {role.capitalize()}: {code(address(place))}"
         + (f" in {code(place.symbol)}" if place.symbol else "")
         for role, place in finding.places
     ]
@@ -85,15 +113,15 @@ def _finding(number: int, finding: Finding) -> str:
         lines = code_lines(finding.chief)
         listing = "\n".join(f"{'>' if e.is_marked else ' '}{e.number:>5}  {e.text}" for e in lines)
         language = re.sub(r"\W", "", PurePosixPath(finding.chief.file_path).suffix)
-    fence = _fence(listing, 3)
     blocks = [
         f"## {number}. {title}",
         prose(claim.text),
         "\n".join(places),
-        listing and f"{fence}{language}\n{listing}\n{fence}",
+        _fenced(listing, language),
         finding.change and f"**Change:** {prose(finding.change)}",
         finding.reason and f"**Why:** {prose(finding.reason)}",
-        claim.suggestion and f"**Fix:** {prose(claim.suggestion)}",
+        finding.fix and f"**Fix:** {prose(finding.fix)}",
+        finding.next_command and f"**Next:** {code(finding.next_command)}",
     ]
     if finding.recalled.is_accepted:
         blocks = [f"{blocks[0]} · accepted", blocks[1]]

@@ -1,12 +1,12 @@
 """What every format says around the findings: figures, caveats, and what the team knows."""
 
-from collections import defaultdict
-
+from tracepin.analysis.wording import quoted
 from tracepin.domain.analysis import Analysis
 from tracepin.domain.knowledge import Recalled
+from tracepin.domain.source import SourceUseDecision
 from tracepin.domain.units import amount, counted
 
-_RECORD_WITH = " Record with: "
+_GAPS_NAMED = 3
 
 
 def subject_of(analysis: Analysis) -> str:
@@ -26,26 +26,51 @@ def warnings(analysis: Analysis) -> list[tuple[str, str]]:
     """What puts the findings in doubt, and so is to be read before them; each with its heading."""
     compared = analysis.comparison.warnings if analysis.comparison else []
     failed = [("Check failed", check.message) for check in analysis.checks]
-    return [*failed, *(("Warning", warning) for warning in compared)]
+    selected = [("Selection", told)] if (told := about_the_selection(analysis)) else []
+    return [*selected, *failed, *(("Warning", warning) for warning in compared)]
+
+
+def about_the_selection(analysis: Analysis) -> str | None:
+    selection, origin = analysis.selection, analysis.trace.start_ts
+    start, end = (
+        None if ts is None else f"{max(0, ts - origin) / 1e9:.3f} s"
+        for ts in (selection.start_ts, selection.end_ts)
+    )
+    parts = [
+        selection.name and f"the slice {quoted(selection.name)}",
+        selection.section and f"the time inside {quoted(selection.section)}",
+        f"thread {selection.tid}" if selection.tid is not None else None,
+        (start or end) and f"the time from {start or 'the start'} to {end or 'the end'}",
+    ]
+    if not any(parts):
+        return None
+    return f"This covers only {', '.join(filter(None, parts))}, and not the whole trace."
 
 
 def caveats(analysis: Analysis) -> list[tuple[str, str]]:
     """All else that limits the result, each with its heading."""
-    trace, decision = analysis.trace, analysis.source_use_decision
-    notes = [("Data lost", loss) for loss in trace.data_loss]
-    lacks_by_command = defaultdict(list)
-    for sentence in trace.not_recorded:
-        lack, lead, command = sentence.partition(_RECORD_WITH)
-        lacks_by_command[lead + command].append(lack)
-    notes += [("Not recorded", " ".join(lacks) + how) for how, lacks in lacks_by_command.items()]
+    trace = analysis.trace
+    # The summary gives the decisive ones.
+    notes = [("Condition", each.text) for each in analysis.conditions if not each.is_decisive]
+    notes += [("Data lost", loss) for loss in trace.data_loss]
+    notes += [("Not recorded", lack) for lack in trace.not_recorded]
     notes += remarks(analysis.knowledge.about(None))
     if populations := analysis.knowledge.populations:
         notes.append(("Knowledge", " ".join(populations)))
-    if not decision.coverage_complete:
-        notes.append(
-            ("Search incomplete", ", ".join(decision.incomplete_reasons).replace("_", " "))
-        )
+    if incomplete := _about_the_search(analysis.source_use_decision):
+        notes.append(("Search incomplete", incomplete))
     return notes
+
+
+def _about_the_search(decision: SourceUseDecision) -> str | None:
+    if decision.coverage_complete and not decision.gaps:
+        return None
+    sentences = [gap.sentence for gap in decision.gaps[:_GAPS_NAMED]]
+    if more := len(decision.gaps[_GAPS_NAMED:]):
+        sentences.append(f"The JSON's `sourceUseDecision.gaps` lists {more:,} more.")
+    told = {gap.reason for gap in decision.gaps}
+    others = ", ".join(each for each in decision.incomplete_reasons if each not in told)
+    return " ".join([*sentences, others.replace("_", " ")]).strip()
 
 
 def answer_heading(analysis: Analysis) -> str | None:
@@ -85,7 +110,9 @@ def patch_notes(analysis: Analysis) -> list[tuple[str, str]]:
             f"Get it with `tracepin patch {patch.id}`, record again, "
             f"and see the gain with `{patch.compare_command}`."
         )
-        notes.append((f"Patch, {patch.state}", " ".join(filter(None, [idea, patch.reason, steps]))))
+        notes.append(
+            (f"Patch: {patch.heading}", " ".join(filter(None, [idea, patch.reason, steps])))
+        )
     return notes
 
 

@@ -2,24 +2,28 @@
 
 import shutil
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import click
 
 from tracepin.domain.analysis import Analysis
+from tracepin.domain.breakdown import Tally
 from tracepin.domain.terminal import printable
-from tracepin.report import notes
+from tracepin.report import breakdown, notes
 from tracepin.report.comparison import Part, parts_of
-from tracepin.report.findings import Finding, code_lines, findings_of
+from tracepin.report.findings import NO_SOURCE, Finding, address, code_lines, findings_of
+from tracepin.report.frames import worst_frames
 
-_COLOURS = {"corroborated": "green", "compatible": "yellow", "ambiguous": "yellow"}
+_COLOURS = {"corroborated": "green", "compatible": "yellow", "ambiguous": "yellow", NO_SOURCE: None}
 # The rest get a line each, so that the note fits a screen.
 _IN_FULL = 3
 _INDENT = "   "
 
 
-def render(analysis: Analysis, *, in_full: bool = False, colour: bool = False) -> str:
-    trace, findings = analysis.trace, findings_of(analysis)
+def render(
+    analysis: Analysis, *, in_full: bool = False, colour: bool = False, folders: Sequence[str] = ()
+) -> str:
+    trace, findings = analysis.trace, findings_of(analysis, folders)
     shown = len(findings) if in_full else _IN_FULL
     subject = notes.subject_of(analysis)
     title = f"{trace.process.name} in {subject}" if trace.process else subject
@@ -32,17 +36,16 @@ def render(analysis: Analysis, *, in_full: bool = False, colour: bool = False) -
         _headed(notes.warnings(analysis)),
         _answer(analysis),
         *map(_compared, parts_of(analysis.comparison)),
+        *(() if in_full else (_heavy_path(analysis), _worst_frames(analysis, in_full=False))),
         *(
             (_folded if finding.recalled.is_accepted and not in_full else _in_full)(n, finding)
             for n, finding in enumerate(findings[:shown], 1)
         ),
         [_in_brief(n, finding) for n, finding in enumerate(findings[shown:], shown + 1)],
+        *((*_trees(analysis), _worst_frames(analysis, in_full=True)) if in_full else ()),
         _headed(notes.patch_notes(analysis)),
         _headed(notes.caveats(analysis)),
-        [
-            click.style(_wrapped(line), dim=True)
-            for line in _footer(analysis, len(findings) > shown)
-        ],
+        [click.style(_wrapped(line), dim=True) for line in _footer(analysis, in_full)],
     ]
     shown_blocks = ("\n".join(filter(click.unstyle, block)) for block in blocks)
     text = "\n\n".join(filter(None, shown_blocks))
@@ -73,6 +76,45 @@ def _compared(part: Part) -> list[str]:
     return lines
 
 
+def _heavy_path(analysis: Analysis) -> list[str]:
+    rows = [] if analysis.comparison else breakdown.in_brief(analysis)
+    return [click.style("Where the time went", bold=True), *_drawn(rows)] if rows[1:] else []
+
+
+def _trees(analysis: Analysis) -> list[list[str]]:
+    blocks = []
+    for root in breakdown.felt_roots(analysis):
+        blocks.append(_drawn(breakdown.rows_of(analysis, root)))
+        tallies = list(map(_tallied, breakdown.tallies_of(root)))
+        blocks.append(tallies and [click.style(f"{_INDENT}By self time", dim=True), *tallies])
+    if blocks:
+        blocks[0].insert(0, click.style("Where the time went", bold=True))
+    return blocks
+
+
+def _tallied(tally: Tally) -> str:
+    time = breakdown.time_of(tally.self_ms, tally.is_estimate)
+    name = breakdown.shortened(tally.name, _width() - 36)
+    return _cut(f"{_INDENT}{time:>10} {name} · {breakdown.about_the_tally(tally)}")
+
+
+def _worst_frames(analysis: Analysis, *, in_full: bool) -> list[str]:
+    lines = []
+    for frame in worst_frames(analysis):
+        lines.append(_wrapped(frame.sentence, _INDENT, 2 * _INDENT))
+        if in_full and frame.root:
+            lines += _drawn(breakdown.rows_of(analysis, frame.root)[1:], 2 * _INDENT)
+    return lines and [click.style("The worst frames", bold=True), *lines]
+
+
+def _drawn(rows: Sequence[breakdown.Row], indent: str = _INDENT) -> list[str]:
+    lines = breakdown.lines_of(rows, _width() - len(indent))
+    return [
+        click.style(indent + _one_line(line), bold=bool(row.finding))
+        for row, line in zip(rows, lines, strict=True)
+    ]
+
+
 def _in_full(number: int, finding: Finding) -> list[str]:
     claim = finding.claim
     status = click.style(finding.status or "", fg=_COLOURS.get(finding.status or "", "red"))
@@ -82,13 +124,19 @@ def _in_full(number: int, finding: Finding) -> list[str]:
     lines.append(_wrapped(claim.text, _INDENT, _INDENT))
     for role, place in finding.places:
         symbol = click.style(f"  {_one_line(place.symbol)}", dim=True) if place.symbol else ""
-        lines.append(f"{_INDENT}{role:<8}{click.style(_one_line(str(place)), fg='cyan')}{symbol}")
+        lines.append(
+            f"{_INDENT}{role:<8}{click.style(_one_line(address(place)), fg='cyan')}{symbol}"
+        )
     for line in code_lines(finding.chief, around=1, at_most=4) if finding.chief else []:
         code = _cut(f"{_INDENT}{'>' if line.is_marked else ' '}{line.number:>5} | {line.text}")
         lines.append(click.style(code, bold=line.is_marked, dim=not line.is_marked))
     lines += [click.style(_cut(f"{_INDENT}at {frame}"), dim=True) for frame in finding.stack]
-    said = {"change": finding.change, "why": finding.reason, "fix": claim.suggestion}
-    return [*lines, *_labelled([*said.items(), *finding.remarks])]
+    said = {"change": finding.change, "why": finding.reason, "fix": finding.fix}
+    lines += _labelled([*said.items(), *finding.remarks])
+    # It is never wrapped, so that it can be copied.
+    if finding.next_command:
+        lines.append(f"{_INDENT}{'next':<8}{_one_line(finding.next_command)}")
+    return lines
 
 
 def _labelled(sentences: Iterable[tuple[str, str | None]]) -> list[str]:
@@ -109,6 +157,8 @@ def _in_brief(number: int, finding: Finding) -> str:
     anchor = claim.anchors[0] if claim.anchors else None
     name = (anchor.label if anchor.other_names else anchor.name) if anchor else claim.text
     where = f"{str(place).rpartition('/')[2]} ({finding.status})" if place else None
+    if place and ("suspect", place) in finding.places:
+        where = f"suspect {where}"
     if claim.trace_status != "verified":
         where = "unverified"
     room = _width() - len(f"{number}. {claim.cost} · {claim.kind} ·  · {where or ''}")
@@ -116,16 +166,14 @@ def _in_brief(number: int, finding: Finding) -> str:
     return _one_line(" · ".join(filter(None, parts)))
 
 
-def _footer(analysis: Analysis, has_more: bool) -> list[str]:
+def _footer(analysis: Analysis, in_full: bool) -> list[str]:
     lines = [notes.about_the_process(analysis) or "", notes.about_the_usage(analysis) or ""]
     if analysis.claims and analysis.source_use_decision.status == "not_selected":
         lines.append("Add --source APP_DIR to find the lines.")
     if analysis.status != "completed":
         lines.append(f"This run is {analysis.status}.")
-    return [
-        *lines,
-        f"{'Every finding in full' if has_more else 'Again'}: tracepin show {analysis.id}",
-    ]
+    has_more = not in_full and (analysis.claims[_IN_FULL:] or analysis.breakdown)
+    return [*lines, f"{'All of it' if has_more else 'Again'}: tracepin show {analysis.id}"]
 
 
 def _width() -> int:
