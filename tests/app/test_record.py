@@ -7,7 +7,11 @@ import pytest
 from google.protobuf import text_format
 from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import TraceConfig
 
-from tracepin.app.record import Recorder
+from scenes.profiles import CpuProfile
+from tracepin.app.record.plan import Plan
+from tracepin.app.record.recorder import Recorder
+from tracepin.app.record.shortfalls import shortfalls
+from tracepin.compare.files import find_traces
 from tracepin.domain.errors import BadInput, Failed
 
 APP = "com.example.shop"
@@ -22,7 +26,8 @@ with open(folder / "calls", "a") as log:
 replies = json.loads((folder / "replies").read_text())
 status, text = next((reply for key, reply in replies.items() if key in " ".join(words)), (0, ""))
 if "pull" in words:
-    pathlib.Path(words[-1]).write_text("half" if status else "the trace")
+    trace = b"half" if status else (folder / "trace").read_bytes()
+    pathlib.Path(words[-1]).write_bytes(trace)
 print(text, file=sys.stderr if status else sys.stdout)
 sys.exit(status)
 """
@@ -37,6 +42,8 @@ class Adb:
         self.reply("resolve-activity", f"priority=0 isDefault=false\n{APP}/.Main$Launcher")
         self.reply("perfetto --background", "a warning\n4242")
         self.reply("/proc/4242", "ended")
+        self.reply("am broadcast", 'Broadcast completed: result=1, data="{"exitCode":1}"')
+        (folder / "trace").write_text("the trace")
 
     def reply(self, key, text, status=0):
         self.replies[key] = (status, text)
@@ -66,17 +73,37 @@ def adb(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def record(tmp_path):
+def sleeps(monkeypatch, adb):
+    """Each wait of a second or more, which is skipped, with the number of calls before it."""
+    found, sleep = [], time.sleep
+    monkeypatch.setattr(
+        time, "sleep", lambda s: found.append((round(s), len(adb.calls))) if s >= 1 else sleep(s)
+    )
+    return found
+
+
+@pytest.fixture
+def record(tmp_path, sleeps):
     def run(scene="frames", say=lambda message: None):
-        Recorder(scene, APP).record(tmp_path / "out.pftrace", None, say)
+        Recorder(Plan(scene, APP), None, say).record(tmp_path / "out.pftrace")
         return (tmp_path / "out.pftrace").read_text()
 
     return run
 
 
-def sources(scene, api):
-    config = text_format.Parse(Recorder(scene, APP).config(api), TraceConfig())
-    return {each.config.name: each.config for each in config.data_sources}
+def data_sources(scene, api, **plan):
+    config = text_format.Parse(Plan(scene, APP, **plan).config(api), TraceConfig())
+    return [each.config for each in config.data_sources]
+
+
+def sources(scene, api, **plan):
+    return {each.name: each for each in data_sources(scene, api, **plan)}
+
+
+def samplers(scene, api):
+    return [
+        each.perf_event_config for each in data_sources(scene, api) if each.name == "linux.perf"
+    ]
 
 
 @pytest.mark.parametrize("scene", SCENES)
@@ -92,7 +119,7 @@ def test_every_config_parses_and_records_the_app_and_the_scheduler(scene):
     [
         ("frames", "android.surfaceflinger.frametimeline", 31),
         ("memory", "android.java_hprof", 30),
-        ("anr", "linux.perf", 31),
+        ("startup", "track_event", 30),
         ("power", "android.network_packets", 34),
     ],
 )
@@ -102,23 +129,60 @@ def test_a_source_is_asked_for_only_where_it_exists_and_is_needed(scene, source,
     assert source not in sources("io", since)
 
 
+@pytest.mark.parametrize("scene", SCENES)
+def test_stacks_are_sampled_wherever_time_is_the_question(scene):
+    bases = [each.timebase for each in samplers(scene, 31)]
+    assert any(each.frequency for each in bases) == (scene not in ("memory", "power"))
+    assert any(each.tracepoint.name for each in bases) == (scene in ("anr", "io", "threads"))
+    assert scene == "cpu" or not samplers(scene, 30)
+
+
+def test_a_blocked_stack_is_taken_only_of_threads_that_may_be_the_app_s():
+    _, blocked = samplers("io", 34)
+    assert blocked.timebase.tracepoint.filter.startswith(
+        '(prev_state & 3) && (prev_comm == "om.example.shop" ||'
+    )
+    assert blocked.callstack_sampling.scope.target_cmdline == [APP]
+
+
+def test_a_starting_app_is_sampled_before_it_has_its_name():
+    [starting], [running] = samplers("startup", 34), samplers("frames", 34)
+    names = set(starting.callstack_sampling.scope.target_cmdline)
+    assert {APP, "zygote64", "<pre-initialized>"} <= names
+    assert running.callstack_sampling.scope.target_cmdline == [APP]
+
+
+@pytest.mark.parametrize(("api", "heaps"), [(30, []), (31, ["libc.malloc", "com.android.art"])])
+def test_memory_profiles_the_heaps_that_the_device_has_to_the_end(api, heaps):
+    profile = sources("memory", api)["android.heapprofd"].heapprofd_config
+    assert profile.heaps == heaps
+    assert profile.block_client
+
+
+@pytest.mark.parametrize("scene", SCENES)
+def test_runs_to_compare_have_no_profiler(scene):
+    asked = set(sources(scene, 36, to_compare=True))
+    assert "linux.ftrace" in asked
+    assert not asked & {"linux.perf", "android.heapprofd", "track_event"}
+
+
 @pytest.mark.parametrize(
     ("scene", "api", "tool"), [("cpu", 30, "simpleperf"), ("io", 28, "atrace")]
 )
 def test_a_device_that_is_too_old_gets_a_command_that_works_there(scene, api, tool):
     with pytest.raises(BadInput, match=f"adb shell {tool} .*{APP}"):
-        Recorder(scene, APP).config(api)
+        Plan(scene, APP).config(api)
 
 
 @pytest.mark.parametrize("name", ["a.b; reboot", 'a.b" }', "$(id)", "-a.b", "a.b\n", ""])
 def test_only_a_package_name_is_taken(name):
     with pytest.raises(BadInput, match="not a package name"):
-        Recorder("startup", name)
+        Plan("startup", name)
 
 
 def test_an_unknown_scene_lists_the_scenes():
     with pytest.raises(BadInput, match=", ".join(SCENES)):
-        Recorder("jank", APP)
+        Plan("jank", APP)
 
 
 def test_printing_a_config_needs_no_device(cli, adb):
@@ -128,29 +192,82 @@ def test_printing_a_config_needs_no_device(cli, adb):
 
 
 def test_a_start_is_cold_and_inside_the_recording(cli, adb, tmp_path):
-    done = cli("record", "--scene=startup", f"--package={APP}", "--serial=pixel", cwd=tmp_path)
+    options = ["--scene=startup", f"--package={APP}", "--serial=pixel", "--duration=1"]
+    done = cli("record", *options, cwd=tmp_path)
     assert (tmp_path / done.out.strip()).read_text() == "the trace"
+    assert "The trace cannot be analysed" in done.err
     assert all(words[:2] == ["-s", "pixel"] for words, _ in adb.calls)
-    stop, start, launch, _wait, pull, remove = adb.commands[3:]
-    assert stop == ["am", "force-stop", APP]
+    wake, _, stop, compose, stop_again, start, launch, _wait, pull, remove = adb.commands[3:]
+    assert wake == ["input", "keyevent", "KEYCODE_WAKEUP"]
+    assert stop == stop_again == ["am", "force-stop", APP]
+    assert "androidx.tracing.perfetto.action.ENABLE_TRACING_COLD_START" in compose
     assert start[:2] == ["perfetto", "--background-wait"]
-    assert adb.calls[4][1] == Recorder("startup", APP).config(34)
+    assert adb.calls[8][1] == Plan("startup", APP, 1).config(34)
     assert launch[:2] == ["am", "start"]
-    assert adb.calls[5][0][-1].endswith(f"-n '{APP}/.Main$Launcher'")
+    assert adb.calls[9][0][-1].endswith(f"-n '{APP}/.Main$Launcher'")
     assert start[-1] == pull[-2] == remove[-1]
 
 
-def test_another_scene_leaves_the_app_running(adb, record):
+def test_another_scene_leaves_the_app_running_and_the_device_alone(adb, record, sleeps):
     record("frames")
-    assert "am" not in [command[0] for command in adb.commands]
+    [compose] = [command for command in adb.commands if command[0] == "am"]
+    assert "androidx.tracing.perfetto.action.ENABLE_TRACING" in compose
+    [(seconds, calls_before)] = sleeps
+    assert seconds == 10
+    assert adb.commands[calls_before - 1][0] == "perfetto"
 
 
-def test_android_10_has_its_tracing_service_turned_on(adb, record, monkeypatch):
-    monkeypatch.setattr(time, "sleep", lambda seconds: None)
+@pytest.mark.parametrize(
+    ("reply", "advice"),
+    [
+        ("result=0", "add androidx.compose.runtime:runtime-tracing"),
+        ('result=11, data="{"requiredVersion":"1.0.1"}"', "tracing-perfetto-binary:1.0.1 to"),
+        ('result=99, data="{"message":"no context"}"', "no context"),
+        ('result=2, data="{"exitCode":2}"', None),
+    ],
+)
+def test_an_app_that_cannot_name_its_composables_is_told_what_it_lacks(adb, record, reply, advice):
+    adb.reply("am broadcast", f"Broadcasting: Intent\nBroadcast completed: {reply}")
+    said = []
+    assert record(say=said.append) == "the trace"
+    assert [advice in each for each in said[:-1]] == [True] * bool(advice)
+
+
+def test_android_10_has_its_tracing_service_turned_on(adb, record):
     adb.reply("getprop", "29")
     record()
-    assert adb.commands[2] == ["setprop", "persist.traced.enable", "1"]
-    assert adb.commands[3][:2] == ["perfetto", "--background"]
+    assert adb.commands[4] == ["setprop", "persist.traced.enable", "1"]
+    assert adb.commands[5][:2] == ["perfetto", "--background"]
+
+
+def test_repeats_fill_a_folder_and_ctrl_c_keeps_the_whole_ones(adb, app, sleeps, tmp_path):
+    def interrupt_the_third(message):
+        if message.startswith("Run 3 of 10"):
+            raise KeyboardInterrupt
+
+    recorder = Recorder(Plan("startup", APP, to_compare=True), None, interrupt_the_third)
+    files = recorder.repeat(tmp_path / "before", 10)
+    assert [file.name for file in files] == ["startup-01.pftrace", "startup-02.pftrace"]
+    assert find_traces([tmp_path / "before"], app.settings) == files
+    steps = [" ".join(command[:2]) for command in adb.commands]
+    assert steps.count("am force-stop") == steps.count("rm -f") == 3
+    assert "am broadcast" not in steps
+
+
+def test_what_a_recording_lacks_is_said_with_the_reason(app, scene, tmp_path):
+    main = scene.app().main
+    with main.section("load"):
+        main.run(50)
+    unsampled = scene.write(tmp_path / "unsampled.pftrace")
+    CpuProfile(scene).run(main, 50, "com.example.shop.Feed.load")
+    sampled = scene.write(tmp_path / "sampled.pftrace")
+
+    lack, reason = shortfalls(app.settings, unsampled, Plan("cpu", APP), 34)
+    assert "lacks CPU samples" in lack
+    assert f"{APP} is not profileable" in reason
+    assert shortfalls(app.settings, sampled, Plan("cpu", APP), 34) == []
+    [blocked] = shortfalls(app.settings, sampled, Plan("io", APP), 34)
+    assert "blocked" in blocked
 
 
 def test_ctrl_c_ends_the_recording_and_keeps_it(adb, record):
