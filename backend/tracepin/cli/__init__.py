@@ -24,6 +24,7 @@ from tracepin.domain.errors import BadInput, Cancelled, Failed, TracepinError
 _MODULES = {
     "run": "run demo",
     "record": "record",
+    "probe": "probe",
     "serve": "serve key",
     "compare": "compare",
     "batch": "batch",

@@ -2,8 +2,8 @@
 
 import re
 import shlex
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
@@ -12,44 +12,90 @@ from tracepin.domain.claim import Claim
 from tracepin.domain.model import Model
 from tracepin.domain.source import Location
 
-DEFAULT_SECTIONS = 40
+DEFAULT_SECTIONS = 100
 # Android's own figure for one section, while a trace is being recorded.
 SECTION_COST_MS = 0.005
 
-_BEGIN = 'try {{ android.os.Trace.beginSection("{label}"); '
+# Why a statement got no section. `probe/reasons.py` words each.
+SkipCode = Literal[
+    "unparsed",
+    "expression",
+    "must_be_first",
+    "tail_call",
+    "shared_scope",
+    "constant",
+    "composable",
+    "may_suspend",
+    "own_section",
+    "tight_loop",
+    "not_android",
+    "name_hidden",
+    "language",
+    "other_codebase",
+    "outside_grant",
+    "redacted",
+    "edited_probe",
+    "encoding",
+]
+
 _END = "android.os.Trace.endSection();"
 _FLAG = r"tracepin\d+_\d+"
-# All that `enclosing` and `open_ended` write.
+# All that the three forms below write.
+_OPENING = (
+    rf"(?:(?:boolean|var) {_FLAG} = true; )?(?:try \{{ |/\*tp\*/ )"
+    r'android\.os\.Trace\.beginSection\("(?P<label>tp:[^"]*)"\); '
+)
 _INSERTED = re.compile(
-    rf"(?:(?:boolean|var) {_FLAG} = true; )?"
-    r'try \{ android\.os\.Trace\.beginSection\("tp:[^"]*"\); '
+    rf"{_OPENING}"
     rf"|;? {_FLAG} = false; {re.escape(_END)}"
-    rf"| \}} finally \{{ (?:if \({_FLAG}\) )?{re.escape(_END)} \}}"
+    rf"| \}} finally \{{ /\*tp\*/ (?:if \({_FLAG}\) )?{re.escape(_END)} \}}"
+    rf"|; /\*tp\*/ {re.escape(_END)}"
 )
 
 
-def enclosing(label: str) -> tuple[str, str]:
-    """What goes before and after a statement. It is the same in Java and in Kotlin."""
-    return _BEGIN.format(label=label), f" }} finally {{ {_END} }}"
+class Wrapping(NamedTuple):
+    before: str
+    after: str
+    after_block: str = ""  # goes after the last statement of the block
 
 
-def open_ended(label: str, language: str, line: int, column: int) -> tuple[str, str, str]:
-    """What goes before a declaration, after it, and after the last statement of its block.
+def enclosing(label: str) -> Wrapping:
+    """It is the same in Java and in Kotlin. The comment tells it from the app's own sections."""
+    return Wrapping(f"try {{ {_begin(label)}", f" }} finally {{ /*tp*/ {_END} }}")
 
-    The `try` takes in the rest of the block, so that what is declared stays in scope.
-    """
+
+def open_ended(label: str, language: str, line: int, column: int) -> Wrapping:
+    """The `try` takes in the rest of the block, so that what is declared stays in scope."""
     flag = f"tracepin{line}_{column}"
     keyword, separator = ("var", ";") if language == "kotlin" else ("boolean", "")
-    return (
-        f"{keyword} {flag} = true; {_BEGIN.format(label=label)}",
+    return Wrapping(
+        f"{keyword} {flag} = true; try {{ {_begin(label)}",
         f"{separator} {flag} = false; {_END}",
-        f" }} finally {{ if ({flag}) {_END} }}",
+        f" }} finally {{ /*tp*/ if ({flag}) {_END} }}",
     )
+
+
+def bare(label: str) -> Wrapping:
+    """For composable code, where no `try` is allowed."""
+    return Wrapping(f"/*tp*/ {_begin(label)}", f"; /*tp*/ {_END}")
+
+
+def _begin(label: str) -> str:
+    return f'android.os.Trace.beginSection("{label}"); '
 
 
 def without_probes(text: str) -> str:
     """Source as it was before any probe was applied. No line moves."""
-    return _INSERTED.sub("", text)
+    return _INSERTED.sub("", text) if "/*tp*/" in text or "tracepin" in text else text
+
+
+def probes_on(line: str) -> Iterator[tuple[int, str]]:
+    """Each label that begins on it, and at which column of the line `without_probes`."""
+    removed = 0
+    for found in _INSERTED.finditer(line):
+        if found["label"]:
+            yield found.start() - removed, found["label"]
+        removed += len(found[0])
 
 
 class Section(Model):
@@ -61,7 +107,7 @@ class Section(Model):
 
 class Skipped(Model):
     location: Location
-    code: str
+    code: SkipCode
     reason: str
 
 
@@ -72,6 +118,8 @@ class Probe(Model):
     # which is latin-1 where a file is not UTF-8: that gives each byte a character.
     diff: str
     diff_encoding: Literal["utf-8", "latin-1"] = "utf-8"
+    # The lines of source that the diff holds, with those around each change.
+    shown: list[Location]
     sections: list[Section]
     skipped: list[Skipped] = Field(default_factory=list)
     warnings: list[str] = Field(default_factory=list)
@@ -83,10 +131,16 @@ class Probe(Model):
         return self.diff.encode(self.diff_encoding)
 
 
+def is_about_time(claim: Claim) -> bool:
+    return claim.cost_bytes is None and any(
+        anchor.type not in ("fact", "heap_class") for anchor in claim.anchors[:1]
+    )
+
+
 def can_probe(analysis: Analysis, claim: Claim) -> bool:
     """Whether sections could tell more: the claim is about time, in Java or Kotlin."""
     binding = analysis.binding_of(claim)
-    if binding is None or not claim.anchors or claim.cost_bytes is not None:
+    if binding is None or not is_about_time(claim):
         return False
     places = analysis.references([*binding.site_reference_ids, *binding.cause_reference_ids])
     return any(each.file_path.endswith((".java", ".kt")) for each in places)

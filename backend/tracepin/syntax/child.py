@@ -1,4 +1,4 @@
-"""The parser's child process: pickled lists of `read`'s arguments in, one outline each out."""
+"""The parser's child process: pickled lists of jobs in, one answer each out."""
 
 import faulthandler
 import gc
@@ -6,9 +6,12 @@ import os
 import pickle
 import signal
 import sys
+from collections.abc import Callable
 
 from tracepin.syntax.readers import read
+from tracepin.syntax.statements.read import read_statements
 
+_JOBS: dict[str, Callable[..., object]] = {"outline": read, "statements": read_statements}
 _SLOWEST_BYTES_PER_S = 100_000
 
 
@@ -21,12 +24,12 @@ def serve(patience_s: float) -> None:
     # Under PYTHONUNBUFFERED `sys.stdout` is raw, and a signal can cut one of its writes short.
     replies = os.fdopen(sys.stdout.fileno(), "wb")
     while True:  # until the input closes, and loading raises
-        for text, language, only_at in pickle.load(sys.stdin.buffer):
+        for job, (text, *arguments) in pickle.load(sys.stdin.buffer):
             # This watchdog is a C thread, so it fires even while a grammar holds the interpreter's
             # lock, and even if the parent is gone.
             deadline_s = patience_s + len(text) / _SLOWEST_BYTES_PER_S
             faulthandler.dump_traceback_later(deadline_s, exit=True)
-            reply = pickle.dumps(read(text, language, only_at))
+            reply = pickle.dumps(_JOBS[job](text, *arguments))
             faulthandler.cancel_dump_traceback_later()
             replies.write(reply)
             replies.flush()

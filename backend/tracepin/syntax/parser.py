@@ -1,4 +1,4 @@
-"""Outlines of source texts, made in child processes.
+"""Outlines and statements of source texts, read in child processes.
 
 A grammar can hang while it holds the interpreter's lock, or crash. Either ends the child and costs
 that one file: the next file gets a new child.
@@ -17,9 +17,10 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import cycle, repeat
 from pathlib import Path
-from typing import cast
+from typing import Any, Literal
 
 from tracepin.syntax.outline import Outline
+from tracepin.syntax.statements import Statements
 
 LANGUAGES = frozenset(
     {"java", "kotlin", "c", "cpp", "rust", "dart", "typescript", "javascript", "swift", "objc"}
@@ -33,6 +34,8 @@ _BYTES_TO_SHARE = 100_000
 _MAX_CHILDREN = 4
 
 _Source = tuple[bytes, str, tuple[int, ...]]  # as `readers.read` takes it
+# What the child is to read, and that reader's arguments, of which the first is the text.
+_Job = tuple[Literal["outline", "statements"], tuple[Any, ...]]
 
 
 class _Child:
@@ -40,7 +43,7 @@ class _Child:
 
     def __init__(self, patience_s: float) -> None:
         self._patience_s = patience_s
-        self._waiting: deque[_Source] = deque()
+        self._waiting: deque[_Job] = deque()
         self.process: subprocess.Popen[bytes] | None = None
 
     def start(self) -> subprocess.Popen[bytes]:
@@ -57,19 +60,19 @@ class _Child:
             )
         return self.process
 
-    def ask(self, sources: Iterable[_Source]) -> None:
-        self._waiting = deque(sources)
+    def ask(self, jobs: Iterable[_Job]) -> None:
+        self._waiting = deque(jobs)
         if self._waiting and (pipe := self.start().stdin):
             with suppress(OSError):  # `answer` finds out
                 pickle.dump(self._waiting, pipe)
                 pipe.flush()
 
-    def answer(self) -> Outline | None:
-        """For the next of the sources that it was asked about."""
+    def answer(self) -> Any:
+        """For the next of its jobs. None if that one ended it."""
         assert self.process and self.process.stdout
         self._waiting.popleft()
         try:
-            return cast(Outline, pickle.load(self.process.stdout))
+            return pickle.load(self.process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
             self.close()
             self.ask(self._waiting)
@@ -122,7 +125,8 @@ class Parser:
                 for key, source in zip(keys, encoded, strict=True)
                 if key not in self._known and key[1] in LANGUAGES
             }
-            self._known.update(zip(new, self._parse(list(new.values())), strict=True))
+            parsed = self._run([("outline", source) for source in new.values()])
+            self._known.update(zip(new, parsed, strict=True))
             self._known.update({_whole(key): None for key in new if not self._known[key]})
             found = [self._known.get(key) for key in keys]
             for key in () if keep else new:
@@ -131,26 +135,32 @@ class Parser:
                 self._known.popitem(last=False)
             return found
 
+    def statements(self, sources: Sequence[tuple[str, str]]) -> list[Statements | None]:
+        """For each (text, language), of Java or Kotlin. None where parsing failed."""
+        encoded = [(text.encode(errors="replace"), language) for text, language in sources]
+        with self._lock:
+            return self._run([("statements", source) for source in encoded])
+
     def close(self) -> None:
         for child in self._children:
             child.close()
 
-    def _parse(self, sources: list[_Source]) -> list[Outline | None]:
-        is_large = sum(len(source[0]) for source in sources) > _BYTES_TO_SHARE
-        children = self._children[: len(sources) if is_large else bool(sources)]
+    def _run(self, jobs: list[_Job]) -> list[Any]:
+        sizes = [len(arguments[0]) for _, arguments in jobs]
+        children = self._children[: len(jobs) if sum(sizes) > _BYTES_TO_SHARE else bool(jobs)]
         # Answers are taken in turn, so files of like size keep every child busy.
-        order = sorted(range(len(sources)), key=lambda index: -len(sources[index][0]))
+        order = sorted(range(len(jobs)), key=lambda index: -sizes[index])
         try:
             for child in children:
                 child.start()
             for turn, child in enumerate(children):
-                child.ask(sources[index] for index in order[turn :: len(children)])
+                child.ask(jobs[index] for index in order[turn :: len(children)])
             done = {index: child.answer() for index, child in zip(order, cycle(children))}
         except BaseException:
             # Their unread replies would be taken for those of the next request.
             self.close()
             raise
-        return [done[index] for index in range(len(sources))]
+        return [done[index] for index in range(len(jobs))]
 
 
 def _whole(key: _Source) -> _Source:
@@ -160,4 +170,5 @@ def _whole(key: _Source) -> _Source:
 _shared = Parser()
 atexit.register(_shared.close)
 outlines = _shared.outlines
+statements = _shared.statements
 warm = _shared.warm
