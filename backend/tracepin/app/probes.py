@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tracepin.app.context import App
+from tracepin.app.record.plan import PROCESS_NAME
 from tracepin.codebases.access import SourceAccess
 from tracepin.codebases.scope import folder_scope
 from tracepin.codebases.selection import open_access
@@ -155,5 +156,6 @@ def _record_command(claim: Claim) -> str:
     scene = claim.scene if claim.scene in _RECORDED_SCENES else "threads"
     if claim.startup_ms:
         scene = "startup"
-    package = anchor.process or "PACKAGE"
-    return shlex.join(["tracepin", "record", "--scene", scene, "--package", package])
+    # A method trace does not name its app.
+    package = anchor.process if PROCESS_NAME.fullmatch(anchor.process or "") else None
+    return shlex.join(["tracepin", "record", "--scene", scene, "--package", package or "PACKAGE"])

@@ -62,8 +62,11 @@ class KotlinRules:
     def _is_allowed(self, statement: Statement) -> bool:
         for taker in statement.lambdas:
             if not self._is_standard(taker, "inline"):
-                return not _takes_plain(taker)
+                return not (_takes_plain(taker) or self._takes_content(taker))
         return statement.function.is_suspend
+
+    def _takes_content(self, taker: str) -> bool:
+        return taker == "setContent" or (self._imports_compose and taker in _table()["content"])
 
     def _is_plain(self, call: Called, resolved: Mapping[str, bool]) -> bool:
         if call.name in self._suspending:

@@ -10,7 +10,7 @@ from tracepin.domain.errors import BadInput
 
 NEWEST_API = 36
 _OLDEST_API = 29  # Android 10 is the first whose `perfetto` reads a config as text.
-_PROCESS_NAME = re.compile(r"[A-Za-z]\w*(\.\w+)*(:[\w.]+)?", re.ASCII)
+PROCESS_NAME = re.compile(r"[A-Za-z]\w*(\.\w+)*(:[\w.]+)?", re.ASCII)
 # Android names a main thread by the end of its process's name.
 _THREAD_NAME_CHARS = 15
 
@@ -49,7 +49,7 @@ class Plan:
                 f"There is no scene {scene!r}. Choose one of {', '.join(table['scenes'])}.",
                 code="UNKNOWN_SCENE",
             )
-        if not _PROCESS_NAME.fullmatch(process):
+        if not PROCESS_NAME.fullmatch(process):
             raise BadInput(
                 f"{process!r} is not a package name. Give one such as com.example.shop.",
                 code="BAD_PACKAGE",
