@@ -5,7 +5,7 @@ from tracepin.domain.analysis import Condition, ConditionKind
 from tracepin.domain.evidence import Evidence
 from tracepin.skills.recording import Recording
 
-# For each table of the skill `conditions`: its kind, and its sentences for `wording.fill`.
+# For each table of the skill `slowdowns`: its kind, and its sentences for `wording.fill`.
 _WORDING: dict[str | None, tuple[ConditionKind, str]] = {
     "emulator": (
         "emulator",
@@ -65,7 +65,7 @@ _WORDING: dict[str | None, tuple[ConditionKind, str]] = {
 
 def conditions_of(recording: Recording) -> list[Condition]:
     """The decisive ones first."""
-    found = [_condition(each) for each in recording.run("conditions") if each.rows]
+    found = [_condition(each) for each in recording.run("slowdowns") if each.rows]
     return sorted(found, key=lambda condition: not condition.is_decisive)
 
 
