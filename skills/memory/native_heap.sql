@@ -39,17 +39,23 @@ recording. {trend}"""
 suggestion = "Free it when its owner is done, or bound what is kept."
 limit = 5
 */
-WITH native AS MATERIALIZED (SELECT * FROM app_allocations WHERE NOT is_java),
-by_stack AS (
-  SELECT
-    blamed, origin, callsite_id, sum(size) AS size, sum(count) AS count, sum(max(size, 0)) AS allocated,
-    row_number() OVER (PARTITION BY blamed ORDER BY sum(size) DESC, callsite_id) AS rank
-  FROM native
+WITH sums AS MATERIALIZED (
+  SELECT blamed, origin, callsite_id, sum(size) AS size, sum(count) AS count, sum(max(size, 0)) AS allocated
+  FROM app_allocations WHERE is_java = 0
   GROUP BY callsite_id
 ),
+largest AS MATERIALIZED (
+  SELECT blamed FROM sums GROUP BY blamed
+  ORDER BY sum(size) >= iif(max(origin) = 3, 1, 16) * $unfreed_mib * (1 << 20) DESC, sum(size) DESC, blamed
+  LIMIT 20
+),
+by_stack AS (
+  SELECT *, row_number() OVER (PARTITION BY blamed ORDER BY size DESC, callsite_id) AS rank
+  FROM sums WHERE blamed IN largest
+),
 rises AS (
-  SELECT blamed, sum(size > 0) AS rising_dumps, (SELECT count(DISTINCT ts) FROM native) AS dumps
-  FROM (SELECT blamed, sum(size) AS size FROM native GROUP BY blamed, ts)
+  SELECT blamed, sum(size > 0) AS rising_dumps, (SELECT count(DISTINCT ts) FROM app_allocations WHERE is_java = 0) AS dumps
+  FROM (SELECT blamed, sum(size) AS size FROM app_allocations WHERE is_java = 0 AND blamed IN largest GROUP BY blamed, ts)
   GROUP BY blamed
 )
 SELECT
