@@ -17,8 +17,8 @@ family (id, base) AS (
   UNION
   SELECT n.id, f.base FROM family f JOIN named n ON n.superclass_id = f.id AND n.name = n.owner
 )
-SELECT id, name, owner, base, app_class_origin(owner) = 3 AS is_app
-FROM named LEFT JOIN family USING (id)
+SELECT *, is_app AND name NOT GLOB '*]' AS has_app_fields
+FROM (SELECT id, name, owner, base, app_class_origin(owner) = 3 AS is_app FROM named LEFT JOIN family USING (id) LIMIT -1)
 ORDER BY id;
 
 CREATE OR REPLACE PERFETTO TABLE app_heap_objects AS
@@ -48,24 +48,24 @@ SELECT node_id, parent_node_id
 FROM graph_reachable_bfs!(app_heap_edges, (SELECT coalesce(max(id), 0) + 1 AS node_id FROM heap_graph_object))
 ORDER BY node_id;
 
---   parent_id  the object before it on a shortest path from a root
---   idom_id    the nearest object that every path to it passes
+--   parent_id     the object before it on a shortest path from a root
+--   idom_id       the nearest object that every path to it passes
+--   in_app_field  that object before it is one of the app's, and no array
 CREATE OR REPLACE PERFETTO TABLE app_heap_tree AS
+WITH made_up (id) AS MATERIALIZED (SELECT coalesce(max(id), 0) + 1 FROM heap_graph_object),
+holders AS MATERIALIZED (
+  SELECT id FROM app_heap_objects WHERE +type_id IN (SELECT id FROM app_heap_types WHERE has_app_fields)
+)
 SELECT
-  o.id, o.type_id, o.size, o.native_size, p.id AS parent_id,
+  o.id, o.type_id, o.size, o.native_size,
+  nullif(b.parent_node_id, (SELECT id FROM made_up)) AS parent_id,
   -- The framework holds a living activity too.
-  coalesce(t.is_app AND own.base IS NULL, FALSE) AS in_app_field,
-  i.id AS idom_id
-FROM graph_dominator_tree!(app_heap_edges, (SELECT coalesce(max(id), 0) + 1 FROM heap_graph_object)) d
+  +b.parent_node_id IN holders AND +o.type_id NOT IN (SELECT id FROM app_heap_types WHERE base IS NOT NULL) AS in_app_field,
+  nullif(d.dominator_node_id, (SELECT id FROM made_up)) AS idom_id
+FROM graph_dominator_tree!(app_heap_edges, (SELECT id FROM made_up)) d
 CROSS JOIN app_heap_objects o ON o.id = d.node_id
 CROSS JOIN app_heap_paths b ON b.node_id = o.id
-CROSS JOIN app_heap_types own ON own.id = o.type_id
-LEFT JOIN app_heap_objects p ON p.id = b.parent_node_id
-LEFT JOIN app_heap_objects i ON i.id = d.dominator_node_id
-LEFT JOIN app_heap_types t ON t.id = p.type_id AND +t.name NOT GLOB '*]'
 ORDER BY o.id;
-
-CREATE OR REPLACE PERFETTO INDEX app_heap_dominated ON app_heap_tree(idom_id);
 
 -- A dump has no primitive fields, so `mDestroyed` cannot be read. But ActivityThread has a record
 -- of each activity that lives, and a map of its services.
@@ -86,31 +86,8 @@ WITH RECURSIVE registered (id, hops) AS (
   CROSS JOIN app_heap_references r ON r.owner_id = o.id
   WHERE hops > 0
 )
-SELECT o.id
-FROM app_heap_tree o
-CROSS JOIN app_heap_types t ON t.id = o.type_id
-WHERE +t.base IS NOT NULL AND +o.id NOT IN (SELECT id FROM registered);
-
--- Gives each object to one `keeper_id`, down the dominator tree, so that no byte counts twice: to a
--- leaked component above it; or else to what the app's fields first lead to, such as a collection.
-CREATE OR REPLACE PERFETTO TABLE app_heap AS
-WITH RECURSIVE walk (id, keeper_id, is_leak) AS (
-  SELECT id, iif(in_app_field OR +id IN app_heap_leaks, id, NULL), +id IN app_heap_leaks
-  FROM app_heap_tree WHERE idom_id IS NULL
-  UNION ALL
-  SELECT
-    o.id,
-    iif(
-      +o.id IN app_heap_leaks
-        OR o.in_app_field AND NOT w.is_leak AND coalesce(w.keeper_id = o.parent_id, TRUE)
-          -- The links of a list are one thing.
-          AND (w.keeper_id IS NULL OR o.type_id != (SELECT type_id FROM app_heap_objects WHERE id = w.id)),
-      o.id, w.keeper_id
-    ),
-    w.is_leak OR +o.id IN app_heap_leaks
-  FROM walk w CROSS JOIN app_heap_tree o ON o.idom_id = w.id
-)
-SELECT id, type_id, size, native_size, keeper_id, is_leak FROM walk CROSS JOIN app_heap_tree USING (id);
+SELECT id FROM app_heap_tree
+WHERE +type_id IN (SELECT id FROM app_heap_types WHERE base IS NOT NULL) AND +id NOT IN (SELECT id FROM registered);
 
 -- The field that leads to an object, as `a.b.Class.field`. An array's element has none.
 CREATE OR REPLACE PERFETTO FUNCTION app_heap_field(object_id LONG) RETURNS STRING AS

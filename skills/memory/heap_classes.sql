@@ -54,16 +54,16 @@ at_first AS MATERIALIZED (
   GROUP BY name
 ),
 claimed AS MATERIALIZED (
-  SELECT keeper_id FROM app_heap WHERE keeper_id IS NOT NULL GROUP BY keeper_id
-  HAVING max(is_leak) OR sum(size) >= max(1 << 20, 0.05 * (SELECT sum(size) FROM app_heap))
+  SELECT keeper_id FROM app_heap_parts WHERE keeper_id IS NOT NULL GROUP BY keeper_id
+  HAVING max(is_leak) OR sum(size) >= max(1 << 20, 0.05 * (SELECT sum(size) FROM app_heap_parts))
 ),
 classes AS (
   SELECT
-    t.name AS class, t.is_app, count(*) AS instances, sum(size) AS size_bytes,
+    t.name AS class, t.is_app, sum(objects) AS instances, sum(size) AS size_bytes,
     total(native_size) FILTER (WHERE keeper_id IS NULL) AS loose_native,
-    2 * total(keeper_id IN claimed) > count(*) AS is_claimed,
-    max(size * (1 << 28) + h.id) % (1 << 28) AS id
-  FROM app_heap h CROSS JOIN app_heap_types t ON t.id = h.type_id
+    2 * total(objects) FILTER (WHERE keeper_id IN claimed) > sum(objects) AS is_claimed,
+    max(largest) % (1 << 28) AS id
+  FROM app_heap_parts h CROSS JOIN app_heap_types t ON t.id = h.type_id
   GROUP BY t.name
 ),
 judged AS (

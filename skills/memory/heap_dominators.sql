@@ -40,8 +40,7 @@ suggestion = "Bound the collection or the cache, or clear the field when its con
 limit = 4
 */
 WITH parts AS MATERIALIZED (
-  SELECT keeper_id, type_id, count(*) AS objects, sum(size) AS size
-  FROM app_heap WHERE keeper_id IS NOT NULL AND NOT is_leak GROUP BY keeper_id, type_id
+  SELECT keeper_id, type_id, objects, size FROM app_heap_parts WHERE keeper_id IS NOT NULL AND NOT is_leak
 ),
 keepers AS MATERIALIZED (
   SELECT keeper_id, app_heap_field(keeper_id) AS field, sum(size) AS kept FROM parts GROUP BY keeper_id
@@ -53,7 +52,7 @@ classes AS (
 ),
 fields AS (
   SELECT
-    field, sum(size) AS retained_bytes, 100.0 * sum(size) / (SELECT sum(size) FROM app_heap) AS share_percent,
+    field, sum(size) AS retained_bytes, 100.0 * sum(size) / (SELECT sum(size) FROM app_heap_parts) AS share_percent,
     sum(objects) AS all_objects, max(size) AS class_bytes, objects AS instances, type_id, keeper_id
   FROM classes
   -- A class's own object also leads to its loader, which is not the app's doing.
@@ -78,4 +77,4 @@ objects = ["int", "All objects in the dump."]
 java_heap_bytes = "Reachable Java heap"
 objects = "Objects dumped"
 */
-SELECT sum(size) AS java_heap_bytes, (SELECT count(*) FROM app_heap_objects) AS objects FROM app_heap;
+SELECT sum(size) AS java_heap_bytes, (SELECT count(*) FROM app_heap_objects) AS objects FROM app_heap_parts;

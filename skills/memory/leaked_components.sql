@@ -32,7 +32,7 @@ suggestion = "Clear the reference, or unregister the listener, in onDestroy."
 */
 WITH each AS MATERIALIZED (
   SELECT keeper_id AS id, sum(size) AS size, app_heap_holder(keeper_id) AS holder
-  FROM app_heap WHERE is_leak GROUP BY keeper_id
+  FROM app_heap_parts WHERE is_leak GROUP BY keeper_id
 ),
 by_holder AS (
   SELECT t.name AS class, count(*) AS instances, sum(each.size) AS retained_bytes, holder, min(each.id) AS id
