@@ -144,7 +144,7 @@ def _claims(analysis: Analysis, claim_id: str | None) -> list[Claim]:
 
 def _nothing_to_probe(claim: Claim, skipped: Sequence[Skipped]) -> BadInput:
     why = [f"{each.location}: {each.reason}" for each in skipped[:_SKIPS_NAMED]]
-    rest = "Each that could take time has one already: build, and record again."
+    rest = "Each that could take time has one already."
     message = " ".join([f"No statement of {claim.id} can get a new section.", *(why or [rest])])
     if any(each.code == "outside_grant" for each in skipped):
         return Forbidden(message, code="PROBE_OUTSIDE_GRANT")

@@ -1,7 +1,7 @@
 """The code that a probe walks: bodies, their statements, and what each of those calls."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,7 +12,7 @@ from tracepin.domain.probe import SkipCode, without_probes
 from tracepin.domain.source import Location
 from tracepin.linking.probing import Callee, Probing
 from tracepin.probe.file import ProbedFile, lines_of
-from tracepin.probe.kotlin import suspending_names
+from tracepin.probe.kotlin import Resolved, suspending_names, takes_plain_lambda
 from tracepin.syntax.parser import statements
 from tracepin.syntax.statements import Called, Statement
 
@@ -33,6 +33,7 @@ class Step:
     statement: Statement
     location: Location
     callees: list[Callee]  # those of the statements inside it too
+    neighbours: list[Callee]  # all those of its body
     own_callees: list[Callee] = field(default_factory=list)
 
     @property
@@ -72,16 +73,29 @@ class Code:
         return self._steps.get(body, [])
 
     def refusal(self, step: Step) -> SkipCode | None:
-        resolved: dict[str, bool] = {}
-        for each in step.callees:
-            resolved[each.name] = each.is_known and resolved.get(each.name, True)
-        if found := step.file.refusal(step.statement, resolved):
+        if found := step.file.refusal(step.statement, self._resolved(step)):
             return found
         depth = 0
         for change in self._section_changes(step, _WRAPPER_DEPTH):
             if (depth := depth + change) < 0:
                 break
         return "own_section" if depth else None
+
+    def _resolved(self, step: Step) -> Resolved:
+        takers = [each for each in step.neighbours if each.name in step.statement.lambdas]
+        return Resolved(
+            declared=_names_where(step.callees, lambda each: each.is_known),
+            take_plain_lambdas=_names_where(takers, self._takes_plain_lambda),
+        )
+
+    def _takes_plain_lambda(self, callee: Callee) -> bool:
+        def is_plain(body: Location) -> bool:
+            if not isinstance(file := self.file(body), ProbedFile):
+                return False
+            lines = file.source.lines[body.line_range.start - 1 : body.line_range.end]
+            return file.source.language == "java" or takes_plain_lambda("\n".join(lines))
+
+        return callee.is_known and bool(callee.bodies) and all(map(is_plain, callee.bodies))
 
     def _section_changes(self, step: Step, depth: int) -> Iterator[int]:
         """1 for each section of the app's own that it begins, and -1 for each that it ends."""
@@ -137,12 +151,18 @@ def _steps_of(file: ProbedFile, body: Location, callees: list[Callee]) -> list[S
             for index, each in enumerate(callees)
             if lines.covers(each.line) and (each.name in names or each.name not in written)
         }
-        step = Step(file, statement, file.source.location(lines, body.symbol), [*inside.values()])
+        location = file.source.location(lines, body.symbol)
+        step = Step(file, statement, location, [*inside.values()], callees)
         steps.append(step)
         owners |= dict.fromkeys(inside, step)
     for index, owner in owners.items():
         owner.own_callees.append(callees[index])
     return steps
+
+
+def _names_where(callees: Sequence[Callee], holds: Callable[[Callee], bool]) -> set[str]:
+    """Those for which it holds at every use."""
+    return {each.name for each in callees} - {each.name for each in callees if not holds(each)}
 
 
 def _opens(call: Called) -> int:

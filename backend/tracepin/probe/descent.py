@@ -63,7 +63,10 @@ class Descent:
     ) -> None:
         if isinstance(file := self._code.file(body), str):
             self.unreadable[body] = file
+            return
         steps = self._code.steps(body)
+        if not steps and any(line <= body.line_range.end for line in file.broken_lines):
+            self.unreadable[body] = "unparsed"
         measured = [each for each in steps if self.is_measured(each)]
         # A listener runs at another time, unless the site itself lies in it.
         outside = min((len(each.statement.lambdas) for each in steps), default=0)

@@ -1,12 +1,12 @@
 """One source file under a probe: its statements, and whether and how each can be wrapped."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 from tracepin.codebases.scope import Scope, SourceFile
 from tracepin.domain.probe import SkipCode, Wrapping, bare, enclosing, open_ended, probes_on
 from tracepin.domain.source import LineRange
 from tracepin.linking.sites.probes import label_of
-from tracepin.probe.kotlin import KotlinRules
+from tracepin.probe.kotlin import KotlinRules, Resolved
 from tracepin.probe.modules import is_for_android
 from tracepin.probe.patch import Patch
 from tracepin.syntax.statements import Statement, Statements
@@ -21,6 +21,7 @@ class ProbedFile:
         self.source = source
         self.patch = Patch(source, scope.raw(source.file_path))
         self.statements = parsed.all
+        self.broken_lines = parsed.broken_lines
         self.wrapped: list[Statement] = []
         self._scope = scope
         self._kotlin = KotlinRules(parsed, suspending) if source.language == "kotlin" else None
@@ -57,7 +58,7 @@ class ProbedFile:
             for each in self.wrapped
         )
 
-    def refusal(self, statement: Statement, resolved: Mapping[str, bool]) -> SkipCode | None:
+    def refusal(self, statement: Statement, resolved: Resolved) -> SkipCode | None:
         """Why a section around it would not compile, behave the same, or be fit to show."""
         if found := self._refusal or statement.obstacle:
             return found

@@ -6,7 +6,8 @@ may be, every call must be known not to.
 
 import re
 import tomllib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -30,6 +31,20 @@ def suspending_names(texts: Iterable[str]) -> set[str]:
     }
 
 
+@dataclass(frozen=True)
+class Resolved:
+    """What the source tells of the names that a statement, and those around it, call."""
+
+    declared: Collection[str]
+    # Their parameters spell out a function type, and none that suspends.
+    take_plain_lambdas: Collection[str]
+
+
+def takes_plain_lambda(declaration: str) -> bool:
+    header = declaration.partition("{")[0]
+    return "->" in header and "suspend" not in header
+
+
 class KotlinRules:
     """For one file. `declared` is what `suspending_names` gives for its whole codebase."""
 
@@ -44,9 +59,8 @@ class KotlinRules:
         self._imports_streams = any(each.endswith((".flow.*", ".paging.*")) for each in foreign)
         self._imports_compose = any(".compos" in each.lower() for each in foreign)
 
-    def may_suspend(self, statement: Statement, resolved: Mapping[str, bool]) -> bool:
-        """`resolved` tells, for a name that it calls, whether its declaration is known."""
-        if not self._is_allowed(statement):
+    def may_suspend(self, statement: Statement, resolved: Resolved) -> bool:
+        if not self._is_allowed(statement, resolved):
             return False
         is_plain = (self._is_plain(call, resolved) for call in statement.calls)
         return statement.iterates or not all(is_plain)
@@ -59,20 +73,21 @@ class KotlinRules:
                 return not is_plain and (self._imports_compose or "setContent" in statement.lambdas)
         return statement.function.is_composable
 
-    def _is_allowed(self, statement: Statement) -> bool:
+    def _is_allowed(self, statement: Statement, resolved: Resolved) -> bool:
         for taker in statement.lambdas:
-            if not self._is_standard(taker, "inline"):
+            is_as_outside = taker in resolved.take_plain_lambdas or taker in _table()["as_outside"]
+            if not (is_as_outside or self._is_standard(taker, "inline")):
                 return not (_takes_plain(taker) or self._takes_content(taker))
         return statement.function.is_suspend
 
     def _takes_content(self, taker: str) -> bool:
         return taker == "setContent" or (self._imports_compose and taker in _table()["content"])
 
-    def _is_plain(self, call: Called, resolved: Mapping[str, bool]) -> bool:
+    def _is_plain(self, call: Called, resolved: Resolved) -> bool:
         if call.name in self._suspending:
             return False
         return (
-            resolved.get(call.name, False)
+            call.name in resolved.declared
             or call.name[:1].isupper()
             or call.receiver in self._java_classes
             or call.name in _table()["takes_suspending"]

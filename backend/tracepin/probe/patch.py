@@ -65,9 +65,10 @@ class Patch:
         for hunk in self.hunks():
             span = f"{hunk.start},{hunk.end - hunk.start + 1}"
             parts.append(f"@@ -{span} +{span} @@\n".encode())
-            for number in range(hunk.start, hunk.end + 1):
-                old = self._lines[number - 1]
-                lines = [b"-" + old, b"+" + changed[number]] if number in changed else [b" " + old]
+            for is_changed, run in groupby(range(hunk.start, hunk.end + 1), changed.__contains__):
+                numbers = list(run)
+                lines = [(b"-" if is_changed else b" ") + self._lines[each - 1] for each in numbers]
+                lines += [b"+" + changed[each] for each in numbers if is_changed]
                 parts += [line if line.endswith(b"\n") else line + _NO_NEWLINE for line in lines]
         return b"".join(parts)
 

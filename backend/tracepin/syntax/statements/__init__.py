@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 #   expression     Java has no `try` for a value: a field's, a lambda's or a switch rule's
 #   must_be_first  `this(…)`, `super(…)` or a Kotlin contract
 #   tail_call      inside a `try` it would be an ordinary call
-#   shared_scope   a later `case` uses what it declares
+#   shared_scope   a later `case`, or the condition of its `do` loop, uses what it declares
 #   constant       the compiler must know its value
 Obstacle = Literal[
     "unparsed", "expression", "must_be_first", "tail_call", "shared_scope", "constant"
@@ -75,6 +75,7 @@ class Statement:
 @dataclass(frozen=True)
 class Statements:
     all: list[Statement]  # each before those inside it
+    broken_lines: list[int]  # where a part begins that the grammar did not understand
     imports: list[str]  # qualified names, which may end in `.*`
     # Something in the file is called `android`, which hides the package of that name.
     hides_android: bool

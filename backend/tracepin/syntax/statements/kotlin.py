@@ -63,6 +63,8 @@ class KotlinStatements(StatementReader):
             return "must_be_first"
         if _has_modifier(context.function, "const"):
             return "constant"
+        if self.declares(statement) and _declares_for_condition(statement):
+            return "shared_scope"
         if _has_modifier(context.function, "tailrec"):
             name = text(part(context.function, "identifier"))
             reach = statement.parent if self.declares(statement) else statement
@@ -128,6 +130,16 @@ def _following(node: Node, tokens: set[str]) -> list[Node]:
         for before, child in pairwise(children)
         if before.type in tokens and child.is_named and child.type not in _LITERALS
     ]
+
+
+def _declares_for_condition(statement: Node) -> bool:
+    """The condition of a `do` loop sees its body's variables, but not those inside a `try`."""
+    body = statement.parent
+    if not (body and body.parent and body.parent.type == "do_while_statement"):
+        return False
+    declared = (text(each).partition("=")[0] for each in parts(body, "property_declaration"))
+    used = set(re.findall(r"\w+", text(parts(body.parent)[-1])))
+    return not used.isdisjoint(re.findall(r"\w+", " ".join(declared)))
 
 
 def _callee(call: Node) -> Node:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 from typing import ClassVar
 
 from tree_sitter import Node
@@ -97,6 +98,7 @@ class StatementReader:
         )
         return Statements(
             all=list(self._below(self._root, Context(self._root))),
+            broken_lines=list(_broken_lines(self._root)),
             imports=[each.decode() for each in _IMPORT.findall(self._source)],
             hides_android=any(
                 name and name.type == "identifier" and not _is_part_of_a_path(name)
@@ -145,13 +147,14 @@ class StatementReader:
         keeps_scope = node != last and self.declares(node)
         nodes = list(self.running_in(node))
         start, is_start_sure = self._point(*node.start_point)
-        end, is_end_sure = self._point(*node.end_point)
-        scope_end, is_scope_sure = self._point(*last.end_point) if keeps_scope else (None, True)
-        is_sure = is_start_sure and is_end_sure and is_scope_sure and self._is_understood(holder)
+        end, is_end_sure = self._point(*node.end_point, is_end=True)
+        scope_end, is_scope_sure = self._point(*last.end_point, is_end=True)
+        is_placed = is_start_sure and is_end_sure and (is_scope_sure or not keeps_scope)
+        is_sure = is_placed and self._is_understood(holder)
         return Statement(
             start=start,
             end=end,
-            scope_end=scope_end,
+            scope_end=scope_end if keeps_scope else None,
             calls=tuple(filter(None, map(self.called_by, nodes))),
             can_linger=any(each.type in self.LOOPS or each.type in self.LOCKS for each in nodes),
             may_run_code=any(each.type in self.MAY_RUN_CODE for each in nodes),
@@ -184,14 +187,22 @@ class StatementReader:
             around = around.parent
         return not (around and around.is_error)
 
-    def _point(self, row: int, column: int) -> tuple[Point, bool]:
-        """In the file itself; and False if it lies within a part that was rewritten."""
+    def _point(self, row: int, column: int, *, is_end: bool = False) -> tuple[Point, bool]:
+        """In the file itself; and False if the character beside it was rewritten."""
         parsed, line = self._parsed[row], self._lines[row]
         is_sure = True
-        if parsed[:column] != line[:column]:
-            is_sure = line.endswith(parsed[column:])
-            column = len(line) - len(parsed[column:])
+        if parsed != line:
+            kept = SequenceMatcher(None, parsed, line, autojunk=False).get_matching_blocks()
+            shifts = [b - a for a, b, size in kept if a <= column - is_end < a + size]
+            is_sure, column = bool(shifts), column + sum(shifts)
         return Point(row + 1, len(line[:column].decode(errors="replace"))), is_sure
+
+
+def _broken_lines(node: Node) -> Iterator[int]:
+    if node.is_error:
+        yield node.start_point[0] + 1
+    for child in node.children if node.has_error and not node.is_error else ():
+        yield from _broken_lines(child)
 
 
 def passes_of(loop: Node) -> int | None:
