@@ -9,7 +9,8 @@ _REASONS: dict[SkipCode, str] = {
     "without braces.",
     "must_be_first": "It must be the first statement of its body.",
     "tail_call": "Inside a `try`, the function's tail call would fill the stack.",
-    "shared_scope": "A later `case` or its loop's condition uses a variable that would go out of scope.",
+    "shared_scope": "A later `case` or its loop's condition uses a variable that would go out of "
+    "scope.",
     "constant": "It is a constant, which the compiler works out.",
     "composable": "Compose allows no `try` around a composable, and without one it would lose its "
     "value or could leave its section open.",
