@@ -46,3 +46,15 @@ def test_a_damaged_database_is_named_and_kept(home):
     with pytest.raises(Failed, match="not a database"):
         Analyses(Store(home)).history()
     assert (home / "tracepin.db").read_bytes() == b"not a database" * 100
+
+
+@pytest.mark.parametrize("is_used", [False, True])
+def test_all_that_is_stored_is_private_in_a_folder_that_is_not(home, is_used):
+    home.mkdir()
+    if is_used:
+        Analyses(Store(home)).save(an_analysis())
+    for path in (home, *home.iterdir()):
+        path.chmod(0o777)
+    Analyses(Store(home)).save(an_analysis())
+    assert {"tracepin.db", "uploads", "indexes"} <= {path.name for path in home.iterdir()}
+    assert [path for path in home.iterdir() if path.stat().st_mode & 0o077] == []

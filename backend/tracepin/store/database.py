@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,6 +14,8 @@ from tracepin.domain.model import Model
 # Numbered files that only ever append: a released one is never edited.
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _BUSY_TIMEOUT_S = 30
+# All that is kept beside the database lies in one of these.
+_FOLDERS = ("cache", "engine", "indexes", "models", "servers", "uploads")
 
 Stored = TypeVar("Stored", bound=Model)
 
@@ -53,7 +55,8 @@ class Store:
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:
         try:
-            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not (self._is_current and self._path.exists()):
+                self._make_private()
         except OSError as error:
             raise self._unusable(error.strerror) from error
         try:
@@ -69,6 +72,20 @@ class Store:
             raise
         except sqlite3.DatabaseError as error:
             raise self._unusable(str(error)) from error
+
+    def _make_private(self) -> None:
+        """The data folder itself may be one that others share, so each thing in it is closed."""
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # SQLite would make it readable by all. Its journal takes on the same permissions.
+        if not self._path.exists():
+            self._path.touch(mode=0o600)
+        for name in _FOLDERS:
+            with suppress(OSError):  # the folder may be read-only
+                (self.home / name).mkdir(mode=0o700, exist_ok=True)
+        for path in (self._path, *(self.home / name for name in _FOLDERS)):
+            with suppress(OSError):  # some file systems keep no permissions
+                if (mode := path.stat().st_mode) & 0o077:
+                    path.chmod(mode & 0o700)
 
     def _migrate(self, db: sqlite3.Connection) -> None:
         known = {path.stem: path for path in sorted(_MIGRATIONS.glob("*.sql"))}
