@@ -6,19 +6,20 @@ It generates small traces, and analyses them in a plain loop; on a scheduler wit
 two; and with two, of which one is killed halfway. Starting the cluster is not timed.
 """
 
+import logging
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import psutil
+from distributed import LocalCluster
 
 from tracepin.app.batches import BatchRequest, run_batch
 from tracepin.app.context import App
 from tracepin.app.request import SourceRequest
 from tracepin.app.settings import Settings
 from tracepin.bundled import bundled
-from tracepin.compare.cluster import local_cluster
 
 sys.path.insert(0, str(bundled("traces")))
 from scenes import Scene
@@ -52,7 +53,9 @@ def analysed(app, folder, workers, *, kill=False):
 
     if not workers:
         return timed()
-    with local_cluster(workers) as cluster:
+    # As a team would start one for --scheduler.
+    quiet = {"dashboard_address": "127.0.0.1:0", "silence_logs": logging.CRITICAL}
+    with LocalCluster(n_workers=workers, threads_per_worker=1, memory_limit=0, **quiet) as cluster:
         request.scheduler = cluster.scheduler_address
         victims += [cluster.workers[0].pid] if kill else []
         found = timed()

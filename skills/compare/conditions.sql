@@ -8,6 +8,7 @@ description = "What changes an app's speed besides its code. Runs are comparable
 is_debuggable = ["bool", "Whether the app is a debuggable build. NULL without the package list."]
 temperature_c = ["float", "The mean of the device's thermal sensors, in degrees Celsius."]
 is_throttled = ["bool", "Whether a cooling device was active. NULL if none was recorded."]
+is_profiled = ["bool", "Whether Macrobenchmark started a profiler, as it does in one extra run of a test."]
 */
 WITH readings AS MATERIALIZED (
   SELECT k.type GLOB '*cooling_device*' AS is_cooling, c.value
@@ -23,4 +24,7 @@ SELECT
   (
     SELECT avg(iif(value > 1000, value / 1000, value)) FROM readings WHERE NOT is_cooling AND value > 0
   ) AS temperature_c,
-  (SELECT max(value) > 0 FROM readings WHERE is_cooling) AS is_throttled;
+  (SELECT max(value) > 0 FROM readings WHERE is_cooling) AS is_throttled,
+  (
+    SELECT count(DISTINCT name) = 2 FROM slice WHERE name IN ('start profiler', 'measureBlock')
+  ) AS is_profiled;

@@ -2,9 +2,13 @@ import csv
 import io
 import shutil
 import socket
+import zipfile
+from pathlib import Path
 
 import psutil
 import pytest
+from distributed import Client, Security
+from distributed.comm.core import FatalCommClosedError
 
 from benchmarks.batch import analysed, write_fleet
 from scenes import Scene
@@ -14,6 +18,7 @@ from tracepin.app.settings import Settings
 from tracepin.compare import cluster
 from tracepin.compare.spreadsheet import as_csv
 from tracepin.domain.errors import BadInput
+from tracepin.domain.terminal import printable
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +44,8 @@ def test_causes_are_ranked_with_their_lines_and_bad_traces_are_listed(fleet):
     assert (save.p50, save.p90, save.total) == pytest.approx((44.25, 45.25, 265.5), abs=0.3)
     assert save.example_trace == str(folder / "0003.pftrace")
     assert [bad.trace for bad in batch.bad_traces] == [str(folder / "broken.pftrace")]
-    assert '"bad_trace"' in as_csv(batch).splitlines()[-1]
+    rows = list(csv.DictReader(io.StringIO(as_csv(batch))))
+    assert [row["kind"] for row in rows[2:]] == ["bad_trace", "left_out", "left_out"]
 
 
 def test_a_cluster_that_loses_a_worker_gives_what_a_plain_loop_does(fleet):
@@ -76,7 +82,7 @@ def test_ranking_by_traces_hit(fleet):
 def test_a_spreadsheet_takes_no_name_for_a_formula(cli, tmp_path):
     scene = Scene()
     main = scene.app().main
-    names = ['=HYPERLINK("x")', "+sum", "-加载, é", "@all"]
+    names = ['=HYPERLINK("x")', "+sum", "-加载, é", "@all\x1b[2J\x9b"]
     for ms, name in zip((90, 80, 70, 60), names, strict=True):
         with main.section(name):
             main.run(ms)
@@ -84,14 +90,45 @@ def test_a_spreadsheet_takes_no_name_for_a_formula(cli, tmp_path):
     assert cli("batch", trace, "--workers", 0, "--format", "csv", "--output", output).status == 0
     assert output.read_bytes().startswith(b"\xef\xbb\xbf")
     rows = csv.DictReader(io.StringIO(output.read_text(encoding="utf-8-sig")))
-    assert [row["name"] for row in rows] == [f"'{name}" for name in names]
+    assert [row["name"] for row in rows] == [f"'{printable(name)}" for name in names]
+    assert b"\x1b" not in output.read_bytes()
 
 
-def test_the_local_cluster_listens_on_loopback_only():
+def test_the_local_cluster_lets_in_only_its_own_client():
     with cluster.local_cluster(1) as local:
+        assert dict(cluster.on_cluster(local, abs, {"key": -1})) == {"key": 1}
         processes = [psutil.Process(), psutil.Process(local.workers[0].pid)]
         listening = [c for p in processes for c in p.net_connections() if c.status == "LISTEN"]
-    assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
+        assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
+        worker = local.workers[0]
+        for address in (local.scheduler_address, worker.address, worker.worker_address):
+            assert address.startswith("tls://")
+        stranger = Security.temporary()
+        with pytest.raises((OSError, FatalCommClosedError)):
+            Client(local.scheduler_address, security=stranger, timeout=1, set_as_default=False)
+
+
+def test_every_trace_of_a_zip_or_a_mixed_folder_is_counted_or_listed(fleet, tmp_path):
+    app, folder, _ = fleet
+    given = tmp_path / "given"
+    given.mkdir()
+    with zipfile.ZipFile(given / "runs.zip", "w") as archive:
+        for name in ("0000.pftrace", "0001.pftrace", "broken.pftrace"):
+            archive.write(folder / name, name)
+    shutil.copy(folder / "0001.pftrace", given / "unpacked.pftrace")
+    shutil.copy(folder / "0002.pftrace", given / "Bench_start_iter000.perfetto-trace")
+    shutil.copy(folder / "notes.txt", given)
+    (tmp_path / "elsewhere").mkdir()
+    shutil.copy(folder / "0003.pftrace", tmp_path / "elsewhere")
+    (given / "linked").symlink_to(tmp_path / "elsewhere")
+    batch = run_batch(app, BatchRequest(traces=[given], workers=0))
+    assert (batch.trace_count, batch.start_count) == (4, 4)
+    listed = [(Path(each.trace).name, each.code) for each in batch.bad_traces + batch.left_out]
+    assert listed == [
+        ("broken.pftrace", "NOT_A_TRACE"),
+        ("unpacked.pftrace", "COPY"),
+        ("notes.txt", "NOT_A_TRACE"),
+    ]
 
 
 def test_a_scheduler_that_does_not_answer_is_named(fleet, monkeypatch):

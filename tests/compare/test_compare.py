@@ -112,8 +112,12 @@ def test_each_test_is_judged_alone_and_a_second_regression_gets_its_own_analysis
     assert (busy.verdict, busy.differences[0].activity) == ("regression", "runnable")
     [claim] = builds.app.analyses.get(busy.analysis_id).claims
     assert claim.anchors[0].name == ODD_NAME
-    [warning] = comparison.warnings
-    assert "`Bench_added` ran only in the candidate" in warning
+    assert "`Bench_added` ran only in the candidate" in comparison.warnings[0]
+    assert [(each.trace, each.reason) for each in comparison.left_out] == [
+        ("Bench_start-methodTracing.trace", "other_kind"),
+        ("Bench_added_iter000.perfetto-trace", "other_test"),
+    ]
+    assert (comparison.baseline_name, comparison.candidate_name) == ("old", "new")
 
 
 def test_a_line_older_than_the_range_is_said_to_be(builds):
@@ -128,6 +132,7 @@ def test_nothing_is_blamed_when_nothing_changed_or_it_got_faster(builds):
     faster = builds.compare(baseline=builds.traces(builds.new), candidate=start)
     assert (faster.comparison.verdict, faster.claims) == ("improvement", [])
     assert faster.comparison.tests[0].differences[0].change < 0
+    assert faster.comparison.tests[0].findings[0].name == "Cache.warm <n>"
 
 
 def test_copies_of_one_run_decide_nothing(builds, tmp_path):

@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.compare_power import simulate
-from tracepin.compare.files import pair_by_test
+from tracepin.compare.macrobenchmark import pair_by_test
 from tracepin.compare.matching import common_names
 from tracepin.compare.measurement import Cost, Measurement
 from tracepin.compare.statistics import Tolerance

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -15,16 +14,15 @@ from tracepin.app.request import RunRequest, SourceRequest
 from tracepin.app.runs import Run
 from tracepin.app.traces import program_of
 from tracepin.bundled import bundled
-from tracepin.compare.causes import BadTrace, Batch, Ranking, link_causes, rank_causes
+from tracepin.compare.causes import BadTrace, Batch, Ranking, rank_causes
 from tracepin.compare.cluster import local_cluster, on_cluster
-from tracepin.compare.files import find_traces
+from tracepin.compare.files import Found, Trace, find_traces
 from tracepin.domain.analysis import Budget
 from tracepin.domain.claim import Claim
 from tracepin.domain.errors import BadInput, TracepinError
 from tracepin.domain.events import Emit, ignore, progress
 from tracepin.domain.limits import MIB
 from tracepin.domain.model import Model
-from tracepin.inputs.trace_file import open_trace
 from tracepin.linking.linker import Linker
 from tracepin.skills.cache import digest
 from tracepin.store.batch_results import BatchResults
@@ -38,7 +36,8 @@ class BatchRequest(Model):
     process: str | None = None
     mapping: Path | None = None
     mode: Budget = "auto"
-    rank_by: Ranking = "cost"
+    # None goes by cost, but for a pile of reports, most of which give none.
+    rank_by: Ranking | None = None
     scheduler: str | None = None
     # For the local cluster. None sizes it by memory, and 0 is a plain loop in this process.
     workers: int | None = None
@@ -49,6 +48,7 @@ class Examined(Model):
     """All that a worker sends back about one trace."""
 
     claims: list[Claim] | None = None
+    start_count: int = 0
     code: str | None = None
     message: str = ""
     # The trace may be sound: it is the work that failed.
@@ -64,16 +64,18 @@ def examine(request: RunRequest) -> Examined:
     if result.status == "cancelled":
         raise KeyboardInterrupt
     claims = [claim for claim in result.claims if claim.trace_status == "verified"]
-    if result.status == "completed":
-        return Examined(claims=claims)
-    check = result.checks[0]
-    return Examined(claims=claims, code=check.code.upper(), message=check.message, has_failed=True)
+    found = Examined(claims=claims, start_count=len(result.startups))
+    if result.status != "completed":
+        check = result.checks[0]
+        found.code, found.message, found.has_failed = check.code.upper(), check.message, True
+    return found
 
 
 def run_batch(app: App, request: BatchRequest, emit: Emit = ignore) -> Batch:
-    paths = find_traces(request.traces, app.settings)
+    emit(progress("Reading the files", 0))
+    found = find_traces(request.traces, app.settings)
     run = RunRequest(
-        trace=paths[0],
+        trace=request.traces[0],
         source=request.source,
         process=request.process,
         mode=request.mode,
@@ -83,62 +85,62 @@ def run_batch(app: App, request: BatchRequest, emit: Emit = ignore) -> Batch:
     linker = Linker(access.scopes, mapping=request.mapping)
     task = without_source(run, access, linker)
 
-    emit(progress(f"Reading {len(paths):,} files", 0))
-    by_hash, examined = _identify(app, paths)
-    copy_count = len(paths) - len(by_hash) - len(examined)
-    recipe = _recipe(app, task)
-    results = BatchResults(app.store)
-    for sha256, result in results.of(recipe).items() if request.resume else []:
-        if sha256 in by_hash:
-            examined[by_hash.pop(sha256)] = stored(Examined, result)
-    resumed_count = sum(each.claims is not None for each in examined.values())
-
-    tasks = {sha: task.model_copy(update={"trace": p.absolute()}) for sha, p in by_hash.items()}
-    for done, (sha256, found) in enumerate(_examine_all(request, tasks), 1):
-        examined[by_hash[sha256]] = found
-        if not found.code:
-            results.save(sha256, recipe, found.model_dump_json())
-        # At most a hundred different messages, since a log gets a line for each.
-        share = 100 * done // len(tasks)
-        emit(progress(f"Analysed {share}% of {len(tasks):,} traces", 0))
-    results.trim(app.settings.max_cache_mib * MIB)
-
-    claims = {_shown(p): each.claims for p, each in examined.items() if each.claims is not None}
-    causes = rank_causes(claims, request.rank_by)
+    by_digest, resumed = _results_for(app, request, task, found.traces, emit)
+    examined = {trace: by_digest[trace.digest].model_copy(deep=True) for trace in found.traces}
+    examined |= {trace: _refused(error) for trace, error in found.bad.items()}
+    counted = {trace: each for trace, each in examined.items() if each.claims is not None}
+    claims = {_shown(trace): each.claims or [] for trace, each in counted.items()}
+    reports = {_shown(trace) for trace in counted if trace.is_report}
     emit(progress("Finding the lines"))
-    link_causes(causes, linker, access)
-    access.decision()  # it brings the audit up to date
+    by = request.rank_by or ("traces" if reports == claims.keys() else "cost")
+    causes = rank_causes(claims, reports, by, linker, access)
+    decision = access.decision()  # it also brings the audit up to date
     return Batch(
         status="partial" if any(each.has_failed for each in examined.values()) else "completed",
         trace_count=len(claims),
-        resumed_count=resumed_count,
-        copy_count=copy_count,
+        start_count=sum(each.start_count for each in counted.values()),
+        resumed_count=sum(trace.digest in resumed for trace in counted),
+        copy_count=len(found.copies),
         causes=causes,
         source_references=access.references,
         bad_traces=[
-            BadTrace(trace=_shown(path), code=each.code, message=_shown(each.message))
-            for path, each in sorted(examined.items())
+            BadTrace(trace=_shown(trace), code=each.code, message=_shown(each.message))
+            for trace, each in sorted(examined.items(), key=lambda each: str(each[0]))
             if each.code
         ],
+        left_out=_left_out(found),
+        traces_without_cause=[trace for trace in sorted(claims) if not claims[trace]],
+        warnings=[*access.warnings, *(gap.sentence for gap in decision.gaps)],
     )
 
 
-def _identify(app: App, paths: list[Path]) -> tuple[dict[str, Path], dict[Path, Examined]]:
-    """The first file with each hash, and the files that are no traces."""
+def _results_for(
+    app: App, request: BatchRequest, task: RunRequest, traces: list[Trace], emit: Emit
+) -> tuple[dict[str, Examined], set[str]]:
+    """Each trace's, by its digest; and the digests whose results an earlier batch had stored."""
+    recipe, results = _recipe(app, task), BatchResults(app.store)
+    known = results.of(recipe) if request.resume else {}
+    examined = {t.digest: stored(Examined, known[t.digest]) for t in traces if t.digest in known}
+    resumed = set(examined)
+    tasks = {
+        trace.digest: task.model_copy(update={"trace": trace.path.absolute(), "part": trace.part})
+        for trace in traces
+        if trace.digest not in resumed
+    }
+    for done, (key, found) in enumerate(_examine_all(request, tasks), 1):
+        examined[key] = found
+        if not found.code:
+            results.save(key, recipe, found.model_dump_json())
+        # At most a hundred different messages, since a log gets a line for each.
+        emit(progress(f"Analysed {100 * done // len(tasks)}% of {len(tasks):,} traces", 0))
+    results.trim(app.settings.max_cache_mib * MIB)
+    return examined, resumed
 
-    def hash_of(path: Path) -> str | Examined:
-        try:
-            return open_trace(path, app.settings).sha256
-        except TracepinError as error:
-            return _refused(error)
 
-    with ThreadPoolExecutor(4) as pool:
-        found = dict(zip(paths, pool.map(hash_of, paths), strict=True))
-    by_hash: dict[str, Path] = {}
-    for path, sha256 in found.items():
-        if isinstance(sha256, str):
-            by_hash.setdefault(sha256, path)
-    return by_hash, {path: each for path, each in found.items() if isinstance(each, Examined)}
+def _left_out(found: Found) -> list[BadTrace]:
+    rows = [(copy, "COPY", f"It is a copy of {first}.") for copy, first in found.copies.items()]
+    rows += [(other, error.code, error.message) for other, error in found.others.items()]
+    return [BadTrace(trace=_shown(t), code=code, message=_shown(why)) for t, code, why in rows]
 
 
 def _examine_all(
@@ -148,10 +150,10 @@ def _examine_all(
         yield from ((sha256, examine(task)) for sha256, task in tasks.items())
         return
     with ExitStack() as stack:
-        address = request.scheduler
+        address: object = request.scheduler
         if not address:
             workers = request.workers or workers_for([task.trace for task in tasks.values()])
-            address = str(stack.enter_context(local_cluster(workers)).scheduler_address)
+            address = stack.enter_context(local_cluster(workers))
         for sha256, found in on_cluster(address, examine, tasks):
             yield sha256, found if isinstance(found, Examined) else _refused(found)
 
@@ -171,6 +173,6 @@ def _recipe(app: App, task: RunRequest) -> str:
     )
 
 
-def _shown(text: Path | str) -> str:
+def _shown(text: Trace | str) -> str:
     """A file's name need not be Unicode, which JSON must be."""
     return str(text).encode(errors="replace").decode()

@@ -1,5 +1,6 @@
 """`tracepin compare`: did the build get slower, and at which line?"""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -35,11 +36,16 @@ class _SidesTakeLists(click.Command):
 
 
 @click.command(cls=_SidesTakeLists)
-@click.option("--baseline", **_TRACES, help="Runs of the old build: files or folders.")
+@click.option("--baseline", **_TRACES, help="Runs of the old build: files, folders or zips.")
 @click.option("--candidate", **_TRACES, help="Runs of the new build.")
 @options.source_options
 @options.process_option
 @options.mapping_option
+@click.option(
+    "--baseline-mapping",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The old build's mapping.txt, so that two minified builds match.",
+)
 @click.option(
     "--metric",
     "metrics",

@@ -167,7 +167,7 @@ def seen_from_below(glob: str, way_down: Sequence[str]) -> list[str]:
         if len(steps) - 1 in fitting:
             return ["**"]
         reached = {at if steps[at] == "**" else at + 1 for at in fitting}
-    end = "/" * glob.endswith("/")
+    end = "/" * (glob.endswith("/") and steps[-1] != "**")
     return [f"/{'/'.join(steps[at:])}{end}" if at else glob for at in sorted(reached)]
 
 

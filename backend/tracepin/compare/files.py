@@ -1,91 +1,146 @@
-"""From the files, folders and patterns that a user names to traces, grouped by test."""
+"""From the files, folders, archives and patterns that a user names to every trace in them."""
 
 import glob
+import hashlib
+import os
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from tracepin.domain.errors import BadInput
-from tracepin.domain.limits import Limits
-from tracepin.inputs.trace_file import open_trace
+from tracepin.domain.errors import BadInput, TracepinError
+from tracepin.domain.limits import MIB, Limits
+from tracepin.inputs.formats import TRACE_SUFFIXES
+from tracepin.inputs.trace_file import TraceFile, open_traces
 
-# Macrobenchmark writes `Class_method_iter003_2025-01-31-10-00-00.perfetto-trace`.
-_ITERATION = re.compile(r"(?P<test>.+)_iter\d{3,}(?:[_-].*)?\.(?:perfetto-trace|pftrace)")
-# A file named like this is meant as a trace, so it is reported if it is none.
-_TRACE_SUFFIXES = {".pftrace", ".perfetto-trace", ".perfetto", ".trace", ".ctrace", ".hprof", ".pb"}
+# The formats of text that people paste.
+_REPORTS = frozenset({"thread-dump", "bugreport"})
+_TIME_OF_DAY = re.compile(rb"\d\d:\d\d:\d\d")
 
 
-def find_traces(places: Iterable[Path], limits: Limits) -> list[Path]:
-    """A folder gives the traces at any depth in it, and passes over its other files."""
-    found: list[Path] = []
+@dataclass(frozen=True)
+class Trace:
+    """A file, or one recording of several in it."""
+
+    path: Path
+    part: str | None = None
+    format: str = ""
+    # Of the file; and of what is read, so that a member and its unpacked copy have the same.
+    sha256: str = ""
+    digest: str = ""
+    # Two reports of one fault can be the same to the byte, if neither says when it was made.
+    may_recur: bool = False
+
+    @property
+    def is_report(self) -> bool:
+        return self.format in _REPORTS
+
+    def called(self, file_name: str) -> str:
+        return f"{file_name}/{self.part}" if self.part else file_name
+
+    def __str__(self) -> str:
+        return self.called(str(self.path))
+
+
+@dataclass
+class Found:
+    traces: list[Trace] = field(default_factory=list)
+    # Each with the trace that it is a copy of.
+    copies: dict[Trace, Trace] = field(default_factory=dict)
+    # What was meant as a trace and is of no use.
+    bad: dict[Trace, TracepinError] = field(default_factory=dict)
+    # The rest of the folders' files, each with why it is no trace or report.
+    others: dict[Trace, TracepinError] = field(default_factory=dict)
+
+
+def find_traces(places: Iterable[Path], limits: Limits) -> Found:
+    """A folder gives its files at any depth, but for hidden ones. Each is accounted for."""
+    found, is_named, firsts = Found(), {}, dict[str, Trace]()
     for place in places:
         # Windows' shells expand no pattern, and the others have a limit on what they expand.
         matches = [place] if place.exists() else sorted(map(Path, _matches(place)))
-        traces = [
-            trace
+        files = {
+            file: file == match
             for match in matches
-            for trace in (_in_folder(match, limits) if match.is_dir() else [match])
-        ]
-        if not traces:
+            for file in (_in_folder(match, set()) if match.is_dir() else [match])
+        }
+        with ThreadPoolExecutor(4) as pool:
+            new = [file for file in files if file not in is_named]
+            opened = list(pool.map(lambda file: list(_opened(file, limits)), new))
+        is_named |= files
+        for trace, error in (each for in_a_file in opened for each in in_a_file):
+            if error and not (is_named[trace.path] or _is_meant(trace, error)):
+                found.others[trace] = error
+            elif error:
+                found.bad[trace] = error
+            elif firsts.setdefault(trace.digest, trace) is trace or trace.may_recur:
+                found.traces.append(trace)
+            else:
+                found.copies[trace] = firsts[trace.digest]
+        if files.keys() <= {other.path for other in found.others}:
             what = "There are no traces in" if matches else "There is no file or folder"
             raise BadInput(f"{what} {place}. Check the path.", code="TRACE_MISSING")
-        found += traces
-    return list(dict.fromkeys(found))
-
-
-def test_of(file_name: str) -> str | None:
-    found = _ITERATION.fullmatch(file_name)
-    return found["test"] if found else None
-
-
-def pair_by_test(
-    baseline: Sequence[str], candidate: Sequence[str]
-) -> tuple[dict[str | None, tuple[list[int], list[int]]], list[str]]:
-    """Each test's places in the two lists of file names, and a warning for each test left out."""
-    tests: dict[str | None, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-    for side, names in enumerate((baseline, candidate)):
-        for index, name in enumerate(names):
-            tests[test_of(name)][side].append(index)
-    paired = {test: sides for test, sides in tests.items() if all(sides)}
-    if not paired and len(tests) == 2:
-        # One test a side: it was renamed, or two variants are being compared.
-        return {None: (list(range(len(baseline))), list(range(len(candidate))))}, []
-    if not paired:
-        raise BadInput(
-            f"No test ran on both sides ({', '.join(sorted(filter(None, tests)))}). "
-            "Give the traces of one test for each side.",
-            code="NOTHING_TO_COMPARE",
-        )
-    return paired, [
-        f"{f'The test `{test}`' if test else 'Traces that belong to no test'} ran only in the "
-        f"{'baseline' if sides[0] else 'candidate'}, and so had to be left out."
-        for test, sides in tests.items()
-        if test not in paired
-    ]
+    return found
 
 
 def _matches(pattern: Path) -> list[str]:
     return glob.glob(str(pattern), recursive=True)  # noqa: PTH207 (Path.glob takes no absolute one)
 
 
-def _in_folder(folder: Path, limits: Limits) -> list[Path]:
-    files = sorted(
-        file
-        for file in folder.rglob("*")
-        if file.is_file() and not any(p.startswith(".") for p in file.relative_to(folder).parts)
-    )
-    # Beside its iterations, Macrobenchmark leaves method traces and profiles of other runs.
-    measured = {file.parent for file in files if test_of(file.name)}
-    return [
-        file
-        for file in files
-        if (test_of(file.name) if file.parent in measured else _is_trace(file, limits))
-    ]
-
-
-def _is_trace(file: Path, limits: Limits) -> bool:
+def _in_folder(folder: Path, entered: set[Path]) -> Iterator[Path]:
+    """A folder that cannot be listed is given as it is, and opening it then says so."""
+    entered.add(folder.resolve())
     try:
-        return not _TRACE_SUFFIXES.isdisjoint(file.suffixes) or bool(open_trace(file, limits))
-    except BadInput:
+        entries = sorted(each for each in folder.iterdir() if not each.name.startswith("."))
+    except OSError:
+        yield folder
+        return
+    for entry in entries:
+        if not os.path.isdir(entry):  # noqa: PTH112 (Path raises where it may not look)
+            yield entry
+        elif entry.resolve() not in entered:
+            yield from _in_folder(entry, entered)
+
+
+def _opened(file: Path, limits: Limits) -> Iterator[tuple[Trace, TracepinError | None]]:
+    try:
+        if os.path.isdir(file):  # noqa: PTH112
+            raise BadInput(
+                f"Cannot list the folder {file.name}. Check its permissions.",
+                code="TRACE_UNREADABLE",
+            )
+        recordings = open_traces(file, limits)
+        sha256 = recordings[0].sha256
+    except TracepinError as error:
+        yield Trace(file), error
+        return
+    for each in recordings:
+        try:
+            digest = _digest_of(each) if each.part else sha256
+            yield Trace(file, each.part, each.format, sha256, digest, _may_recur(each)), None
+        except TracepinError as error:
+            yield Trace(file, each.part), error
+
+
+def _digest_of(recording: TraceFile) -> str:
+    if recording.format in _REPORTS:  # its chunks are not its text, and leave out its time
+        return hashlib.sha256(
+            f"{recording.sha256}{recording.part}".encode(errors="replace")
+        ).hexdigest()
+    digest = hashlib.sha256()
+    for chunk in recording.chunks():
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
+def _may_recur(recording: TraceFile) -> bool:
+    if recording.format not in _REPORTS or recording.part:
         return False
+    return recording.size_bytes < MIB and not _TIME_OF_DAY.search(recording.path.read_bytes())
+
+
+def _is_meant(trace: Trace, error: TracepinError) -> bool:
+    """Whether a file of a folder is a trace that went wrong, and not a note or a picture."""
+    is_named_so = not TRACE_SUFFIXES.isdisjoint(trace.path.suffixes)
+    return is_named_so or bool(trace.part) or error.code in ("TRACE_UNREADABLE", "TRACE_TOO_LARGE")

@@ -4,6 +4,7 @@ import csv
 import io
 
 from tracepin.compare.causes import Batch
+from tracepin.domain.terminal import printable
 
 _FIGURES = ["trace_count", "trace_percent", "unit", "total", "p50", "p90", "p99"]
 _HEADER = ["rank", "name", "kind", "process", *_FIGURES, "place", "status", "trace", "text"]
@@ -11,7 +12,7 @@ _STARTS_A_FORMULA = ("=", "+", "-", "@")
 
 
 def as_csv(batch: Batch) -> str:
-    """A row for each cause, then one for each bad trace."""
+    """A row for each cause, then one for each file that was not counted."""
     rows = [
         {
             **cause.model_dump(include=set(_HEADER), by_alias=False),
@@ -26,6 +27,10 @@ def as_csv(batch: Batch) -> str:
         {"kind": "bad_trace", "status": bad.code, "trace": bad.trace, "text": bad.message}
         for bad in batch.bad_traces
     ]
+    rows += [
+        {"kind": "left_out", "status": each.code, "trace": each.trace, "text": each.message}
+        for each in batch.left_out
+    ]
     # Without a byte order mark, Excel reads the file in the system's legacy encoding.
     file = io.StringIO()
     file.write("\ufeff")
@@ -36,5 +41,7 @@ def as_csv(batch: Batch) -> str:
 
 
 def _as_text(cell: object) -> object:
-    is_formula = isinstance(cell, str) and cell.lstrip().startswith(_STARTS_A_FORMULA)
-    return f"'{cell}" if is_formula else cell
+    """The file may be printed, now or later, so it holds no control character either."""
+    if not isinstance(cell, str):
+        return cell
+    return "'" * cell.lstrip().startswith(_STARTS_A_FORMULA) + printable(cell)

@@ -1,8 +1,17 @@
 """The sentences at the top of a comparison."""
 
 from tracepin.analysis.wording import quoted
-from tracepin.domain.comparison import ComparedTest, Comparison, Metric
+from tracepin.domain.comparison import ComparedTest, Comparison, Fate, Metric
 from tracepin.domain.units import amount, counted, signed
+
+_FATES: dict[Fate, str] = {
+    "gone": "is gone",
+    "smaller": "fell from {before} to {after}, but is not gone",
+    "still_there": "is still there",
+    "larger": "grew from {before} to {after}",
+    "moved": "is gone by that name, but as much time is now spent under others",
+    "not_measured": "cannot be followed: the candidate's traces recorded less, or R8 renamed it",
+}
 
 
 def summarize(comparison: Comparison) -> str:
@@ -19,6 +28,7 @@ def summarize(comparison: Comparison) -> str:
         _effect(metric, comparison.confidence_percent),
         _advice(test),
         _largest(test),
+        _fates(test),
     ]
     return " ".join(filter(None, sentences))
 
@@ -39,6 +49,18 @@ def _advice(test: ComparedTest) -> str | None:
         f"{counted(len(test.baseline_traces), 'run')} against {len(test.candidate_traces)} "
         f"cannot tell that from noise: about {needed} a side would do."
     )
+
+
+def _fates(test: ComparedTest) -> str | None:
+    """Of the worst finding, and of any that is gone: a fix is seldom aimed at another."""
+    gone = [quoted(each.name) for each in test.findings[1:] if each.fate == "gone"]
+    if not test.findings or (test.verdict == "regression" and test.findings[0].fate != "gone"):
+        return f"Gone from the baseline: {', '.join(gone[:3])}." if gone else None
+    worst = test.findings[0]
+    before, after = (amount(each, worst.unit) for each in (worst.baseline, worst.candidate))
+    fate = _FATES[worst.fate].format(before=before, after=after)
+    others = f" Of its other findings, these are gone: {', '.join(gone[:3])}." * bool(gone)
+    return f"The baseline's worst finding, {quoted(worst.name)}, {fate}.{others}"
 
 
 def _largest(test: ComparedTest) -> str | None:

@@ -6,14 +6,16 @@ from dataclasses import dataclass, field
 from statistics import median
 
 from tracepin.compare.differences import Change, changes_between
+from tracepin.compare.fixes import follow
 from tracepin.compare.measurement import Measurement
-from tracepin.compare.statistics import FALSE_ALARM_RATE, Tolerance, describe, judge
+from tracepin.compare.starts import START, count_starts
+from tracepin.compare.statistics import FALSE_ALARM_RATE, MIN_RUNS, Tolerance, describe, judge
 from tracepin.domain.comparison import VERDICTS, ComparedTest, Comparison, Metric
 from tracepin.domain.errors import BadInput, NotRecorded
 
 # Each figure more makes a real change in any of them harder to tell from chance.
 MAX_METRICS = 3
-_START, _MEMORY = "startup.duration_ms", "memory.peak_rss_bytes"
+_MEMORY = "memory.peak_rss_bytes"
 _FRAMES = ["frames.p90_ms", "frames.p50_ms", "frames.p99_ms"]
 _MAIN_THREAD = "main_thread.main_thread_ms"
 _FRAME_COUNT = "frames.frame_count"
@@ -34,6 +36,20 @@ class Runs:
     def both(self) -> list[Measurement]:
         return [*self.baseline, *self.candidate]
 
+    def tested(self, name: str) -> list[list[float]]:
+        """Each side's values. Starts of one trace are not independent, so it gives their mean.
+
+        Only with too few traces to tell their spread does each start stand for a run.
+        """
+        sides = (self.baseline, self.candidate)
+        if min(map(len, sides)) >= MIN_RUNS:
+            return [[run.value(name) for run in side] for side in sides]
+        return self.every(name)
+
+    def every(self, name: str) -> list[list[float]]:
+        sides = (self.baseline, self.candidate)
+        return [[value for run in side for value in run.values(name)] for side in sides]
+
 
 @dataclass
 class Outcome:
@@ -44,7 +60,7 @@ class Outcome:
     @property
     def typical(self) -> int:
         """The candidate run that shows most of what got worse, and else is nearest the middle."""
-        values = self.test.metrics[0].candidate
+        values = [run.value(self.test.metrics[0].name) for run in self.runs.candidate]
         return min(
             range(len(values)),
             key=lambda run: (
@@ -58,6 +74,7 @@ def decide(
     tests: Sequence[Runs], chosen: Sequence[str], tolerance: Tolerance
 ) -> tuple[Comparison, list[Outcome]]:
     """`chosen` names the figures to test. The outcomes are in the order of the comparison's."""
+    uncounted = [list(count_starts(runs.both)) for runs in tests]
     figures = [_figures(runs) for runs in tests]
     for name in chosen:
         if not any(name in each for each in figures):
@@ -66,6 +83,10 @@ def decide(
                 f"The figure `{name}` is not in every trace. Give --metric one that is: {known}."
             )
     tested = [[n for n in chosen or _usual(each) if n in each] for each in figures]
+    for names, each in zip(tested, figures, strict=True):
+        names += [
+            n for n in each if START in names and n.startswith(f"{START}.") and n not in names
+        ]
     if not any(tested):
         raise NotRecorded(
             "No figure is in every trace: no launch, frames, memory or sections of the app. "
@@ -73,11 +94,13 @@ def decide(
         )
 
     outcomes, warnings = [], []
-    for runs, metrics, names in zip(tests, figures, tested, strict=True):
+    for runs, metrics, names, lacking in zip(tests, figures, tested, uncounted, strict=True):
         about = f"In `{runs.name}`: " if runs.name and tests[1:] else ""
-        warnings += [f"{about}{warning}" for warning in _warnings(runs, chosen)]
+        warnings += [f"{about}{warning}" for warning in (*_warnings(runs, chosen), *lacking)]
         for name in names:
             judge(metrics[name], tolerance, sum(map(len, tested)))
+        for name, metric in metrics.items():
+            metric.baseline, metric.candidate = runs.every(name)
         if names:
             outcomes.append(_outcome(runs, metrics, names, tolerance))
         else:
@@ -108,15 +131,7 @@ def require_one_app(runs: Runs) -> None:
 def _figures(runs: Runs) -> dict[str, Metric]:
     """Those that every run has."""
     return {
-        name: describe(
-            name,
-            figure.title,
-            figure.unit,
-            *(
-                [run.figures[name].value for run in side]
-                for side in (runs.baseline, runs.candidate)
-            ),
-        )
+        name: describe(name, figure.title, figure.unit, *runs.tested(name))
         for name, figure in runs.baseline[0].figures.items()
         if all(name in run.figures for run in runs.both)
     }
@@ -124,8 +139,8 @@ def _figures(runs: Runs) -> dict[str, Metric]:
 
 def _usual(figures: dict[str, Metric]) -> list[str]:
     frame_count = figures[_FRAME_COUNT].baseline_mean if _FRAME_COUNT in figures else 0
-    frames = [] if _START in figures and frame_count < _ENOUGH_FRAMES else _FRAMES
-    times = [name for name in (_START, *frames) if name in figures] or [_MAIN_THREAD]
+    frames = [] if START in figures and frame_count < _ENOUGH_FRAMES else _FRAMES
+    times = [name for name in (START, *frames) if name in figures] or [_MAIN_THREAD]
     usual = [name for name in (*times[:2], _MEMORY, *times[2:]) if name in figures]
     # A heap or CPU profile has none of those, but figures of its own.
     others = [name for name, metric in figures.items() if metric.unit in ("ms", "bytes")]
@@ -135,7 +150,7 @@ def _usual(figures: dict[str, Metric]) -> list[str]:
 def _outcome(
     runs: Runs, figures: dict[str, Metric], tested: list[str], tolerance: Tolerance
 ) -> Outcome:
-    shown = [name for name in (_START, *sorted(_FRAMES), _MEMORY, _MAIN_THREAD) if name in figures]
+    shown = [name for name in (START, *sorted(_FRAMES), _MEMORY, _MAIN_THREAD) if name in figures]
     metrics = sorted((figures[name] for name in tested), key=_rank)
     metrics += [figures[name] for name in shown if name not in tested]
     verdict = metrics[0].verdict or "inconclusive"
@@ -152,6 +167,7 @@ def _outcome(
         candidate_traces=[run.trace.name for run in runs.candidate],
         metrics=metrics,
         differences=[change.difference for change in changes],
+        findings=follow(runs.baseline, runs.candidate),
     )
     return Outcome(test, runs, changes)
 
@@ -174,7 +190,7 @@ def _warnings(runs: Runs, chosen: Sequence[str]) -> Iterator[str]:
             f"The thermal state differs: {median(old_c):.0f} °C in the baseline, "
             f"{median(new_c):.0f} °C in the candidate."
         )
-    for name in chosen or (_START, _FRAMES[0], _MEMORY):
+    for name in chosen or (START, _FRAMES[0], _MEMORY):
         lacking = [run.trace.name for run in runs.both if name not in run.figures]
         if 0 < len(lacking) < len(runs.both):
             yield (

@@ -12,6 +12,11 @@ from tracepin.domain.units import signed
 Verdict = Literal["regression", "improvement", "inconclusive", "no_change"]
 # Of several verdicts, the earliest here stands for all.
 VERDICTS: tuple[Verdict, ...] = ("regression", "improvement", "inconclusive", "no_change")
+#   gone          no run has the finding, and next to nothing is left of its cost
+#   moved         it is gone under that name, but the same threads spend as much under others
+#   not_measured  the candidate's traces could not have shown it
+Fate = Literal["gone", "smaller", "still_there", "larger", "moved", "not_measured"]
+LeftOutReason = Literal["copy", "profiled_run", "other_kind", "other_test", "unusable"]
 
 
 class Metric(Model):
@@ -20,7 +25,7 @@ class Metric(Model):
     name: str
     title: str
     unit: str
-    # One value for each run.
+    # One value for each run, or for each start.
     baseline: list[float]
     candidate: list[float]
     # Geometric means, whose ratio is the effect.
@@ -68,6 +73,26 @@ class Difference(Model):
     last_change: LastChange | None = None
 
 
+class Followed(Model):
+    """A finding of the baseline, and what became of it."""
+
+    name: str
+    kind: str
+    unit: Literal["ms", "bytes"] = "ms"
+    # Medians over the runs.
+    baseline: float
+    candidate: float
+    # In how many of the candidate's runs it is still a finding.
+    candidate_runs: int
+    fate: Fate
+
+
+class LeftOut(Model):
+    side: Literal["baseline", "candidate"]
+    trace: str
+    reason: LeftOutReason
+
+
 class ComparedTest(Model):
     """The runs of one Macrobenchmark test, or else all runs."""
 
@@ -77,6 +102,7 @@ class ComparedTest(Model):
     candidate_traces: list[str]
     metrics: list[Metric]
     differences: list[Difference] = Field(default_factory=list)
+    findings: list[Followed] = Field(default_factory=list, exclude_if=lambda each: not each)
     # The analysis of its most typical candidate run.
     analysis_id: str | None = None
 
@@ -93,6 +119,9 @@ class Comparison(Model):
     # That all intervals hold together.
     confidence_percent: float
     since: str | None = None
+    # What each side was given as: a folder's, an archive's or a file's name.
+    baseline_name: str | None = None
+    candidate_name: str | None = None
     # What was asked for, so that it can be asked again.
     baseline_files: list[ComparedFile] = Field(default_factory=list)
     candidate_files: list[ComparedFile] = Field(default_factory=list)
@@ -100,4 +129,5 @@ class Comparison(Model):
     metrics: list[str] = Field(default_factory=list)
     # Worst first. The claims of the analysis that holds this are those of the first.
     tests: list[ComparedTest]
+    left_out: list[LeftOut] = Field(default_factory=list, exclude_if=lambda each: not each)
     warnings: list[str] = Field(default_factory=list)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tracepin.analysis.wording import DOING, quoted
-from tracepin.domain.comparison import ComparedTest, Comparison, Difference, Metric
+from tracepin.domain.comparison import ComparedTest, Comparison, Difference, Followed, Metric
 from tracepin.domain.units import amount, counted, signed
 
 _NO_HISTORY = {"shallow_clone": "The clone is too shallow to tell which commit changed this line."}
@@ -27,7 +27,7 @@ class Part:
 
 
 def parts_of(comparison: Comparison | None) -> list[Part]:
-    return [_part(test) for test in comparison.tests] if comparison else []
+    return [_part(comparison, test) for test in comparison.tests] if comparison else []
 
 
 def about_the_change(comparison: Comparison | None, claim_id: str) -> str | None:
@@ -42,15 +42,33 @@ def change_of(difference: Difference, since: str | None) -> str:
     return f"{change} ({before} to {after}){how}. {_history(difference, since)}".strip()
 
 
-def _part(test: ComparedTest) -> Part:
+def _part(comparison: Comparison, test: ComparedTest) -> Part:
     runs = f"{counted(len(test.baseline_traces), 'run')} against {len(test.candidate_traces)}"
     name = quoted(test.name) if test.name else "All traces"
     sides = ["Baseline", "Candidate", "Change"]
     tables = [_table(["Figure", *sides, "Interval", "Verdict"], map(_metric, test.metrics))]
+    old = max(len(metric.baseline) for metric in test.metrics)
+    new = max(len(metric.candidate) for metric in test.metrics)
+    builds = [
+        _side("Baseline", comparison.baseline_name, test.baseline_traces, old),
+        _side("Candidate", comparison.candidate_name, test.candidate_traces, new),
+    ]
     if test.differences:
         header = ["Difference", *sides, "How", "Line"]
         tables.append(_table(header, map(_difference, test.differences)))
-    return Part(test, f"{name}: {test.verdict.replace('_', ' ')} ({runs})", tables)
+    if any(each.fate != "still_there" for each in test.findings):
+        header = ["Finding of the baseline", "Kind", *sides[:2], "Now"]
+        tables.append(_table(header, map(_followed, test.findings)))
+    return Part(
+        test,
+        f"{name}: {test.verdict.replace('_', ' ')} ({runs})",
+        [*tables, _table(["Build", "From", "Counted"], builds)],
+    )
+
+
+def _side(which: str, name: str | None, traces: list[str], starts: int) -> list[str]:
+    count = counted(len(traces), "trace") + f", {counted(starts, 'start')}" * (starts > len(traces))
+    return [which, quoted(name or traces[0]), count]
 
 
 def _table(header: list[str], rows: Iterable[list[str]]) -> Table:
@@ -79,6 +97,17 @@ def _difference(difference: Difference) -> list[str]:
         signed(difference.change, difference.unit),
         _how(difference),
         quoted(str(difference.place).rpartition("/")[2]) if difference.place else "",
+    ]
+
+
+def _followed(finding: Followed) -> list[str]:
+    is_known = finding.fate != "not_measured"
+    return [
+        quoted(finding.name),
+        finding.kind.replace("_", " "),
+        amount(finding.baseline, finding.unit),
+        amount(finding.candidate, finding.unit) if is_known else "",
+        finding.fate.replace("_", " "),
     ]
 
 

@@ -1,0 +1,127 @@
+"""Links a report to the revision that it came from, which is seldom the one checked out."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from tracepin.codebases.access import SourceAccess
+from tracepin.codebases.history import PastScope
+from tracepin.codebases.scope import Scope
+from tracepin.domain.anchor import Anchor
+from tracepin.domain.source import Doubt, Link
+from tracepin.domain.units import counted
+from tracepin.linking.linker import Linker
+
+
+@dataclass(frozen=True)
+class _Fit:
+    """Of all the frames of one report."""
+
+    files: frozenset[tuple[str, str]]
+    fitting: int
+    misfitting: int
+
+    @classmethod
+    def of(cls, linker: Linker, anchors: Iterable[Anchor]) -> "_Fit":
+        fits = [_stand_in_fit(linker, anchor) for anchor in anchors]
+        files = frozenset(file for fit in fits for file in fit.files)
+        return cls(files, sum(f.fitting for f in fits), sum(f.misfitting for f in fits))
+
+    def mends(self, today: "_Fit") -> bool:
+        """A frame whose file did not exist yet is no misfit, and no sign of a fit either."""
+        return not self.misfitting and (self.fitting > today.fitting or self.files >= today.files)
+
+
+def link_across_revisions(
+    linker: Linker, access: SourceAccess, anchors: Sequence[Anchor]
+) -> list[Link]:
+    """As `Linker.link_all`, but at the revision that the user named, or that the frames fit."""
+    if named := list(access.named.values()):
+        found = _stand_in_on(linker, _with(access.scopes, named)).link_all(anchors)
+        return [_dated(link, named) for link in found]
+    links = linker.link_all(anchors)
+    reports = defaultdict(list)
+    for index, anchor in enumerate(anchors):
+        if _has_lines(anchor) or any(d.kind == "other_revision" for d in links[index].doubts):
+            reports[anchor.trace_sha256].append(index)
+    for indexes in reports.values():
+        its_anchors, today = [anchors[i] for i in indexes], [links[i] for i in indexes]
+        for index, link in zip(indexes, _searched(linker, access, its_anchors, today), strict=True):
+            links[index] = link
+    return links
+
+
+def _searched(
+    linker: Linker, access: SourceAccess, anchors: list[Anchor], links: list[Link]
+) -> list[Link]:
+    if any(doubt.kind == "other_app" for link in links for doubt in link.doubts):
+        return links
+    today = _Fit.of(linker, anchors)
+    version = next(filter(None, (anchor.app_version for anchor in anchors)), None)
+    for scope in access.scopes if today.misfitting else []:
+        paths = [path for codebase_id, path in today.files if codebase_id == scope.codebase_id]
+        if not paths or not (history := access.history(scope.codebase_id)):
+            continue
+        versions = history.search(paths, version)
+        for past in versions:
+            then = _stand_in_on(linker, _with(access.scopes, [past]))
+            if _Fit.of(then, anchors).mends(today):
+                found = then.link_all(anchors)
+                return [_dated(link, [past]).doubted(_inferred(past)) for link in found]
+        text = f"None of the {counted(versions.count, 'version')} of these files in git fits."
+        if versions.cut:
+            text += f" The search stopped {versions.cut}. Name the build's commit with --revision."
+        doubt = Doubt(kind="other_revision", text=text, remedy="check_out")
+        links = [link.model_copy(update={"doubts": [*link.doubts, doubt]}) for link in links]
+    return links
+
+
+def _stand_in_on(linker: Linker, scopes: Sequence[Scope]) -> Linker:
+    return linker.on(scopes) if hasattr(linker, "on") else Linker(scopes)
+
+
+def _stand_in_fit(linker: Linker, anchor: Anchor) -> _Fit:
+    if hasattr(linker, "fit"):
+        fit = linker.fit(anchor)
+        return _Fit(fit.files, fit.fitting, fit.misfitting)
+    [link] = linker.link_all([anchor])
+    files = frozenset(
+        (p.codebase_id, p.file_path) for p in (*link.sites, *link.calls, *link.causes)
+    )
+    misfits = sum(doubt.kind == "other_revision" for doubt in link.doubts)
+    return _Fit(files, len(files) - misfits, misfits)
+
+
+def _has_lines(anchor: Anchor) -> bool:
+    frames = [frame for stack in anchor.stacks for frame in stack.frames]
+    frames += [frame for lock in anchor.locks for frame in (lock.blocked, lock.owner) if frame]
+    return any(frame.line for frame in frames)
+
+
+def _with(scopes: Sequence[Scope], past: Sequence[PastScope]) -> list[Scope]:
+    by_id = {scope.codebase_id: scope for scope in past}
+    return [by_id.get(scope.codebase_id, scope) for scope in scopes]
+
+
+def _inferred(past: PastScope) -> Doubt:
+    text = (
+        f"The frames do not fit the checkout, but they fit `{past.label}`. "
+        f"If that is the build, confirm it with --revision {past.label}."
+    )
+    return Doubt(kind="other_revision", text=text, remedy="check_out")
+
+
+def _dated(link: Link, scopes: Sequence[PastScope]) -> Link:
+    """With what became of its line."""
+    place = next(iter([*link.causes, *link.sites]), None)
+    past = next((s for s in scopes if place and s.codebase_id == place.codebase_id), None)
+    if not (place and past):
+        return link
+    line = place.line_range.start
+    since = f"Line {line} is that of `{past.label}`: {past.today(place.file_path, line)}."
+    link = link.model_copy(update={"reason": f"{link.reason} {since}".strip()})
+    # The other proofs rest on there being no rival anywhere.
+    if link.proof not in (None, "named") and past.lacks_files:
+        text = f"Some files of `{past.label}` are gone or have moved, and so were not read."
+        return link.doubted(Doubt(kind="unread_file", text=text, remedy="check_out"))
+    return link
