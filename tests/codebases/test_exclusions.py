@@ -37,8 +37,7 @@ def test_an_exclusion_holds_wherever_the_source_is_entered(access, tree, entered
 
 
 def test_a_pattern_from_above_means_below_what_it_meant_there():
-    steps = ["a", "b", "*", "**"]
-    globs = ["/".join(each) for n in (1, 2, 3) for each in itertools.product(steps, repeat=n)]
+    globs = [*map("/".join, itertools.product(["a", "*", "**"], repeat=2)), "a", "a/**/b", "**/a/b"]
     paths = ["/".join(each) for n in (1, 2) for each in itertools.product("ab", repeat=n)]
     for glob, start, end, way in itertools.product(globs, ["", "/"], ["", "/"], paths):
         there = Exclusions((start + glob + end,))

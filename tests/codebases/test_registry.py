@@ -231,3 +231,27 @@ def test_an_aosp_manifest_suggests_projects_and_groups(app, tree):
 def test_the_preview_stands_when_the_manifest_does_not(app, tree, manifest, reason):
     preview = app.codebases.preview(aosp(tree, manifest))
     assert (preview.manifest_unavailable_reason, preview.file_count) == (reason, 3)
+
+
+def test_a_moved_folder_is_named_and_can_be_pointed_at_without_its_grant(app, register, access):
+    codebase_id, root = register(FILES, name="Shop", exclude_globs=["lib/"], send_to_provider=True)
+    root = root.rename(root.with_name("moved"))
+    with pytest.raises(BadInput, match=f"'Shop' was moved.*codebase move {codebase_id}"):
+        access(codebase_id)
+    moved = app.codebases.move(codebase_id, root)
+    assert (moved.name, moved.root_available, moved.grant) == ("Shop", True, None)
+    assert moved.selection.exclude_globs == ("lib/",)
+    assert access(codebase_id).read("app/A.kt").text
+    actions = [event.action for event in app.codebases.audit(codebase_id).events]
+    assert actions[:4] == ["registered", "granted", "revoked", "moved"]
+
+
+def test_one_place_is_registered_and_selected_only_once(app, register, access):
+    codebase_id, root = register(FILES, path_filters=["app"])
+    with pytest.raises(BadInput, match=f"registered already.*{codebase_id}"):
+        app.codebases.register(root / "app/..")
+    other, _ = register({}, path_filters=["lib"])
+    assert len(access(codebase_id, other).scopes) == 2
+    for asked in ({"folders": [root, root / "app"]}, {"folders": [root], "ids": [codebase_id]}):
+        with pytest.raises(BadInput, match="twice"):
+            access(*asked.get("ids", []), folders=asked["folders"])
