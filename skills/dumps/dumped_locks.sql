@@ -47,17 +47,18 @@ WITH apart AS (
       last_utid
     ) AS knot
   FROM app_dumped_chains c
+  WHERE NOT (is_deadlocked AND is_inferred)
 ),
 knots AS (
   SELECT iif(is_deadlocked, knot, min(utid)) AS utid, count(*) AS threads
   FROM apart
   GROUP BY knot
   HAVING (is_deadlocked OR count(*) >= $queue_threads)
-    AND NOT max(utid IN (SELECT utid FROM app_threads WHERE is_main))
+    AND NOT max(utid IN (SELECT utid FROM app_dumped_threads WHERE is_main))
 )
 SELECT
   t.utid, t.thread, t.function, k.threads, l.thread AS last_thread, l.function AS last_function,
-  app_doing(l.activity) AS last_doing, iif(c.is_deadlocked, 'deadlock', 'lock') AS kind,
+  l.doing AS last_doing, iif(c.is_deadlocked, 'deadlock', 'lock') AS kind,
   iif(c.is_deadlocked, 'in a deadlock', 'queued behind one thread') AS how, NULL AS waited_ms
 FROM knots k
 JOIN app_dumped_chains c USING (utid)
@@ -80,5 +81,6 @@ dumped = "utid"
 */
 SELECT utid, thread, state, activity, function, holder_utid
 FROM app_dumped_threads
+WHERE kind = 'dump'
 ORDER BY is_main DESC, origin DESC, utid
 LIMIT 200;

@@ -1,103 +1,168 @@
--- The app's threads in a thread dump, which inputs/thread_dump.py has made a trace of.
---   activity     one of those in domain/anchor.py, or 'idle' for a looper with no message
---   owner_frame  the frame in which the lock's holder took it, counted from the innermost
-CREATE OR REPLACE PERFETTO TABLE app_dumped_threads AS
-WITH RECURSIVE dumped AS MATERIALIZED (
+-- The app's threads in a pasted report, with what each was doing.
+--   activity    one of those in domain/anchor.py, or 'idle' for a thread that waits for work
+--   is_assumed  the report does not say that this is the main thread
+CREATE OR REPLACE PERFETTO TABLE app_dumped_activities AS
+WITH dumped AS MATERIALIZED (
   SELECT
-    t.utid, t.tid, t.name AS thread, t.is_main, s.arg_set_id, p.callsite_id,
+    t.utid, t.tid, t.name AS thread, s.arg_set_id, p.callsite_id,
+    extract_arg(s.arg_set_id, 'debug.dump') AS dump,
+    extract_arg(s.arg_set_id, 'debug.is_main') AS said_main,
     extract_arg(s.arg_set_id, 'debug.state') AS state,
     extract_arg(s.arg_set_id, 'debug.kernel_state') AS kernel_state,
-    extract_arg(s.arg_set_id, 'debug.wait_kind') AS wait_kind,
-    extract_arg(s.arg_set_id, 'debug.wait_address') AS address,
-    extract_arg(s.arg_set_id, 'debug.wait_class') AS lock_class,
-    extract_arg(s.arg_set_id, 'debug.wait_frame') AS wait_frame,
-    extract_arg(s.arg_set_id, 'debug.holder_tid') AS holder_tid
-  FROM app_threads t
-  CROSS JOIN thread_track k USING (utid)
-  CROSS JOIN slice s ON s.track_id = k.id AND s.name = 'dumped thread'
-  LEFT JOIN perf_sample p ON p.utid = t.utid
+    extract_arg(s.arg_set_id, 'debug.wait_kind') AS wait_kind
+  FROM perf_sample p
+  JOIN app_threads t USING (utid)
+  JOIN (SELECT utid, arg_set_id FROM app_slices WHERE name = 'dumped thread') s USING (utid)
 ),
--- The frames inside the innermost of the app's.
-inner_frames (utid, parent_id, function, origin) AS (
-  SELECT d.utid, c.parent_id, c.function, c.origin
-  FROM dumped d CROSS JOIN app_call_tree c ON c.id = d.callsite_id
-  UNION ALL
-  SELECT f.utid, c.parent_id, c.function, c.origin
-  FROM inner_frames f CROSS JOIN app_call_tree c ON c.id = f.parent_id
-  WHERE f.origin < 3
+judged AS MATERIALIZED (
+  SELECT
+    d.*, s.frame_id, coalesce(s.function, 'unknown code') AS function, s.origin, s.called,
+    CASE
+      WHEN d.wait_kind = 'lock' OR d.state = 'Blocked' THEN 'lock'
+      -- Native callbacks run inside the poll too.
+      WHEN s.sign = 'idle' AND (s.is_app_on_top OR d.kernel_state = 'R') THEN 'cpu'
+      WHEN s.sign IS NOT NULL THEN s.sign
+      WHEN d.wait_kind IS NOT NULL THEN d.wait_kind
+      WHEN d.state = 'Sleeping' THEN 'sleep'
+      WHEN d.state GLOB 'Waiting*Gc*' THEN 'gc'
+      WHEN d.state IN ('Runnable', 'Suspended') THEN 'cpu'
+      WHEN d.state IN ('Waiting', 'TimedWaiting') THEN 'wait'
+      ELSE CASE d.kernel_state WHEN 'R' THEN 'cpu' WHEN 'D' THEN 'io' ELSE 'unknown' END
+    END AS activity
+  FROM dumped d LEFT JOIN app_dumped_stacks s USING (callsite_id)
 ),
--- The first that fits says what the thread did.
-signs (rank, pattern, activity) AS (VALUES
-  (1, '*.MessageQueue.nativePollOnce', 'poll'),
-  (2, '*.BinderProxy.transact*', 'binder'), (2, '*IPCThreadState::transact*', 'binder'),
-  (3, '*.ReentrantLock*.lock*', 'lock'), (3, '*.ReentrantReadWriteLock*.lock*', 'lock'),
-  (3, '*MutexLockWithTimeout*', 'lock'),
-  (4, '*.Unsafe.park', 'wait'), (4, '*pthread_cond_*wait*', 'wait'), (4, 'pthread_join', 'wait'),
-  (5, 'libcore.io.*', 'io'), (5, 'java.io.*File*', 'io'), (5, '*.SQLiteConnection.native*', 'io'),
-  (5, '*.FileDescriptor.sync', 'io'), (5, 'java.net.*', 'io'), (5, '*.NativeCrypto.*SSL_*', 'io'),
-  (6, '*nanosleep', 'sleep')
+fitting AS MATERIALIZED (
+  SELECT function, rank, activities
+  FROM (SELECT DISTINCT function FROM app_dumped_frames WHERE is_inner) CROSS JOIN dump_topics ON function GLOB pattern
 ),
-signed AS (
-  SELECT utid, activity, min(rank) FROM inner_frames JOIN signs ON function GLOB pattern GROUP BY utid
+topics AS MATERIALIZED (
+  SELECT utid, min(rank) AS rank
+  FROM (
+    SELECT utid, rank FROM judged j
+    JOIN (SELECT callsite_id, rank, activities FROM app_dumped_frames JOIN fitting USING (function) WHERE is_inner) USING (callsite_id)
+    WHERE coalesce(instr(activities, j.activity), TRUE)
+    UNION ALL
+    SELECT utid, rank FROM judged JOIN dump_topics ON pattern IS NULL AND activities = activity
+  )
+  GROUP BY utid
 )
 SELECT
-  d.utid, d.tid, d.thread, d.is_main, d.state, d.callsite_id, d.lock_class, d.wait_frame,
-  coalesce(s.blamed, 'unknown code') AS function, s.origin, s.leaf,
-  CASE
-    WHEN d.wait_kind IS NOT NULL THEN d.wait_kind
-    WHEN d.state = 'Blocked' THEN 'lock'
-    WHEN d.state = 'Sleeping' THEN 'sleep'
-    WHEN d.state GLOB 'Waiting*Gc*' THEN 'gc'
-    WHEN d.state IN ('Runnable', 'Suspended') THEN 'cpu'
-    -- Native callbacks run inside the poll too.
-    WHEN g.activity = 'poll' THEN iif(s.origin < 3 AND d.kernel_state IS NOT 'R', 'idle', 'cpu')
-    WHEN g.activity IS NOT NULL THEN g.activity
-    WHEN d.state IN ('Waiting', 'TimedWaiting') THEN 'wait'
-    ELSE CASE d.kernel_state WHEN 'R' THEN 'cpu' WHEN 'D' THEN 'io' ELSE 'unknown' END
-  END AS activity,
-  h.utid AS holder_utid,
-  (
-    SELECT extract_arg(h.arg_set_id, replace(a.key, '.address', '.frame')) FROM args a
-    WHERE a.arg_set_id = h.arg_set_id AND a.flat_key = 'debug.locks.address' AND a.string_value = d.address
-  ) AS owner_frame
-FROM dumped d
-LEFT JOIN app_stacks s USING (callsite_id)
-LEFT JOIN signed g USING (utid)
-LEFT JOIN dumped h ON h.tid = d.holder_tid;
+  utid, tid, thread, dump, d.kind, coalesce(said_main, TRUE) AS is_main, said_main IS NULL AS is_assumed,
+  state, activity, doing, advice, callsite_id, frame_id, function, origin, called, arg_set_id
+FROM judged
+JOIN topics USING (utid)
+JOIN (SELECT DISTINCT rank, doing, advice FROM dump_topics) USING (rank)
+JOIN app_dump d USING (dump)
+ORDER BY utid;
+
+-- For a waiter whose lock's holder is not named: the one thread that is inside the class whose
+-- lock it wants. Past a wrapper of the lock, that is the class that called the wrapper.
+CREATE OR REPLACE PERFETTO TABLE app_likely_holders AS
+WITH classes AS MATERIALIZED (
+  SELECT
+    callsite_id, class, min(height) AS height, max(height) AS outer_height, max(origin) AS origin,
+    row_number() OVER (PARTITION BY callsite_id ORDER BY min(height)) AS nearness
+  FROM app_dumped_frames
+  WHERE is_java AND origin > 0 AND str_split(class, '.', 0) NOT IN ('java', 'jdk', 'sun', 'kotlin')
+  GROUP BY callsite_id, class
+),
+threads AS MATERIALIZED (
+  SELECT a.*, c.class, c.height, c.outer_height, c.nearness, c.origin AS class_origin
+  FROM app_dumped_activities a JOIN classes c USING (callsite_id)
+  WHERE a.kind = 'dump' AND a.activity != 'idle'
+),
+-- One that waits right there is in the same queue, or has given the lock up.
+inside AS MATERIALIZED (
+  SELECT dump, class, count(*) AS threads, min(utid) AS utid, max(utid) AS other_utid
+  FROM threads t
+  WHERE NOT (nearness = 1 AND (activity = 'lock' OR coalesce(called GLOB '*.Object.wait' OR called GLOB '*ConditionObject.await*', FALSE)))
+    AND NOT (activity = 'lock' AND (dump, frame_id, class) IN (
+      SELECT dump, frame_id, class FROM threads WHERE is_main AND activity = 'lock'
+    ) AND NOT is_main)
+  GROUP BY dump, class
+),
+nearest AS (
+  SELECT
+    w.utid, min(w.nearness), i.class, i.threads - (w.utid IN (i.utid, i.other_utid)) AS threads,
+    iif(i.utid = w.utid, i.other_utid, i.utid) AS holder_utid
+  FROM threads w JOIN inside i USING (dump, class)
+  WHERE w.activity = 'lock' AND NOT (i.threads = 1 AND i.utid = w.utid)
+    -- A monitor is taken by the innermost frame. Only a lock that is an object can be wrapped.
+    AND (w.nearness = 1 OR w.nearness = 2 AND w.class_origin > 1 AND w.state IS NOT 'Blocked')
+  GROUP BY w.utid
+)
+SELECT n.utid, holder_utid, h.height AS owner_frame
+FROM nearest n JOIN threads h ON h.utid = n.holder_utid AND h.class = n.class
+WHERE n.threads = 1;
+
+--   holder_basis  as LockWait.owner_basis in domain/anchor.py; NULL unless it waits for a lock
+--   holder        the holder's name, or what the dump calls it
+--   owner_frame   the frame in which the holder took the lock, counted from the innermost
+CREATE OR REPLACE PERFETTO TABLE app_dumped_threads AS
+WITH waits AS MATERIALIZED (
+  SELECT
+    *,
+    extract_arg(arg_set_id, 'debug.wait_address') AS address,
+    extract_arg(arg_set_id, 'debug.holder_tid') AS holder_tid,
+    coalesce(
+      extract_arg(arg_set_id, 'debug.holder_name'), 'thread ' || extract_arg(arg_set_id, 'debug.holder_art_tid')
+    ) AS said_holder
+  FROM app_dumped_activities
+),
+held AS MATERIALIZED (
+  SELECT
+    w.*, n.arg_set_id AS holder_args, coalesce(n.utid, l.holder_utid) AS holder_utid, l.owner_frame AS likely_frame,
+    CASE
+      WHEN w.activity != 'lock' THEN NULL
+      WHEN n.utid IS NOT NULL THEN 'named'
+      WHEN w.said_holder IS NOT NULL THEN 'missing'
+      WHEN l.utid IS NOT NULL THEN 'inferred'
+      ELSE 'unknown'
+    END AS holder_basis
+  FROM waits w
+  LEFT JOIN waits n ON n.tid = w.holder_tid
+  LEFT JOIN app_likely_holders l ON l.utid = w.utid AND w.said_holder IS NULL AND w.holder_tid IS NULL
+)
+SELECT
+  w.utid, w.tid, w.thread, w.dump, w.kind, w.is_main, w.is_assumed, w.state, w.activity, w.doing, w.advice,
+  w.callsite_id, w.frame_id, w.function, w.origin, w.called,
+  extract_arg(w.arg_set_id, 'debug.wait_class') AS lock_class,
+  extract_arg(w.arg_set_id, 'debug.wait_frame') AS wait_frame,
+  extract_arg(w.arg_set_id, 'debug.locks[0].class') AS held_class,
+  w.holder_utid, w.holder_basis, coalesce(h.thread, w.said_holder) AS holder,
+  coalesce(w.likely_frame, (
+    SELECT extract_arg(w.holder_args, replace(a.key, '.address', '.frame')) FROM args a
+    WHERE a.arg_set_id = w.holder_args AND a.flat_key = 'debug.locks.address' AND a.string_value = w.address
+  )) AS owner_frame
+FROM held w LEFT JOIN waits h ON h.utid = w.holder_utid
+ORDER BY w.utid;
 
 -- For each thread that waits for a lock: where its chain of holders ends.
---   last_utid  the holder that waits for no lock; in a deadlock, the last before the chain repeats
+--   last_utid    the holder that waits for no lock; in a deadlock, the last before the chain repeats
+--   is_inferred  a holder on the way is only the likely one
 CREATE OR REPLACE PERFETTO TABLE app_dumped_chains AS
-WITH RECURSIVE chain (utid, last_utid, next_utid, locks, seen) AS (
-  SELECT utid, utid, holder_utid, 0, ',' || utid || ',' FROM app_dumped_threads
+WITH RECURSIVE chain (utid, last_utid, next_utid, locks, seen, is_inferred) AS (
+  SELECT utid, utid, holder_utid, 0, ',' || utid || ',', holder_basis = 'inferred' FROM app_dumped_threads
   WHERE holder_utid IS NOT NULL
   UNION ALL
-  SELECT c.utid, t.utid, t.holder_utid, c.locks + 1, c.seen || t.utid || ','
+  SELECT c.utid, t.utid, t.holder_utid, c.locks + 1, c.seen || t.utid || ',', c.is_inferred OR t.holder_basis IS 'inferred'
   FROM chain c CROSS JOIN app_dumped_threads t ON t.utid = c.next_utid
   WHERE NOT instr(c.seen, ',' || t.utid || ',')
 )
 SELECT
-  utid, last_utid, max(locks) + 1 AS threads, seen,
+  utid, last_utid, max(locks) + 1 AS threads, seen, is_inferred,
   next_utid IS NOT NULL AS is_deadlocked, next_utid IS utid AS is_in_cycle
 FROM chain
-GROUP BY utid;
+GROUP BY utid
+ORDER BY utid;
 
--- Why the system declared an ANR.
-CREATE OR REPLACE PERFETTO TABLE app_dump AS
-SELECT reason, CAST(regexp_extract(reason, '[Ww]aited (\d+) ?ms') AS INT) AS waited_ms
-FROM (
-  SELECT extract_arg(arg_set_id, 'debug.subject') AS reason FROM app_slices WHERE name = 'dumped process'
-);
-
-CREATE OR REPLACE PERFETTO FUNCTION app_doing(activity STRING) RETURNS STRING AS
-SELECT CASE $activity
-  WHEN 'cpu' THEN 'running'
-  WHEN 'sleep' THEN 'asleep'
-  WHEN 'wait' THEN 'waiting for another thread'
-  WHEN 'lock' THEN 'waiting for a lock'
-  WHEN 'binder' THEN 'waiting for a binder reply'
-  WHEN 'io' THEN 'waiting for a file, a database or the network'
-  WHEN 'gc' THEN 'held up by garbage collection'
-  WHEN 'idle' THEN 'waiting for messages'
-  ELSE 'busy'
-END;
+-- The workers that were at something, the likeliest to matter first in each dump.
+CREATE OR REPLACE PERFETTO TABLE app_dumped_workers AS
+SELECT
+  *,
+  row_number() OVER (
+    PARTITION BY dump ORDER BY origin DESC, held_class IS NULL, activity IN ('wait', 'sleep', 'lock'), utid
+  ) AS place
+FROM app_dumped_threads
+WHERE kind = 'dump' AND NOT is_main AND activity != 'idle' AND callsite_id IS NOT NULL
+ORDER BY dump, place;

@@ -74,7 +74,7 @@ sync (timed waiting):tid=14 systid=4177
 def args(trace, thread, slice_name="dumped thread"):
     return dict(
         trace.rows(f"""
-            SELECT substr(key, 7), coalesce(string_value, int_value) FROM slice
+            SELECT substr(key, 7), coalesce(string_value, int_value, real_value) FROM slice
             JOIN thread_track ON thread_track.id = track_id JOIN thread USING (utid)
             JOIN args USING (arg_set_id)
             WHERE thread.name = '{thread}' AND slice.name = '{slice_name}' AND key GLOB 'debug.*'
@@ -101,6 +101,8 @@ def test_an_anr_becomes_processes_threads_stacks_and_locks(loaded):
         ("a.b.run", "Unknown Source", 0),
     ]
     assert args(trace, "main") == {
+        "dump": 1,
+        "is_main": 1,
         "state": "Blocked",
         "kernel_state": "S",
         "art_tid": 1,
@@ -116,10 +118,13 @@ def test_an_anr_becomes_processes_threads_stacks_and_locks(loaded):
         "locks[0].frame": 1,
     }
     assert args(trace, "main", "dumped process") == {
+        "dump": 1,
+        "kind": "dump",
         "is_subject": 1,
+        "waited_ms": 5001,
         "subject": "Input dispatching timed out (Waited 5001ms for MotionEvent)",
     }
-    assert args(trace, "surfaceflinger", "dumped process") == {"is_subject": 0}
+    assert args(trace, "surfaceflinger", "dumped process")["is_subject"] == 0
     # `wait` gave the monitor up, though the dump still says "locked".
     assert "locks[0].address" not in args(trace, "idle")
     assert trace.rows("SELECT name FROM stats WHERE severity != 'info' AND value") == []
@@ -155,22 +160,27 @@ def test_a_bugreport_gives_its_last_anr(unwrapped):
         + f"------ SYSTEM LOG (logcat) ------\n{CRASHLYTICS}"
     )
     assert data == unwrapped(ANR)[0]
-    assert losses == ["The file holds 2 thread dumps; only the last ANR was read."]
+    assert losses == [
+        "The file holds 2 thread dumps. Only its ANR was read. Choose one with --part: "
+        "1: every process of the device; 2: com.example.shop at 2025-01-01 10:00:00."
+    ]
 
 
 def test_a_bugreport_without_an_anr_blames_no_process(loaded):
     trace = loaded(f"== dumpstate: \n------ VM TRACES JUST NOW ------\n{PLAY_CONSOLE}")
-    assert args(trace, "main", "dumped process") == {"is_subject": 0}
+    assert args(trace, "main", "dumped process")["is_subject"] == 0
 
 
 def test_a_bugreport_without_stacks_is_refused(refused):
     assert refused("====\n== dumpstate: 2025-01-01\n").code == "TRACE_EMPTY"
 
 
-def test_reports_that_were_pasted_together_are_not_mixed(unwrapped):
-    data, [loss] = unwrapped(PLAY_CONSOLE + PLAY_CONSOLE.replace("Cart", "Basket"))
-    assert data == unwrapped(PLAY_CONSOLE)[0]
-    assert "only the first" in loss
+def test_reports_that_were_pasted_together_are_not_mixed(loaded):
+    trace = loaded(PLAY_CONSOLE + PLAY_CONSOLE.replace("Cart", "Basket"))
+    holders = "SELECT DISTINCT int_value FROM args WHERE key = 'debug.holder_tid'"
+    assert len(trace.rows(holders)) == 2
+    [loss] = trace.losses
+    assert "1: com.example.shop.Cart.total; 2: com.example.shop.Basket.total" in loss
 
 
 def test_a_cut_dump_says_how_many_threads_it_lacks(unwrapped):
@@ -180,14 +190,14 @@ def test_a_cut_dump_says_how_many_threads_it_lacks(unwrapped):
 
 def test_a_bystander_is_not_made_the_subject_when_the_app_s_dump_failed(loaded):
     trace = loaded(ANR[: ANR.index("DALVIK")] + ANR[ANR.index("----- pid 600") :])
-    assert args(trace, "surfaceflinger", "dumped process") == {"is_subject": 0}
+    assert args(trace, "surfaceflinger", "dumped process")["is_subject"] == 0
     assert trace.losses == ["The dump has no stacks for com.example.shop, its first process."]
 
 
 def test_a_dump_without_end_is_read_only_so_far(unwrapped, monkeypatch):
-    monkeypatch.setattr("tracepin.inputs.thread_dump_text._MAX_LINES", 5)
+    monkeypatch.setattr("tracepin.inputs.reports.reader._MAX_FRAMES", 1)
     [loss] = unwrapped(PLAY_CONSOLE)[1]
-    assert "first 5 lines" in loss
+    assert "first 1 stack frames" in loss
 
 
 def test_a_real_dump_keeps_every_java_frame_as_it_was_written(corpus, loaded):

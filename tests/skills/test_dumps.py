@@ -85,21 +85,24 @@ def test_a_busy_main_thread_is_named_by_the_apps_frame(dumped, state, frame, kin
 
 
 def test_an_idle_main_thread_is_not_blamed(dumped):
-    assert dumped(("main", "Native", IDLE)).claims == []
-    assert [c.kind for c in dumped(("main", "Native", IDLE), subject=SUBJECT).claims] == [
-        "late_dump"
-    ]
+    for subject in ("", SUBJECT):
+        [claim] = dumped(("main", "Native", IDLE), subject=subject).claims
+        assert claim.kind == "late_dump"
 
 
 def test_workers_in_a_deadlock_are_one_claim_and_one_that_waits_is_none(dumped):
-    [claim] = dumped(
+    found = dumped(
         ("main", "Native", IDLE),
         ("a", "Blocked", [at("add", 5), wants("b", 3), holds("a")]),
         ("b", "Blocked", [at("reprice", 10), wants("a", 2), holds("b")]),
         ("c", "Blocked", [at("save", 30), wants("c", 5)]),
         ("d", "Runnable", [at("save", 31), holds("c")]),
     ).claims
-    assert (claim.kind, claim.on_main_thread) == ("deadlock", False)
+    assert sorted((claim.kind, claim.on_main_thread) for claim in found) == [
+        ("cpu", False),
+        ("deadlock", False),
+        ("late_dump", True),
+    ]
 
 
 @pytest.mark.parametrize(("waiters", "count"), [(4, 1), (3, 0)])
@@ -110,7 +113,7 @@ def test_a_pool_that_queues_for_one_lock_is_one_claim(dumped, waiters, count):
         ("sync", "Sleeping", [sleep, at("save", 31), holds("a")]),
         *((f"pool-{n}", "Blocked", [at("add", 5), wants("a", 2)]) for n in range(waiters)),
     ).claims
-    assert [claim.text for claim in found] == count * [
+    assert [claim.text for claim in found if claim.kind != "late_dump"] == count * [
         "4 background threads were queued behind one thread: `pool-0` waited in "
         "`com.example.shop.Cart.add`, while `sync` was asleep in `com.example.shop.Cart.save`."
     ]

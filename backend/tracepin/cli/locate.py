@@ -22,10 +22,12 @@ def locate(
     mapping: Path | None,
     output_format: str,
 ) -> None:
-    """Find the code behind a section's NAME, or a stack frame."""
+    """Find the code behind a section's NAME, or a stack frame as any tool prints it."""
     from tracepin.codebases.selection import open_access
+    from tracepin.domain.anchor import Frame
     from tracepin.domain.errors import BadInput
     from tracepin.domain.model import new_id
+    from tracepin.inputs.reports.frames import JAVA_MODULE, first_frame
     from tracepin.linking.linker import Linker
 
     if not folders and not codebase_ids:
@@ -35,7 +37,13 @@ def locate(
     access = open_access(
         open_app().codebases, run_id=new_id("locate"), folders=folders, codebase_ids=codebase_ids
     )
-    link = Linker(access.scopes, mapping=mapping).locate(name)
+    linker = Linker(access.scopes, mapping=mapping)
+    link = linker.locate(name)
+    if pasted := first_frame(name):
+        module = None if pasted.module == JAVA_MODULE else pasted.module
+        frame = Frame(function=pasted.function, module=module, file=pasted.file, line=pasted.line)
+        as_frame = linker.locate_frame(frame)
+        link = as_frame if as_frame.sites or not link.sites else link
     sites = [access.issue(each) for each in link.sites]
     causes = [access.issue(each) for each in link.causes if each not in link.sites]
     lines = []

@@ -56,6 +56,8 @@ class Archive:
                 "`tracepin record`.",
                 code="NOT_A_TRACE",
             )
+        # Tools save the device's log beside what they record.
+        found = [part for part in found if part.format != "logcat"] or found
         dumps = [part for part in found if part.format == "thread-dump"]
         dumps.sort(key=lambda part: (self.members[part.name].modified, part.name), reverse=True)
         ordered = [*dumps, *(part for part in found if part.format != "thread-dump")]

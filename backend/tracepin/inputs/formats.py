@@ -8,7 +8,9 @@ from itertools import chain
 from typing import Literal
 
 from tracepin.domain.errors import BadInput
-from tracepin.inputs import art, packets, perf_data, perf_report, systrace, thread_dump
+from tracepin.inputs import art, packets, perf_data, perf_report, systrace
+from tracepin.inputs.reports import recognition
+from tracepin.inputs.reports import trace as report
 from tracepin.inputs.stream import CUT_SHORT, Chunks, Reader, Reading, inflate, unzstd
 
 # A file named like this is meant as a trace, so it is reported if it is none.
@@ -83,8 +85,8 @@ FORMATS = [
         systrace.read_page,
     ),
     # Before atrace: a bugreport or a dropbox entry may quote lines of any kind.
-    Format("thread-dump", _text_with(_THREAD_DUMP), thread_dump.read),
-    Format("bugreport", _text_with(rb"^== dumpstate: "), thread_dump.read),
+    Format("thread-dump", _text_with(_THREAD_DUMP), report.read, has_parts=True),
+    Format("bugreport", _text_with(rb"^== dumpstate: "), report.read, has_parts=True),
     Format("chrome-json", _starts(_BOM + rb'\s*[{\[].*?"(?:traceEvents|ph)"\s*:'), _read_json),
     Format("gecko-json", _starts(_BOM + rb'\s*\{\s*"(?:meta|libs)"\s*:'), _read_json),
     Format("atrace", _text_with(rb"^# tracer: |" + systrace.EVENT.pattern), systrace.read_text),
@@ -93,6 +95,9 @@ FORMATS = [
         _text_with(rb"\d\.\d{6,9}: +(?:\d+ +)?\S{1,99}: *\r*\n[ \t]+[0-9a-f]+ "),
         perf_report.read_script,
     ),
+    # Last, since these take any text that has a stack frame or a log's line in it.
+    Format("thread-dump", recognition.is_report, report.read, has_parts=True),
+    Format("logcat", recognition.is_log, report.read, has_parts=True),
 ]
 
 _PULL = "Copy it again with `adb pull`, which keeps every byte."
@@ -114,6 +119,14 @@ _REFUSED = [
         _BOM + rb'\s*\{.*"benchmarks"\s*:',
         "NOT_A_TRACE",
         "holds a benchmark's figures. Give one of the `.perfetto-trace` files beside it.",
+    ),
+    (
+        rb"SQLite format 3\0",
+        "NOT_A_TRACE",
+        "is a SQLite database, such as the `.asdb` that Android Studio's profiler saves for live "
+        "telemetry and Java/Kotlin allocations. Tracepin does not read those. In the profiler, "
+        "export a system trace, a callstack sample, a method recording or a heap dump instead; "
+        "or record with `tracepin record --scene memory`.",
     ),
     *(
         (magic, "TRACE_NEEDS_CONVERTING", f"is {what}. Convert it with `{command}`.")
@@ -138,8 +151,8 @@ _REFUSED = [
         rb"",
         "NOT_A_TRACE",
         "is not a trace. Tracepin takes Perfetto traces, systrace and atrace, Chrome JSON, "
-        "simpleperf profiles, ART method traces, hprof heap dumps and ANR thread dumps, also in "
-        "an archive. Record one with `tracepin record`.",
+        "simpleperf profiles, ART method traces, hprof heap dumps, and pasted stacks, logs "
+        "and leak traces, also in an archive. Record one with `tracepin record`.",
     ),
 ]
 

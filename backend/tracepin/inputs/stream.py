@@ -33,6 +33,8 @@ class Reading:
     # Of several recordings, the name or number of the one to read, until `choose` has found it.
     wanted_part: str | None = None
     part: str | None = None
+    # The names of all of them, if there are several.
+    parts: list[str] = field(default_factory=list)
     losses: list[str] = field(default_factory=list)
     fraction_read: float = 0
     # Unpacks the whole file and keeps none of it. Raises if it is too large.
@@ -41,6 +43,7 @@ class Reading:
     def choose(self, names: Sequence[str]) -> int | None:
         """Which of the file's recordings the user asked for, if any."""
         wanted, self.wanted_part = self.wanted_part, None
+        self.parts = self.parts or (list(names) if names[1:] else [])
         if wanted is None:
             return None
         numbers = [str(number) for number in range(1, len(names) + 1)]

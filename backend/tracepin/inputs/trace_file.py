@@ -15,6 +15,7 @@ from typing import IO, TYPE_CHECKING, Literal, Self
 from tracepin.domain.errors import BadInput, Conflict
 from tracepin.domain.limits import MIB, Limits
 from tracepin.inputs.formats import (
+    FORMATS,
     Format,
     archive_kind,
     decompressor_of,
@@ -73,6 +74,20 @@ class TraceFile:
         with self._unwrapped(reading) as (found, chunks):
             sampled = len(next(gathered(found.unpack(chunks, reading), _SAMPLE_BYTES), b""))
         return sampled if sampled < _SAMPLE_BYTES else round(sampled / reading.fraction_read)
+
+    @property
+    def is_report(self) -> bool:
+        """Whether it is text with stacks in it, which has no timeline to show."""
+        return any(each.has_parts for each in FORMATS if each.name == self.format)
+
+    @cached_property
+    def parts(self) -> list[str]:
+        """The names of the file's recordings or dumps, if it has several. `part` counts from 1."""
+        reading = self._new_reading()
+        with self._unwrapped(reading) as (found, chunks):
+            if found.has_parts and not reading.parts:
+                next(found.read(chunks, reading), None)
+        return reading.parts
 
     def chunks(self) -> Chunks:
         """Raises BadInput where the file turns out to be too large or beyond use."""
