@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from tracepin.analysis.pasted import summary_of_report
 from tracepin.analysis.scenes import bears_on
 from tracepin.analysis.wording import DOING, quoted
 from tracepin.domain.analysis import Analysis
@@ -42,6 +43,8 @@ def summarize(result: Analysis, skills_run: Sequence[str], asked: Sequence[str] 
 
 def _with_findings(result: Analysis, claims: Sequence[Claim]) -> str:
     """The story that the worst claim belongs to comes first."""
+    if of_report := summary_of_report(result, claims):
+        return of_report
     worst, launches = claims[0], _launches(result)
     in_startup_ms = sum(claim.startup_ms for claim in claims)
     if launches and in_startup_ms:
