@@ -5,7 +5,8 @@
 --   waiting  the activity that the slice marks, if it marks a wait
 CREATE OR REPLACE PERFETTO TABLE app_names AS
 WITH names AS MATERIALIZED (
-  SELECT DISTINCT name FROM app_slices WHERE NOT is_platform AND name IS NOT NULL
+  SELECT DISTINCT name FROM app_slices
+  WHERE NOT is_platform AND name IS NOT NULL AND NOT (SELECT is_method_trace FROM app_format)
 ),
 described AS MATERIALIZED (
   SELECT
@@ -27,6 +28,8 @@ SELECT
   CASE
     -- The number is part of a class's name or a message's code, and so tells which code ran.
     WHEN role = 'phase' AND name GLOB '*.*' AND name NOT GLOB 'deliverInputEvent*' THEN name
+    -- A probe's label stands for one statement.
+    WHEN name GLOB 'tp:*' THEN name
     -- `step1` and `step2` are two sections. `row#1`, or one of many, holds an id.
     WHEN role != 'app' OR label GLOB '*#<n>*' OR count(*) OVER (PARTITION BY label) >= 5 THEN label
     ELSE name

@@ -26,7 +26,7 @@ WITH RECURSIVE tree (
     $section IS NULL OR $section IN (s.name, n.label), NULL, NULL, FALSE
   FROM app_slices s
   CROSS JOIN app_names n ON n.name = s.name
-  WHERE s.depth = 0 AND s.dur > 0 AND NOT s.is_platform
+  WHERE s.depth = 0 AND s.dur > 0 AND NOT s.is_platform AND EXISTS (SELECT 1 FROM app_names)
   UNION ALL
   SELECT
     s.id, p.utid, s.ts, iif(s.dur < 0, p.ts + p.dur - s.ts, s.dur), s.dur < 0, s.depth,
@@ -104,7 +104,8 @@ CROSS JOIN app_piece_states s ON s._auto_id = i.id_1
 ORDER BY p.owner_id;
 
 -- One row for each slice that owns time.
---   is_felt  it ran during a launch, or within a message that took longer than a frame at 60 Hz
+--   is_felt  it ran during a launch, in a janky frame, or within a message that took longer than a
+--            frame at 60 Hz
 CREATE OR REPLACE PERFETTO TABLE app_sections AS
 WITH owned AS (
   SELECT
@@ -119,7 +120,18 @@ WITH owned AS (
   FROM app_moments
   GROUP BY owner_id
 ),
-launches AS MATERIALIZED (SELECT ts, dur FROM app_startups),
+launches AS MATERIALIZED (SELECT ts, end_ts - ts AS dur FROM app_launches),
+janky AS MATERIALIZED (
+  SELECT DISTINCT p.owner_id
+  FROM _interval_intersect!(
+    (
+      (SELECT _auto_id AS id, ts, dur, utid FROM app_frame_parts WHERE stage IN ('delay', 'ui') AND utid IS NOT NULL),
+      (SELECT _auto_id AS id, ts, dur, utid FROM app_pieces WHERE (SELECT is_felt FROM app_jank))
+    ),
+    (utid)
+  ) i
+  CROSS JOIN app_pieces p ON p._auto_id = i.id_1
+),
 placed AS (
   SELECT
     s.*, o.*, t.is_main,
@@ -135,6 +147,6 @@ placed AS (
 SELECT
   id, section, name, role, utid, is_main, ts, dur, is_open,
   owned_ns, cpu_ns, lock_ns, render_wait_ns, startup_dur,
-  startup_dur IS NOT NULL OR root_dur > 16.7e6 AS is_felt
+  startup_dur IS NOT NULL OR root_dur > 16.7e6 OR id IN janky AS is_felt
 FROM placed
 ORDER BY id;

@@ -5,16 +5,17 @@ INCLUDE PERFETTO MODULE android.startup.startups;
 --                life to its first frame, and is a little shorter than the user's wait
 CREATE OR REPLACE PERFETTO TABLE app_startups AS
 WITH reported AS MATERIALIZED (
-  SELECT s.package, s.startup_type AS type, s.ts, s.dur, FALSE AS is_inferred
+  SELECT DISTINCT s.package, s.startup_type AS type, s.ts, s.dur, FALSE AS is_inferred
   FROM android_startups s
   LEFT JOIN android_startup_processes p USING (startup_id)
-  WHERE (p.upid = $upid OR p.upid IS NULL AND s.package = $process) AND s.dur > 0
+  WHERE (p.upid IN (SELECT upid FROM app_processes) OR p.upid IS NULL AND s.package = $process)
+    AND s.dur > 0
 ),
 cold AS MATERIALIZED (
   SELECT
     coalesce(
       -- A process from the zygote's pool is forked long before it is used.
-      (SELECT start_ts FROM process WHERE upid = $upid AND start_ts BETWEEN b.ts - 1e9 AND b.ts), b.ts
+      (SELECT start_ts FROM app_processes WHERE start_ts BETWEEN b.ts - 1e9 AND b.ts), b.ts
     ) AS ts,
     (SELECT min(ts + dur) FROM app_draws WHERE ts > b.ts) AS end_ts
   FROM app_marks b
@@ -31,3 +32,22 @@ FROM (
 )
 WHERE ts <= $end_ts AND ts + dur >= $start_ts
 ORDER BY ts;
+
+-- The same launches, with their displays.
+--   first_ts  the end of the first frame; `full_ts`, of the one after `reportFullyDrawn()`
+--   end_ts    when the user's wait was over
+CREATE OR REPLACE PERFETTO TABLE app_launches AS
+WITH launches AS (SELECT *, lead(ts, 1, trace_end()) OVER (ORDER BY ts) AS next_ts FROM app_startups),
+shown AS MATERIALIZED (
+  SELECT
+    package, type, ts, dur, is_inferred,
+    (SELECT min(ts + dur) FROM app_draws WHERE ts BETWEEN l.ts AND l.ts + l.dur) AS first_ts,
+    (
+      SELECT min(ts + dur) FROM app_draws
+      WHERE ts BETWEEN l.ts AND l.next_ts AND ts + ui_dur >= (
+        SELECT min(ts) FROM app_marks WHERE step = 'fully drawn' AND ts BETWEEN l.ts AND l.next_ts
+      )
+    ) AS full_ts
+  FROM launches l
+)
+SELECT *, max(ts + dur, coalesce(full_ts, 0)) AS end_ts FROM shown ORDER BY ts;

@@ -80,7 +80,7 @@ runs AS (
 SELECT
   stretch, (SELECT utid FROM app_gaps) AS utid, ts, dur, activity,
   'outside any section: ' || activity AS section,
-  EXISTS (SELECT 1 FROM app_startups l WHERE r.ts BETWEEN l.ts AND l.ts + l.dur) AS in_launch
+  EXISTS (SELECT 1 FROM app_launches l WHERE r.ts BETWEEN l.ts AND l.end_ts) AS in_launch
 FROM runs r
 WHERE place = 1 AND dur > 16.7e6
 ORDER BY ts;

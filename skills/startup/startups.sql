@@ -20,18 +20,8 @@ duration_ms = "Start time"
 first_display_ms = "Time to first display"
 full_display_ms = "Time to full display"
 */
-WITH launches AS (SELECT *, lead(ts, 1, trace_end()) OVER (ORDER BY ts) AS next_ts FROM app_startups)
 SELECT
-  package, type, ts, dur / 1e6 AS duration_ms,
-  ((SELECT min(ts + dur) FROM app_draws WHERE ts BETWEEN l.ts AND l.ts + l.dur) - l.ts) / 1e6 AS first_display_ms,
-  (
-    (
-      SELECT min(ts + dur) FROM app_draws
-      WHERE ts BETWEEN l.ts AND l.next_ts AND ts + ui_dur >= (
-        SELECT min(ts) FROM app_marks WHERE step = 'fully drawn' AND ts BETWEEN l.ts AND l.next_ts
-      )
-    ) - l.ts
-  ) / 1e6 AS full_display_ms,
-  is_inferred
-FROM launches l
+  package, type, ts, dur / 1e6 AS duration_ms, (first_ts - ts) / 1e6 AS first_display_ms,
+  (full_ts - ts) / 1e6 AS full_display_ms, is_inferred
+FROM app_launches
 ORDER BY dur DESC;

@@ -16,7 +16,7 @@ description = "With `group`: on the main thread, or on the others."
 [parameters.felt_only]
 type = "bool"
 default = false
-description = "With `group`: only instances in a launch or a long message."
+description = "With `group`: only instances in a launch, a janky frame or a long message."
 
 [parameters.slice_id]
 type = "int"
@@ -37,6 +37,11 @@ description = "With `utid`."
 type = "int"
 optional = true
 description = "With `utid`."
+
+[parameters.spans]
+type = "text"
+optional = true
+description = "Or several such intervals, as `[[utid, ts, dur], …]`."
 */
 
 /* table reading
@@ -52,24 +57,44 @@ worst_ms = ["ms", "The longest."]
 ts = ["ns", "The start of the anchor's worst instance."]
 dur = ["ns", "Its whole duration, child sections included."]
 */
-WITH instances AS MATERIALIZED (
+WITH intervals AS MATERIALIZED (
+  SELECT utid, ts, dur
+  FROM (
+    SELECT $utid AS utid, $ts AS ts, $dur AS dur
+    UNION ALL SELECT value ->> 0, value ->> 1, value ->> 2 FROM json_each($spans)
+  )
+  WHERE utid IS NOT NULL AND dur > 0 AND ts >= trace_start() AND ts + dur <= trace_end()
+),
+hulls AS MATERIALIZED (SELECT utid, min(ts) AS ts, max(ts + dur) AS end_ts FROM intervals GROUP BY utid),
+instances AS MATERIALIZED (
   SELECT id, name, role, utid, ts, dur, is_open, owned_ns FROM app_sections
   WHERE section = $group AND is_main = $on_main AND (is_felt OR NOT $felt_only)
+    AND ($only_tid IS NULL OR utid IN (SELECT utid FROM app_threads WHERE tid = $only_tid))
   UNION ALL
   SELECT id, name, role, utid, ts, dur, is_open, owned_ns FROM app_sections
   WHERE id = (SELECT owner_id FROM app_tree WHERE id = $slice_id)
   UNION ALL
-  SELECT NULL, NULL, NULL, utid, $ts, $dur, FALSE, $dur FROM thread
-  WHERE utid = $utid AND $dur > 0 AND $ts >= trace_start() AND $ts + $dur <= trace_end()
+  SELECT NULL, NULL, NULL, utid, ts, dur, FALSE, dur FROM intervals
 ),
 worst AS MATERIALIZED (SELECT * FROM instances ORDER BY owned_ns DESC, ts LIMIT 1),
 moments AS MATERIALIZED (
   SELECT m.utid, m.ts, m.dur, m.activity, m.waker_utid, m.blocked_function
   FROM instances i CROSS JOIN app_moments m ON m.owner_id = i.id
   UNION ALL
-  SELECT utid, max(ts, $ts), min(ts + dur, $ts + $dur) - max(ts, $ts), activity, waker_utid, blocked_function
-  FROM app_states
-  WHERE $utid IS NOT NULL AND utid = $utid AND ts < $ts + $dur AND ts + dur > $ts
+  SELECT i.utid, i.ts, i.dur, s.activity, s.waker_utid, s.blocked_function
+  FROM _interval_intersect!(
+    (
+      (
+        SELECT s.id, s.utid, s.ts, iif(s.dur < 0, trace_end() - s.ts, s.dur) AS dur
+        FROM hulls h CROSS JOIN thread_state s ON s.utid = h.utid AND s.ts < h.end_ts
+        WHERE s.dur < 0 AND s.ts < trace_end() OR s.dur > 0 AND s.ts + s.dur > h.ts
+        ORDER BY s.ts
+      ),
+      (SELECT 0 AS id, * FROM intervals ORDER BY ts)
+    ),
+    (utid)
+  ) i
+  CROSS JOIN app_states s ON s.id = i.id_0
 ),
 -- A wait is held against durations in the code, so the edge of a range must not shorten it.
 whole_moments AS (
@@ -86,9 +111,19 @@ inside AS MATERIALIZED (
   WHERE +outer_id IN (SELECT id FROM instances)
     AND id > (SELECT min(id) FROM instances) AND ts <= (SELECT max(ts + dur) FROM instances)
   UNION ALL
-  SELECT id, utid, name, name, 'detail', max(ts, $ts), min(ts + dur, $ts + $dur) - max(ts, $ts)
-  FROM app_slices
-  WHERE $utid IS NOT NULL AND utid = $utid AND ts < $ts + $dur AND ts + dur > $ts AND dur > 0
+  SELECT s.id, i.utid, s.name, s.name, 'detail', i.ts, i.dur
+  FROM _interval_intersect!(
+    (
+      (
+        SELECT s.id, s.utid, s.ts, s.dur FROM hulls h CROSS JOIN app_slices s ON s.utid = h.utid AND s.ts < h.end_ts
+        WHERE s.dur > 0 AND s.ts + s.dur > h.ts
+        ORDER BY s.ts
+      ),
+      (SELECT 0 AS id, * FROM intervals ORDER BY ts)
+    ),
+    (utid)
+  ) i
+  CROSS JOIN slice s ON s.id = i.id_0
 ),
 -- A lock wait or a binder call in no section is an anchor itself.
 marked AS MATERIALIZED (
@@ -130,6 +165,32 @@ awaited AS (
   CROSS JOIN app_sections s ON s.id = m.owner_id AND s.role = 'app'
   GROUP BY s.id
 ),
+-- CPU samples stand for running time. A blocked thread's stack weighs as long as that wait.
+waits AS MATERIALIZED (
+  SELECT
+    m.dur,
+    (
+      SELECT s.callsite_id FROM app_blocked_stacks s
+      WHERE s.ts BETWEEN m.ts - 1000000 AND m.ts AND +s.utid = m.utid ORDER BY s.ts DESC LIMIT 1
+    ) AS callsite_id
+  FROM moments m
+  WHERE EXISTS (SELECT 1 FROM app_blocked_stacks) AND m.activity NOT IN ('cpu', 'runnable', 'unknown')
+),
+is_blocked AS MATERIALIZED (
+  SELECT sum(dur) FROM waits WHERE callsite_id IS NOT NULL
+  HAVING sum(dur) > (SELECT total(dur) FROM moments WHERE activity = 'cpu')
+),
+stacks AS MATERIALIZED (
+  SELECT callsite_id, count(*) AS count, sum(dur) AS dur, TRUE AS is_blocked FROM waits
+  WHERE callsite_id IS NOT NULL AND EXISTS (SELECT 1 FROM is_blocked)
+  GROUP BY callsite_id
+  UNION ALL
+  SELECT s.callsite_id, count(*), NULL, FALSE
+  FROM (SELECT utid, ts, dur FROM moments UNION ALL SELECT * FROM intervals WHERE NOT EXISTS (SELECT 1 FROM moments)) m
+  CROSS JOIN app_samples s ON s.ts >= m.ts AND s.ts < m.ts + m.dur AND +s.utid = m.utid
+  WHERE EXISTS (SELECT 1 FROM app_samples) AND NOT EXISTS (SELECT 1 FROM is_blocked)
+  GROUP BY s.callsite_id
+),
 parts (part, name, detail, ref, count, total_ns, median_ns, worst_ns) AS (
   SELECT
     'anchor', w.name, (SELECT label FROM app_names n WHERE n.name = w.name), max(i.is_open),
@@ -141,6 +202,35 @@ parts (part, name, detail, ref, count, total_ns, median_ns, worst_ns) AS (
     'thread', t.name, iif(t.is_main, 'main', NULL), t.tid,
     (SELECT count(DISTINCT utid) FROM instances), NULL, NULL, NULL
   FROM worst w CROSS JOIN app_threads t USING (utid)
+  UNION ALL
+  -- A call that begins before an earlier one has ended is inside it.
+  SELECT
+    'whole', NULL, NULL, NULL,
+    (SELECT nullif(count(*), 0) FROM app_tree t CROSS JOIN app_threads r USING (utid) WHERE t.section = $group AND r.is_main = $on_main AND $felt_only),
+    sum(max(0, min(ts + dur, $end_ts) - max(ts, busy_until, $start_ts))), NULL, NULL
+  FROM (
+    SELECT ts, dur, coalesce(max(ts + dur) OVER (
+      PARTITION BY utid ORDER BY ts ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ), 0) AS busy_until
+    FROM instances
+  )
+  UNION ALL
+  SELECT 'during', f.kind, NULL, NULL, NULL, sum(i.dur), NULL, NULL
+  FROM _interval_intersect!(
+    (
+      (
+        SELECT 0 AS id, ts, dur FROM moments WHERE dur > 0 AND EXISTS (SELECT 1 FROM app_felt)
+        UNION ALL SELECT 0, ts, dur FROM instances WHERE NOT EXISTS (SELECT 1 FROM moments)
+        ORDER BY ts
+      ),
+      (SELECT _auto_id AS id, ts, dur FROM app_felt)
+    ),
+    ()
+  ) i
+  CROSS JOIN app_felt f ON f._auto_id = i.id_1
+  -- The stages of two frames run side by side.
+  WHERE f.kind != 'frames' OR f.utid = (SELECT utid FROM worst)
+  GROUP BY f.kind
   UNION ALL
   SELECT 'role', role, NULL, NULL, NULL, NULL, NULL, NULL FROM worst
   UNION ALL
@@ -161,8 +251,10 @@ parts (part, name, detail, ref, count, total_ns, median_ns, worst_ns) AS (
   )
   UNION ALL
   SELECT * FROM (
-    SELECT 'waker', t.name, p.name, t.upid IS $upid, count(*), sum(m.dur), NULL, NULL
-    FROM moments m CROSS JOIN thread t ON t.utid = m.waker_utid LEFT JOIN process p USING (upid)
+    SELECT
+      'waker', iif(t.is_merged, 'another process', t.name), iif(t.is_merged, NULL, p.name),
+      t.upid IN (SELECT upid FROM app_processes) IS TRUE, count(*), sum(m.dur), NULL, NULL
+    FROM moments m CROSS JOIN named_threads t ON t.utid = m.waker_utid LEFT JOIN process p USING (upid)
     GROUP BY m.waker_utid ORDER BY 6 DESC LIMIT 4
   )
   UNION ALL
@@ -203,13 +295,9 @@ parts (part, name, detail, ref, count, total_ns, median_ns, worst_ns) AS (
   WHERE EXISTS (SELECT 1 FROM app_births)
   HAVING count(*) > 0
   UNION ALL
-  SELECT * FROM (
-    SELECT 'stack', NULL, NULL, s.callsite_id, count(*), NULL, NULL, NULL
-    FROM moments m
-    CROSS JOIN perf_sample s ON s.ts >= m.ts AND s.ts < m.ts + m.dur AND +s.utid = m.utid
-    WHERE s.callsite_id IS NOT NULL AND EXISTS (SELECT 1 FROM perf_sample)
-    GROUP BY s.callsite_id ORDER BY 5 DESC LIMIT 40
-  )
+  SELECT * FROM (SELECT 'stack', NULL, NULL, callsite_id, count, dur, NULL, NULL FROM stacks ORDER BY 6 DESC, 5 DESC LIMIT 60)
+  UNION ALL
+  SELECT 'stacks', iif(is_blocked, 'ms', 'samples'), NULL, NULL, sum(count), sum(dur), NULL, NULL FROM stacks GROUP BY is_blocked
 )
 SELECT
   part, name, detail, ref, count,

@@ -49,7 +49,8 @@ frames AS (
   CROSS JOIN stack_profile_frame r ON r.id = f.id
   LEFT JOIN stack_profile_symbol s ON s.symbol_set_id = f.symbol_set_id
   UNION ALL
-  SELECT stack_id, height, 0, NULL, NULL, '', NULL, name, NULL, NULL FROM calls
+  SELECT stack_id, height, 0, NULL, NULL, '', NULL, replace(str_split(name, ': (', 0), '/', '.') || substr(name, length(str_split(name, ': (', 0)) + 1), NULL, NULL
+  FROM calls
 )
 SELECT
   stack_id, function, nullif(module, '') AS module, nullif(build_id, '') AS build_id,

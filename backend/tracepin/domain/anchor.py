@@ -162,7 +162,9 @@ class Anchor(Model):
     longest_wait_ms: float = 0
 
     parents: list[str] = Field(default_factory=list)  # of the worst instance, innermost first
-    children: list[Child] = Field(default_factory=list)  # longest first, as are the lists below
+    children: list[Child] = Field(default_factory=list)  # longest first, as are the other lists
+    # The heaviest path down from it, outermost first: what the app's line asked for.
+    below: list[Child] = Field(default_factory=list, exclude_if=lambda each: not each)
     wakers: list[Waker] = Field(default_factory=list)
     blocked_calls: list[BlockedCall] = Field(default_factory=list)
     binder_calls: list[BinderCall] = Field(default_factory=list)

@@ -63,7 +63,10 @@ class Node(Model):
     tid: int | None = Field(None, exclude_if=is_none)
     # Only where it is not the app's.
     process: str | None = Field(None, exclude_if=is_none)
+    # The claim about it and all below it, but for what has a claim of its own.
     claim_id: str | None = None
+    # For a root: the part of its time that the built-in claims explain.
+    explained_ms: float | None = Field(None, exclude_if=is_none)
     # Longest first; a folded node comes last.
     children: list["Node"] = Field(default_factory=list)
 

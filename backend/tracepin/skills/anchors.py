@@ -175,8 +175,15 @@ def read_as(recording: Recording, which: Record, *, follow: bool = True) -> Read
         binder_calls=[_binder_call(row) for row in parts["binder"]],
         locks=[_lock_wait(row) for row in parts["lock"]],
         threads_created=sum(row["count"] for row in parts["threads created"]),
-        stacks=read_stacks(recording, {row["ref"]: row["count"] for row in parts["stack"]}),
+        whole_ms=parts["whole"][0]["total_ms"],
+        during={row["name"]: row["total_ms"] for row in parts["during"]},
     )
+    if (parts["whole"][0]["count"] or 0) > anchor.count:
+        anchor.all_count = parts["whole"][0]["count"]
+    for stacks in parts["stacks"]:
+        weight = "total_ms" if stacks["name"] == "ms" else "count"
+        anchor.stacks = read_stacks(recording, {row["ref"]: row[weight] for row in parts["stack"]})
+        anchor.stack_unit, anchor.stack_total = stacks["name"], stacks[weight]
     if doing:
         _set_activity(anchor, doing)
     reading = Reading(anchor, [evidence])

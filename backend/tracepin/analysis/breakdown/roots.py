@@ -1,0 +1,172 @@
+"""What is accounted for: each wait that was felt, and then the app's busiest threads."""
+
+import json
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from tracepin.analysis.breakdown.account import Accountant, Branch, Job
+from tracepin.analysis.breakdown.tracks import (
+    Name,
+    Reader,
+    Slice,
+    Span,
+    Thread,
+    joined,
+    without_numbers,
+)
+from tracepin.analysis.wording import DOING
+from tracepin.domain.breakdown import NodeKind
+from tracepin.domain.units import counted
+from tracepin.skills.recording import Record, Recording
+
+# An instant in two kinds of wait goes to the first.
+_FELT: list[NodeKind] = ["selection", "startup", "freeze", "frames", "input", "tasks"]
+_NOUNS = {"freeze": "freeze", "frames": "janky frame", "input": "slow input", "tasks": "long task"}
+SYSTEM = Name("unnamed", "Before the app's first step")
+FULL_DISPLAY = Name("unnamed", "From first to full display")
+GPU = Name("unnamed", "GPU")
+COMPOSITOR = Name("unnamed", "SurfaceFlinger")
+_STAGES = {"system": SYSTEM, "full display": FULL_DISPLAY, "gpu": GPU, "compositor": COMPOSITOR}
+_COUNTS = {"system": "idle", "full display": "awaiting"}
+_MOST_POOLS = 4
+_MOST_THREADS = 32
+
+
+@dataclass
+class Account:
+    # The felt ones first. A root of the kind `frame` repeats a part of the one of `frames`.
+    roots: list[Branch]
+    reader: Reader
+    # The threads of each root that is a thread or a pool.
+    pools: dict[Branch, list[int]] = field(default_factory=dict)
+
+
+def account_for(recording: Recording) -> Account:
+    waits, late_frames, loads, [packed], opened = recording.look_up("felt_waits")
+    stretches = defaultdict(list)
+    for at, (utid, ts, dur, section, activity) in enumerate(json.loads(packed["stretches"])):
+        name = Name("unnamed", f"Outside any section, mostly {DOING[activity]}", None, section)
+        stretches[utid].append(Slice(-1 - at, ts, ts + dur, name))
+    reader = Reader(recording, stretches)
+    async_sections = [
+        Slice(at, ts := int(row["ts"]), ts + int(row["dur"]), Name("async", row["name"], "app"))
+        for at, row in enumerate(opened)
+    ]
+    account, accountant = Account([], reader), Accountant(reader, async_sections)
+
+    taken: list[Span] = []
+    jobs: list[Job] = []
+    for row in sorted(waits, key=lambda row: _FELT.index(row["kind"])):
+        found = list(_felt(account, row, taken, late_frames))
+        taken = sorted(joined([*taken, *(job.span for job in found)]))
+        jobs += found
+    accountant.account(jobs)
+
+    focus = recording.focus
+    for threads in [] if "selection" in [row["kind"] for row in waits] else _pools(reader, loads):
+        first = threads[0]
+        root = Branch(Name("thread", _pool_name(threads, is_rest=bool(taken))), first)
+        root.count, account.pools[root] = len(threads), [thread.utid for thread in threads]
+        account.roots.append(root)
+        whole = [Span(thread.utid, focus.start_ts, focus.end_ts + 1) for thread in threads]
+        # What the main thread waited for there is in a felt root already; a worker's is not.
+        free = [rest for span in whole for rest in _without(span, taken)]
+        accountant.account([Job(root, span, "busy") for span in free], first.role == "main")
+    accountant.close(account.roots)
+    account.roots = [root for root in account.roots if root.total]
+    return account
+
+
+def _felt(
+    account: Account, row: Record, taken: list[Span], late_frames: list[Record]
+) -> Iterator[Job]:
+    kind, by_wait = row["kind"], defaultdict(list)
+    for wait, stage, utid, ts, dur in json.loads(row["parts"]):
+        by_wait[wait].append((stage, Span(-1 if utid is None else utid, ts, ts + dur)))
+    parts = [part for each in by_wait.values() for part in each]
+    threads = account.reader.threads(span.utid for _, span in parts)
+    first = next((span for stage, span in parts if stage in (None, "main", "ui")), parts[0][1])
+    root = Branch(Name(kind, ""), threads.get(first.utid))
+
+    def enter(root: Branch, parts: list[tuple[str | None, Span]]) -> Iterator[Job]:
+        root.seen(min(span.ts for _, span in parts), max(span.end for _, span in parts))
+        for stage, span in parts:
+            branch, thread = root, threads.get(span.utid)
+            if stage in _STAGES:
+                branch = root.child(_STAGES[stage])
+            elif thread and root.thread and thread.name != root.thread.name:
+                branch = root.thread_child(thread, is_awaited=False)
+            if branch is not root:
+                branch.seen(span.ts, span.end)
+            if thread:
+                yield Job(branch, span, _COUNTS.get(stage or "", "all"))
+            else:
+                branch.own["unknown"] += span.end - span.ts
+
+    free = {
+        wait: [(stage, rest) for stage, span in whole for rest in _without(span, taken)]
+        for wait, whole in by_wait.items()
+    }
+    for wait, rest in free.items():
+        # What a greater wait leaves of one is too little to have been felt by itself.
+        if 2 * _length(rest) > _length(by_wait[wait]) or (rest and kind == "frames"):
+            yield from enter(root, rest)
+    stages = {stage for stage, _ in parts}
+    root.name = Name(kind, _root_name(row, root.count, is_to_full="full display" in stages))
+    account.roots.append(root)
+    for place, frame in enumerate(late_frames if kind == "frames" else []):
+        text = ["The worst frame", "The second worst frame", "The third worst frame"][place]
+        account.roots.append(alone := Branch(Name("frame", text), root.thread))
+        yield from enter(alone, by_wait[frame["id"]])
+        alone.longest = (sum(alone.longest) - int(frame["ts"]), int(frame["ts"]))
+
+
+def _root_name(row: Record, count: int, *, is_to_full: bool) -> str:
+    if row["kind"] == "selection":
+        return "The selection"
+    noun = _NOUNS.get(row["kind"]) or f"{row['type'] or 'app'} start"
+    name = noun.capitalize() if count == 1 else counted(count, noun)
+    return f"{name}, to full display" if is_to_full else name
+
+
+def _pools(reader: Reader, loads: list[Record]) -> list[list[Thread]]:
+    """The main thread, then the busiest others. Threads that differ only in a number are one."""
+    threads = reader.threads(row["utid"] for row in loads)
+    pools: dict[str, list[Thread]] = defaultdict(list)
+    busy: dict[str, float] = defaultdict(float)
+    for row in loads:
+        thread = threads[row["utid"]]
+        key = "" if thread.role == "main" else without_numbers(thread.name)
+        pools[key].append(thread)
+        busy[key] += row["busy_ms"] or row["calls"]
+    least = sum(busy.values()) / 50
+    others = sorted((key for key in pools if key and busy[key] >= least), key=lambda k: -busy[k])
+    return [pools[key][:_MOST_THREADS] for key in ["", *others[:_MOST_POOLS]] if pools[key]]
+
+
+def _pool_name(threads: list[Thread], *, is_rest: bool) -> str:
+    first = threads[0]
+    name = without_numbers(first.name) if threads[1:] else first.name
+    name = "Main thread" if first.role == "main" else name
+    return f"{name}, at other times" if is_rest and first.role in ("main", "render") else name
+
+
+def _length(parts: list[tuple[str | None, Span]]) -> int:
+    return sum(span.end - span.ts for _, span in parts)
+
+
+def _without(span: Span, taken: list[Span]) -> Iterator[Span]:
+    """`taken` is sorted, and holds no overlaps."""
+    utid, ts, end = span
+    for at in range(max(0, bisect_left(taken, span) - 1), len(taken)):
+        other = taken[at]
+        if (other.utid, other.ts) >= (utid, end):
+            break
+        if other.utid == utid and other.end > ts:
+            if other.ts > ts:
+                yield Span(utid, ts, other.ts)
+            ts = other.end
+    if ts < end:
+        yield Span(utid, ts, end)
