@@ -39,7 +39,7 @@ near AS MATERIALIZED (
   LIMIT iif((SELECT max(spans) FROM hulls) = 1, $most, -1)
 ),
 picked AS MATERIALIZED (
-  SELECT n.*, s.name, s.dur < 0 AS is_open
+  SELECT n.*, coalesce(s.name, '') AS name, s.dur < 0 AS is_open
   FROM (
     SELECT DISTINCT id_0 AS id, utid
     FROM _interval_intersect!(
@@ -66,7 +66,7 @@ SELECT
   ) AS slices,
   (
     SELECT json_group_array(json_array(
-      n.id, coalesce(n.method, n.name), a.section, a.role,
+      n.id, coalesce(nullif(coalesce(n.method, n.name), ''), 'unnamed'), a.section, a.role,
       iif(n.method IS NULL, NULL, app_frame_origin(n.method, '')), coalesce(a.waiting, b.activity), b.is_idle
     ))
     FROM names n LEFT JOIN app_names a USING (name) LEFT JOIN app_blocking_methods b USING (method)

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tracepin.analysis import wording
+from tracepin.analysis.breakdown.nodes import nodes_of
+from tracepin.analysis.breakdown.roots import account_for
 from tracepin.analysis.investigation import Draft, Investigation
 from tracepin.analysis.scenes import expected, missing, to_examine
 from tracepin.domain.analysis import Figure, JankyFrame, Startup
@@ -35,6 +37,9 @@ class _Lead:
 
 
 def investigate(investigation: Investigation) -> None:
+    roots = account_for(investigation.recording).roots
+    nodes = nodes_of(roots, ())
+    investigation.result.breakdown = [nodes[root] for root in roots]
     drafts = draft_claims(investigation)
     if drafts and investigation.access.scopes:
         investigation.emit(progress("Finding the lines"))
