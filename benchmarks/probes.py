@@ -56,13 +56,15 @@ def probed(folder, share=1.0):
 
 
 def compile_all(folder, classes, classpath, kotlinc_options=()):
-    java = [str(each) for each in (STAND_IN, *folder.rglob("*.java"))]
-    java = [each for each in java if not each.endswith("module-info.java")]
-    if kotlin := [str(each) for each in folder.rglob("*.kt")]:
-        options = ["-nowarn", "-cp", classpath, "-d", classes, *kotlinc_options]
-        subprocess.run(["kotlinc", *options, *kotlin, *java], cwd=folder, check=True)
-    options = ["-nowarn", "-encoding", "UTF-8", "-cp", f"{classes}{os.pathsep}{classpath}"]
-    subprocess.run(["javac", *options, "-d", classes, *java], check=True)
+    path = f"{classes}{os.pathsep}{classpath}"
+    javac = ["javac", "-nowarn", "-encoding", "UTF-8", "-cp", path, "-d", classes]
+    subprocess.run([*javac, STAND_IN], check=True)
+    java = [each for each in folder.rglob("*.java") if each.name != "module-info.java"]
+    if any(folder.rglob("*.kt")):
+        kotlinc = ["kotlinc", "-nowarn", "-cp", path, "-d", classes, *kotlinc_options]
+        subprocess.run([*kotlinc, folder], check=True)
+    if java:
+        subprocess.run([*javac, *java], check=True)
 
 
 def contents(folder):

@@ -10,7 +10,8 @@ from tracepin.syntax.statements import Called, Loop, Obstacle
 from tracepin.syntax.statements.reader import Context, StatementReader, first_word
 
 _LISTS = {"block", "constructor_body", "switch_block_statement_group"}
-_NOT_RUN = {"switch_label", "class_declaration", "interface_declaration", "enum_declaration"}
+_TYPES = ("class", "interface", "enum", "record")
+_NOT_RUN = {"switch_label", *(f"{each}_declaration" for each in _TYPES)}
 _BODY_FIELDS = ("consequence", "alternative", "body")
 # Their lambda runs once for each element.
 _FOR_EACH = {"forEach", "map", "flatMap", "filter", "removeIf", "sort", "sorted", "anyMatch"}

@@ -87,6 +87,10 @@ public class TrickyJava extends ArrayList<String> {
 
   public static void main(String[] arguments) {
     note(new TrickyJava().second + declarations("größe") + declarations(0)); // 大小
+    record Local(int value) {
+      int twice() { return switches(value) * 2; }
+    }
+    note(new Local(0).twice());
     jumps();
     note(switches(0) + switches(1));
     try { switches(2); } catch (IllegalArgumentException error) { note("refused"); }
