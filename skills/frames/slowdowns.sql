@@ -1,7 +1,7 @@
 /* skill
 title = "The conditions"
 description = """What the device and the build, and not the code, added to the time that the app's \
-user waited: in launches, janky frames and long messages. Where nobody waited, every table is empty."""
+user waited: in launches, janky frames and long messages. Where nobody waited, only method tracing is told."""
 
 [parameters.percent]
 type = "float"
@@ -41,6 +41,12 @@ SELECT max(mode) AS filter, FALSE AS is_decisive
 FROM files
 WHERE EXISTS (SELECT 1 FROM app_waited)
 HAVING count(*) > 0 AND NOT total(mode GLOB 'speed*' OR mode GLOB 'everything*');
+
+/* table method_tracing
+[columns]
+is_decisive = ["bool", "Always false: the trace cannot tell how much it costs."]
+*/
+SELECT FALSE AS is_decisive FROM app_format WHERE is_method_trace;
 
 /* table little_draws
 [columns]
@@ -164,7 +170,7 @@ runnable_ms = ["ms", "The time in which the threads were ready to run but had no
 process = ["text", "The process that ran most in the longest such waits."]
 percent = ["percent", "Its share of all that ran then."]
 own_percent = ["percent", "The share of the app's own threads; empty below a fifth."]
-is_profiler = ["bool", "Whether that process is a tracer or a profiler."]
+is_profiler = ["bool", "Whether that process is a tracer or a profiler, and took a sixth or more."]
 is_decisive = ["bool", "Whether waiting for a CPU is `percent` of the wait."]
 */
 WITH whole AS MATERIALIZED (
@@ -195,7 +201,7 @@ SELECT
   runnable / 1e6 AS runnable_ms, s.name AS process, s.percent, iif(own.percent >= 20, own.percent, NULL) AS own_percent,
   regexp_extract(s.name, '([^/]*)$') IN (
     'traced', 'traced_perf', 'traced_probes', 'perfetto', 'heapprofd', 'simpleperf', 'atrace'
-  ) AS is_profiler,
+  ) AND s.percent >= 100 / 6.0 AS is_profiler,
   runnable >= much AS is_decisive
 FROM shares s, own, whole
 -- Where the app's own threads took the CPUs, that is a finding.

@@ -16,7 +16,7 @@ counted AS MATERIALIZED (
     ) AS reason
   FROM tracks e
   WHERE str_split(e.name, '#', 0) IN (
-    'ErrorId:' || $process, 'ErrorId:' || $process || ' ' || (SELECT pid FROM process WHERE upid = $upid)
+    SELECT 'ErrorId:' || $process UNION ALL SELECT 'ErrorId:' || $process || ' ' || pid FROM app_processes
   )
 )
 SELECT *

@@ -1,5 +1,7 @@
 import pytest
 
+from scenes.frames import frames
+from scenes.system import report_anr, touch
 from tracepin.domain.errors import NotFound
 
 
@@ -79,3 +81,53 @@ def test_the_config_completes_a_name_that_was_cut_to_a_threads(scene, analyse):
     busy(scene.process("xample.shopping"))
     analysis = analyse(scene)
     assert (analysis.trace.process.name, len(analysis.claims)) == ("com.example.shopping", 1)
+
+
+def test_the_launcher_is_the_app_when_it_drew_and_another_only_ticked(scene, analyse):
+    home = scene.process("com.miui.home")
+    with touch(home, home.main.ts) as main:
+        main.run(1)
+    frames(home, 12, timeline=False)
+    ticking = scene.process("com.example.news").main
+    for _ in range(60):
+        with ticking.sleep(16).section("Choreographer#doFrame"):
+            ticking.run(0.2)
+    assert analyse(scene).trace.process.name == "com.miui.home"
+
+
+def test_with_no_process_list_the_configs_app_is_the_process_with_data(scene, analyse):
+    scene.lists_processes = scene.has_sched = False
+    app = busy(scene.app("com.example.shop"), 200)
+    analysis = analyse(scene)
+    assert (analysis.trace.process.name, analysis.trace.process.pid) == (app.name, app.pid)
+    assert analysis.claims
+
+
+def test_an_app_that_restarts_is_read_in_all_its_lives(scene, analyse):
+    first = scene.app()
+    with first.main.section("Payments.connect") as main:
+        main.sleep(6000)
+    report_anr(first, first.main.ts)
+    second = scene.process(first.name, uid=first.uid)
+    second.main.until(first.main.ts + 10**9)
+    with second.launch() as main:
+        main.run(20)
+    analysis = analyse(scene)
+    process = analysis.trace.process
+    assert {process.pid, *process.other_pids} == {first.pid, second.pid}
+    assert analysis.claims[0].anchors[0].name == "Payments.connect"
+    assert len(analysis.startups) == 1
+    assert "ANR" in analysis.summary
+    assert not analyse(scene, process=str(second.pid)).trace.process.other_pids
+
+
+def test_namesakes_that_run_side_by_side_are_not_one_app(scene, analyse):
+    first = scene.app()
+    for process in (first, scene.process(first.name, uid=first.uid)):
+        busy(busy(process))
+    assert not analyse(scene).trace.process.other_pids
+
+
+def test_a_real_trace_with_no_process_names(analyse, corpus):
+    process = analyse(corpus / "nia-compose-scroll.pftrace", mode="fast").trace.process
+    assert (process.pid, process.name) == (9305, "com.google.samples.apps.nowinandroid.demo")

@@ -1,7 +1,7 @@
 from pytest import approx, mark
 
 from scenes import Scene
-from scenes.frames import flutter_frame, frame, frames, request_frame
+from scenes.frames import flutter_frame, frame, frames, game_frames, request_frame
 from skills.tables import claims, rows, run_skill
 from tracepin.app.settings import load_settings
 from tracepin.app.traces import surveyed
@@ -127,6 +127,35 @@ def test_flutters_two_threads_each_have_a_whole_period(scene, analyse):
     [claim] = claims(result)
     assert (claim.anchors[0].name, claim.cost_kind) == ("BUILD", "delay")
     assert result.summary == "3 of 13 frames were janky. The findings explain all of them."
+
+
+@mark.parametrize(("work_ms", "hitches", "janky"), [(12, 0, 0), (12, 2, 2), (32.7, 0, 39)])
+def test_a_game_is_judged_by_the_rate_that_it_holds_with_time_to_spare(
+    scene, tmp_path, work_ms, hitches, janky
+):
+    app = scene.app()
+    game_frames(app, 40, fps=30, work_ms=work_ms)
+    game_frames(app, hitches, fps=30, work_ms=90)
+    [times] = run_skill(scene, "frame_times", tmp_path)
+    assert times["janky_count"] == janky
+    assert times["steady_fps"] == (30 if work_ms == 12 else None)
+
+
+def test_a_jank_type_that_is_newer_than_the_engine_still_counts(scene, tmp_path):
+    app = scene.app()
+    frames(app, 6)
+    slow_binds(app, 3, late_as=4096)
+    frames(app, 1)
+    assert [f["at_fault"] for f in run_skill(scene, "janky_frames", tmp_path)] == ["app"] * 3
+
+
+def test_a_tick_that_draws_nothing_is_no_frame(scene, tmp_path):
+    app = scene.app()
+    frames(app, 4, timeline=False)
+    for _ in range(20):
+        with app.main.sleep(16).section("Choreographer#doFrame") as main:
+            main.run(0.2)
+    assert run_skill(scene, "frame_times", tmp_path)[0]["frame_count"] == 4
 
 
 def test_a_launchs_few_frames_give_no_percentiles(scene, analyse):

@@ -16,7 +16,10 @@ def next_vsync(ts, hz=60):
 
 
 @contextmanager
-def frame(app, *, render_ms=2, render_in=None, gpu_ms=0, shown_late=False, timeline=True, hz=60):
+def frame(
+    app, *, render_ms=2, render_in=None, gpu_ms=0, shown_late=False, late_as=_APP_LATE,
+    timeline=True, hz=60
+):  # fmt: skip
     """One frame, begun at the next vsync. Yields the main thread, for the frame's work there."""
     main, vsync = app.main, next(app.scene.ids)
     start = next_vsync(main.ts, hz)
@@ -30,7 +33,7 @@ def frame(app, *, render_ms=2, render_in=None, gpu_ms=0, shown_late=False, timel
         main.run(0.1)
     deadline, end = next_vsync(start + 1, hz), render.ts + round(gpu_ms * MS)
     if timeline:
-        jank = _APP_LATE if end > deadline else _SURFACE_FLINGER_LATE if shown_late else _ON_TIME
+        jank = late_as if end > deadline else _SURFACE_FLINGER_LATE if shown_late else _ON_TIME
         which = {_TOKEN: vsync, _DISPLAY_TOKEN: vsync, _PID: app.pid}
         _span(app.scene, _EXPECTED, start, deadline, which)
         _span(app.scene, _ACTUAL, start, end, {**which, _JANK_TYPE: jank})
@@ -56,6 +59,16 @@ def flutter_frame(app, *, build_ms=2, raster_ms=2):
         ui.run(build_ms)
     with raster.until(ui.ts).section("GPURasterizer::Draw"):
         raster.run(raster_ms)
+
+
+def game_frames(app, count, *, fps, work_ms):
+    """A loop on the game's own thread, which sleeps for what is left of each frame."""
+    loop = app.thread("UnityMain")
+    for _ in range(count):
+        due = loop.ts + round(1e9 / fps)
+        with loop.run(work_ms).section("eglSwapBuffers"):
+            loop.run(0.5)
+        loop.until(due)
 
 
 def _span(scene, kind, start, end, fields):

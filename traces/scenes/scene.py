@@ -14,6 +14,7 @@ _KERNEL_SEQUENCE = {"trusted_packet_sequence_id": 2}
 class Scene:
     def __init__(self, *, sched=True, sdk=34, device="tracepin/generated/scene"):
         self.has_sched = sched
+        self.lists_processes = True
         self.ids = count(1)
         self.tids = count(1000)
         self.processes = []
@@ -67,12 +68,16 @@ class Scene:
         trace.packet.add(
             sequence_flags=1, interned_data={"kernel_symbols": symbols}, **_KERNEL_SEQUENCE
         )
+        if not self.lists_processes:
+            return
         tree = trace.packet.add(timestamp=START_TS).process_tree
         packages = trace.packet.add().packages_list.packages
         for process in self.processes:
             tree.processes.add(pid=process.pid, ppid=1, cmdline=[process.name], uid=process.uid)
             if process.uid >= 10000:
-                packages.add(name=process.name.partition(":")[0], uid=process.uid)
+                package = packages.add(name=process.name.partition(":")[0], uid=process.uid)
+                if process.is_debuggable:
+                    package.debuggable = True
         for thread in self.threads:
             tree.threads.add(tid=thread.tid, tgid=thread.process.pid, name=thread.name)
 
@@ -82,6 +87,7 @@ class Process:
         self.scene, self.name, self.uid = scene, name, uid
         self.main = Thread(self, name[-15:], START_TS)
         self.pid = self.main.tid
+        self.is_debuggable = False
         self._threads = {}
 
     def thread(self, name):

@@ -60,6 +60,12 @@ class Thread:
     def wait(self, ms, *, woken_by):
         return self._block(ms, _SLEEPING, woken_by)
 
+    def move_to(self, cpu):
+        self._sched(self.ts, self.tid, sched_switch=self._switch_out(_RUNNABLE))
+        self.cpu, self._is_running = cpu, False
+        self.ts += _BLIP_NS
+        return self
+
     def starve(self, ms):
         """Runnable, but without a CPU."""
         return self._block(ms, _RUNNABLE)

@@ -21,6 +21,11 @@ _WORDING: dict[str | None, tuple[ConditionKind, str]] = {
         "The app had not been compiled ahead of time (`{filter}`), so its code starts out "
         "interpreted. A baseline profile avoids that.",
     ),
+    "method_tracing": (
+        "profiler",
+        "Method tracing slows the app, and its smallest methods most. Trust the shares more than "
+        "the times.",
+    ),
     "little_draws": (
         "little_cores",
         "The render thread takes {little_ms} for a frame on the little cores, against {other_ms} "
@@ -52,8 +57,8 @@ _WORDING: dict[str | None, tuple[ConditionKind, str]] = {
     ),
     "busy_cpus": (
         "busy_cpus",
-        "The app waited {runnable_ms} for a CPU, while `{process}` took {percent} of the CPU time"
-        "[ and its own threads {own_percent}].",
+        "The app waited {runnable_ms} for a CPU. The busiest other process meanwhile was "
+        "`{process}`, with {percent} of the CPU time[; the app's own threads had {own_percent}].",
     ),
     "profiler": (
         "profiler",
