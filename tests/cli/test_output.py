@@ -3,14 +3,32 @@
 import os
 import shutil
 
-import click
 import pytest
 from click.testing import CliRunner
 
+from scripts.snapshot import commands
 from tracepin.bundled import bundled
 from tracepin.cli import tracepin
 from tracepin.cli.output import Output
 from tracepin.domain.errors import BadInput, Failed
+
+REFUSED = [
+    "run a.pftrace --output a.pftrace",
+    "run a.pftrace --output link.md",
+    "run a.pftrace --output unnamed",
+    "run a.pftrace --output cut.pftrace",
+    "run a.pftrace --mapping mapping.txt --output mapping.txt",
+    "run a.pftrace --source . --output found/mapping.txt",
+    "run a.pftrace --source src --output src/A.kt",
+    "run a.pftrace --source src --output src/tracepin.toml",
+    "batch --output a.pftrace b.pftrace",
+    "compare --baseline a.pftrace --candidate . --output b.pftrace",
+    "batch --output anr.txt a.pftrace",
+    "demo --output a.pftrace",
+    "show an_1 --output a.pftrace",
+    "ask an_1 why --trace a.pftrace --output b.pftrace",
+    "probe an_1 --source src --output src/A.kt",
+]
 
 
 @pytest.fixture
@@ -23,28 +41,15 @@ def folder(tree, monkeypatch):
         shutil.copy(bundled("traces") / "demo-startup.pftrace", root / name)
     (root / "cut.pftrace").write_bytes(b"\x00\x01 damaged, but the only copy")
     (root / "link.md").symlink_to(root / "a.pftrace")
+    (root / "anr.txt").write_text(
+        '"main" prio=5 tid=1 Sleeping\n  at java.lang.Thread.sleep(Native method)\n'
+        "  at com.example.Sync.run(Sync.java:6)\n  at com.example.App.go(App.java:9)\n"
+    )
     monkeypatch.chdir(root)
     return root
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        "run a.pftrace --output a.pftrace",
-        "run a.pftrace --output link.md",
-        "run a.pftrace --output unnamed",
-        "run a.pftrace --output cut.pftrace",
-        "run a.pftrace --mapping mapping.txt --output mapping.txt",
-        "run a.pftrace --source . --output found/mapping.txt",
-        "run a.pftrace --source src --output src/A.kt",
-        "run a.pftrace --source src --output src/tracepin.toml",
-        "batch --output a.pftrace b.pftrace",
-        "compare --baseline a.pftrace --candidate . --output b.pftrace",
-        "demo --output a.pftrace",
-        "show an_1 --output a.pftrace",
-        "ask an_1 why --output a.pftrace",
-    ],
-)
+@pytest.mark.parametrize("command", REFUSED)
 def test_an_input_a_recording_or_source_is_refused_before_the_run(app, folder, command):
     before = {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
     with pytest.raises(BadInput, match="would write over"):
@@ -54,19 +59,28 @@ def test_an_input_a_recording_or_source_is_refused_before_the_run(app, folder, c
 
 
 def test_no_command_with_an_output_is_left_out_above():
-    commands = (tracepin.get_command(None, name) for name in tracepin.list_commands(None))
-    every = [c for top in commands for c in (top, *getattr(top, "commands", {}).values())]
-    writers = [c for c in every if any("--output" in each.opts for each in c.params)]
-    assert len(writers) > 5 and isinstance(writers[0], click.Command)
+    writers = {path for path, each in commands() if "output" in [p.name for p in each.params]}
+    # `record` writes over nothing at all.
+    assert writers == {f"tracepin {each.split()[0]}" for each in [*REFUSED, "record"]}
 
 
-@pytest.mark.parametrize("output_format", ["text", "json", "markdown", "html", "sarif"])
-def test_an_earlier_report_is_replaced(folder, output_format):
-    (folder / "anr.txt").write_text(
-        '"main" prio=5 tid=1 Sleeping\n  at java.lang.Thread.sleep(Native method)\n'
-        "  at com.example.Sync.run(Sync.java:6)\n  at com.example.App.go(App.java:9)\n"
-    )
-    command = f"run anr.txt --format {output_format} --output report.md".split()
+def test_a_selected_document_and_the_database_are_refused(app, folder, home):
+    documents = app.library.documents.add(folder).knowledge_source_id
+    for output in ("report.md", home / "tracepin.db"):
+        command = ["run", "a.pftrace", "--knowledge-source-id", documents, "--output", str(output)]
+        with pytest.raises(BadInput, match="would write over"):
+            CliRunner().invoke(tracepin, command, catch_exceptions=False)
+
+
+@pytest.mark.parametrize(
+    "how",
+    [
+        *(f"run --format {each}" for each in ("text", "json", "markdown", "html", "sarif")),
+        *(f"batch --workers 0 --format {each}" for each in ("text", "json", "csv")),
+    ],
+)
+def test_an_earlier_report_is_replaced(folder, how):
+    command = f"{how} anr.txt --output report.md".split()
     for _ in range(2):
         assert CliRunner().invoke(tracepin, command, catch_exceptions=False).exit_code == 0
     assert "Sync" in (folder / "report.md").read_text()

@@ -2,9 +2,6 @@
 
 import pytest
 
-from tracepin.codebases.scope import folder_scope
-from tracepin.domain.limits import Limits
-
 CHINESE = "// 启动时加载用户的配置文件，并且检查网络连接是否正常。\n"  # noqa: RUF001
 JAPANESE = "// 起動時にユーザーの設定ファイルを読み込み、ネットワークの接続を確認します。\n"
 BOOT = 'class Boot {\n  String password = "hunter2hunter2";\n  void warm() {}\n}\n'
@@ -34,10 +31,18 @@ def test_a_failed_search_beyond_ascii_names_the_files_whose_encoding_was_guessed
     assert run.decision().gaps == found.gaps
 
 
-def test_a_file_that_is_text_in_no_encoding_is_a_named_gap(tree):
-    scope = folder_scope(tree({"Blob.java": bytes(range(256)) * 4, "A.java": BOOT}), Limits())
-    [gap] = scope.nominate(["warm"]).gaps
+def test_a_gap_tells_nothing_of_text_that_is_withheld(access, tree):
+    folder = tree({"A.java": (CHINESE * 3 + BOOT).encode("gbk")})
+    run = access(folders=[folder], mode="metadata_only")
+    assert run.search(CHINESE[4:7]) == run.search("没有")
+
+
+def test_a_file_that_is_text_in_no_encoding_is_a_named_gap(app, access, tree):
+    blob = bytes(range(256)) * 4
+    folder = tree({"Blob.java": blob, "A.java": BOOT, "blob.md": blob, "a.md": "# Boot"})
+    [gap] = access(folders=[folder]).search("warm").gaps
     assert gap.sentence == "Blob.java cannot be read as text."
+    assert [gap.file_path for gap in app.library.documents.add(folder).gaps] == ["blob.md"]
 
 
 def test_a_rival_in_utf_16_keeps_a_line_from_being_proven(analyse, scene, tree):

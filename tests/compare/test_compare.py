@@ -177,7 +177,7 @@ def test_an_mcp_host_gets_lines_and_commits_but_no_text(builds):
     assert difference["lastChange"]["commit"]["id"] == builds.second
     for withheld in ("Thread.sleep", "Wait for the cache", str(builds.source)):
         assert withheld not in reply
-    with pytest.raises(BadInput, match="each side"):
+    with pytest.raises(BadInput, match="baseline"):
         host.call("compare_builds", {**sides, "baseline": []})
 
 

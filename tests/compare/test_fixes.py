@@ -3,6 +3,7 @@
 import pytest
 
 from scenes import Scene
+from scenes.profiles import CpuProfile
 from tracepin.app.comparisons import CompareRequest, compare
 from tracepin.app.context import App
 from tracepin.app.settings import Settings
@@ -56,7 +57,7 @@ def test_a_finding_is_gone_only_if_its_time_is(compared, fix, fate, words):
 def test_two_minified_builds_match_through_their_mappings(compared, tmp_path):
     def build(short, ms):
         scene = Scene()
-        main, samples = scene.app().main, scene.cpu_samples()
+        main, samples = scene.app().main, CpuProfile(scene)
         samples.run(main, ms, f"{short}.a", "android.os.Handler.dispatchMessage")
         mapping = tmp_path / f"{short}.txt"
         mapping.write_text(f"com.example.shop.Parser -> {short}:\n    void parse() -> a\n")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tracepin.analysis import verifier
+from tracepin.analysis.revisions import link_across_revisions
 from tracepin.analysis.scenes import bears_on
 from tracepin.analysis.summary import summarize
 from tracepin.codebases.access import SourceAccess
@@ -162,7 +163,8 @@ class Investigation:
         if not (self.linker and self.access.scopes):
             return {}
         anchored = [claim for claim in claims if claim.anchors and claim.anchors[0].type != "fact"]
-        found = iter(self.linker.link_all([a for claim in anchored for a in claim.anchors]))
+        anchors = [anchor for claim in anchored for anchor in claim.anchors]
+        found = iter(link_across_revisions(self.linker, self.access, anchors))
         links = {}
         for claim in anchored:
             link, *others = (next(found) for _ in claim.anchors)

@@ -11,6 +11,7 @@ from typing import Any
 from tracepin.analysis import verifier
 from tracepin.analysis.investigation import Investigation
 from tracepin.analysis.numbers import numbers_in, quantities_in
+from tracepin.analysis.revisions import link_again
 from tracepin.analysis.summary import summarize
 from tracepin.codebases.access import SourceAccess
 from tracepin.domain.analysis import Analysis, JankyFrame, Startup
@@ -150,7 +151,9 @@ def _place_of(reference: CodeRef, access: SourceAccess) -> Location | str:
     problem = f"{reference.file_path} is not in the source."
     for scope in access.scopes:
         with suppress(BadInput):
-            source = scope.load(reference.file_path)
+            source = access.scope_at(scope.codebase_id, reference.revision).load(
+                reference.file_path
+            )
             problem = f"{reference.file_path} has changed since the analysis."
             if source.content_hash == reference.content_hash:
                 problem = f"{reference} does not hold the text that the result shows."
@@ -181,7 +184,8 @@ def _binding_problem(
     if claim.author == "model":
         link = fresh.linker.check_path(anchor, [*sites, *of(binding.call_reference_ids), *causes])
     else:
-        [link] = fresh.linker.link_all([anchor])
+        revision = next(filter(None, (each.revision for each in sites)), None)
+        link = link_again(fresh.linker, fresh.access, anchor, revision)
     for role, theirs, ours in (("site", sites, link.sites), ("cause", causes, link.causes[:3])):
         if list(map(str, theirs)) != list(map(str, ours)):
             return f"linking it again gives the {role} {', '.join(map(str, ours)) or 'nowhere'}."

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from tracepin.codebases import history
 from tracepin.codebases.access import SourceAccess
 from tracepin.codebases.history import PastScope
 from tracepin.codebases.scope import Scope
 from tracepin.domain.anchor import Anchor
-from tracepin.domain.source import Doubt, Link
+from tracepin.domain.source import Doubt, DoubtKind, Link
 from tracepin.domain.units import counted
 from tracepin.linking.linker import Linker
 
@@ -33,17 +34,20 @@ class _Fit:
 
 
 def link_across_revisions(
-    linker: Linker, access: SourceAccess, anchors: Sequence[Anchor]
+    linker: Linker, access: SourceAccess, anchors: Sequence[Anchor], origins: Sequence[str] = ()
 ) -> list[Link]:
-    """As `Linker.link_all`, but at the revision that the user named, or that the frames fit."""
+    """As `Linker.link_all`, but at the revision that the user named, or that the frames fit.
+
+    `origins` name each anchor's report, where they are not all of one.
+    """
     if named := list(access.named.values()):
         found = _stand_in_on(linker, _with(access.scopes, named)).link_all(anchors)
         return [_dated(link, named) for link in found]
     links = linker.link_all(anchors)
     reports = defaultdict(list)
     for index, anchor in enumerate(anchors):
-        if _has_lines(anchor) or any(d.kind == "other_revision" for d in links[index].doubts):
-            reports[anchor.trace_sha256].append(index)
+        if _has_lines(anchor):
+            reports[origins[index] if origins else ""].append(index)
     for indexes in reports.values():
         its_anchors, today = [anchors[i] for i in indexes], [links[i] for i in indexes]
         for index, link in zip(indexes, _searched(linker, access, its_anchors, today), strict=True):
@@ -51,29 +55,47 @@ def link_across_revisions(
     return links
 
 
+def link_again(linker: Linker, access: SourceAccess, anchor: Anchor, revision: str | None) -> Link:
+    """For checking a result, which says what revision it was linked at."""
+    if access.named:
+        return link_across_revisions(linker, access, [anchor])[0]
+    if not revision:
+        return linker.link_all([anchor])[0]
+    histories = filter(None, (access.history(scope.codebase_id) for scope in access.scopes))
+    pasts = list(history.named(list(histories), revision).values())
+    [link] = _stand_in_on(linker, _with(access.scopes, pasts)).link_all([anchor])
+    return link.doubted(_inferred(pasts[0]))
+
+
 def _searched(
     linker: Linker, access: SourceAccess, anchors: list[Anchor], links: list[Link]
 ) -> list[Link]:
-    if any(doubt.kind == "other_app" for link in links for doubt in link.doubts):
+    if _doubt_count(links, "other_app"):
         return links
     today = _Fit.of(linker, anchors)
     version = next(filter(None, (anchor.app_version for anchor in anchors)), None)
-    for scope in access.scopes if today.misfitting else []:
+    for scope in access.scopes if today.misfitting or _doubt_count(links, "other_revision") else []:
         paths = [path for codebase_id, path in today.files if codebase_id == scope.codebase_id]
-        if not paths or not (history := access.history(scope.codebase_id)):
+        if not paths or not (its_history := access.history(scope.codebase_id)):
             continue
-        versions = history.search(paths, version)
+        versions = its_history.search(paths, version)
         for past in versions:
             then = _stand_in_on(linker, _with(access.scopes, [past]))
             if _Fit.of(then, anchors).mends(today):
+                # A line can lie in its function, and still not make the call that the stack shows.
                 found = then.link_all(anchors)
-                return [_dated(link, [past]).doubted(_inferred(past)) for link in found]
+                if not _doubt_count(found, "other_revision"):
+                    return [_dated(link, [past]).doubted(_inferred(past)) for link in found]
         text = f"None of the {counted(versions.count, 'version')} of these files in git fits."
         if versions.cut:
             text += f" The search stopped {versions.cut}. Name the build's commit with --revision."
         doubt = Doubt(kind="other_revision", text=text, remedy="check_out")
         links = [link.model_copy(update={"doubts": [*link.doubts, doubt]}) for link in links]
     return links
+
+
+def _doubt_count(links: Iterable[Link], kind: DoubtKind) -> int:
+    return sum(doubt.kind == kind for link in links for doubt in link.doubts)
 
 
 def _stand_in_on(linker: Linker, scopes: Sequence[Scope]) -> Linker:

@@ -49,6 +49,7 @@ class Examined(Model):
 
     claims: list[Claim] | None = None
     start_count: int = 0
+    losses: list[str] = Field(default_factory=list)
     code: str | None = None
     message: str = ""
     # The trace may be sound: it is the work that failed.
@@ -64,7 +65,7 @@ def examine(request: RunRequest) -> Examined:
     if result.status == "cancelled":
         raise KeyboardInterrupt
     claims = [claim for claim in result.claims if claim.trace_status == "verified"]
-    found = Examined(claims=claims, start_count=len(result.startups))
+    found = Examined(claims=claims, start_count=len(result.startups), losses=result.trace.data_loss)
     if result.status != "completed":
         check = result.checks[0]
         found.code, found.message, found.has_failed = check.code.upper(), check.message, True
@@ -110,7 +111,11 @@ def run_batch(app: App, request: BatchRequest, emit: Emit = ignore) -> Batch:
         ],
         left_out=_left_out(found),
         traces_without_cause=[trace for trace in sorted(claims) if not claims[trace]],
-        warnings=[*access.warnings, *(gap.sentence for gap in decision.gaps)],
+        warnings=[
+            *access.warnings,
+            *(gap.sentence for gap in decision.gaps),
+            *(f"{_shown(t)}: {loss}" for t, each in counted.items() for loss in each.losses),
+        ],
     )
 
 

@@ -97,7 +97,8 @@ def _documents() -> "Documents":
 
 
 def _present(output_format: str, collection: "Collection") -> None:
-    present(output_format, collection, _table([collection]))
+    gaps = (gap.sentence for gap in collection.gaps)
+    present(output_format, collection, "\n".join([_table([collection]), *gaps]))
 
 
 def _table(collections: list["Collection"]) -> str:

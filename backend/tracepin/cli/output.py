@@ -28,7 +28,8 @@ class Output:
             from tracepin.app.keepsakes import why_kept
             from tracepin.cli.wiring import open_app
 
-            if why := why_kept(open_app(), path, list(_paths_in(options))):
+            documents = options.get("knowledge_source_ids", ())
+            if why := why_kept(open_app(), path, list(_paths_in(options)), documents):
                 raise BadInput(
                     f"--output would write over {path}, which is {why}. Name another file.",
                     code="BAD_OUTPUT",

@@ -152,7 +152,7 @@ class Scope:
         # ripgrep lists only regular files.
         is_vetted = any_size and found.backend == "ripgrep"
         files, left_out = self._admitted(found, paths, is_vetted=is_vetted)
-        gaps = self._gaps("unreadable", [*found.unreadable, *left_out.get("unreadable", [])])
+        gaps = self.gaps("unreadable", [*found.unreadable, *left_out.get("unreadable", [])])
         return Listing(files, found.backend, _reasons(found, gaps), gaps, left_out)
 
     @cached_property
@@ -183,7 +183,11 @@ class Scope:
         """Reads afresh. Raises `BadInput` for a file that is missing, or out for any reason."""
         self.use.was_queried = True
         file_path = relative(file_path)
-        content = self.raw(file_path)
+        try:
+            content = self.raw(file_path)
+        except BadInput as error:
+            self._note_refusal(file_path, error)
+            raise
         decoded = self._decoded(file_path, content)
         if decoded is None:
             raise refusal(file_path, "binary")
@@ -206,6 +210,11 @@ class Scope:
         if why := self.consent().why_out(file_path):
             raise refusal(file_path, why)
         return self._read(file_path)
+
+    def takes_in(self, real_path: Path) -> bool:
+        if not real_path.is_relative_to(self._root.path):
+            return False
+        return not self.consent().why_out(real_path.relative_to(self._root.path).as_posix())
 
     def without_root(self, text: str) -> str:
         """A build file may spell out the folder that it lies in, with either kind of slash."""
@@ -235,8 +244,7 @@ class Scope:
                 if not rules.why_out(relative(path)):
                     content = self._read(relative(path), folders)
             except BadInput as error:
-                if reason := _GAP_BY_CODE.get(error.code):
-                    self._note(self._gaps(reason, [path]))
+                self._note_refusal(path, error)
             yield path, content
 
     def raw_of_each(self, file_paths: Iterable[str]) -> list[bytes]:
@@ -309,8 +317,8 @@ class Scope:
             nominees = searched
         gaps: list[Gap] = []
         files = [path for path in nominees if self._holds(path, wanted, found, gaps)]
-        gaps += self._gaps("unreadable", [*found.unreadable, *left_out.get("unreadable", [])])
-        gaps += self._gaps("file_too_large", left_out.get("file_too_large", []))
+        gaps += self.gaps("unreadable", [*found.unreadable, *left_out.get("unreadable", [])])
+        gaps += self.gaps("file_too_large", left_out.get("file_too_large", []))
         reasons = _reasons(found, gaps)
         self.use.was_searched = True
         self.use.incomplete_reasons.update(reasons)
@@ -362,7 +370,7 @@ class Scope:
             elif decoded.is_guessed and any(
                 not text.isascii() and text not in content for text in wanted.texts
             ):
-                gaps += self._gaps("encoding_guessed", [path], decoded.encoding)
+                gaps += self.gaps("encoding_guessed", [path], decoded.encoding)
         held = [text for text in wanted.texts if text in content]
         lines = content.split(b"\n") if held and wanted.with_lines else []
         found.matched[path] = [line for text in held for line in lines if text in line]
@@ -371,18 +379,22 @@ class Scope:
     def _decoded(self, path: str, content: bytes) -> Decoded | None:
         decoded = decode(content)
         if decoded and decoded.is_guessed:
-            self.use.guessed.update(self._gaps("encoding_guessed", [path], decoded.encoding))
+            self.use.guessed.update(self.gaps("encoding_guessed", [path], decoded.encoding))
         # Text that is padded with NULs was misread, and redaction would not know its secrets.
         if decoded and "\0" not in decoded.text[:8192]:
             return decoded
-        self._note(self._gaps("unreadable", [path]))
+        self._note(self.gaps("unreadable", [path]))
         return None
+
+    def _note_refusal(self, path: str, error: BadInput) -> None:
+        if reason := _GAP_BY_CODE.get(error.code):
+            self._note(self.gaps(reason, [path]))
 
     def _note(self, gaps: list[Gap]) -> None:
         self.use.incomplete_reasons.update(gap.reason for gap in gaps)
         self.use.gaps.update(gaps)
 
-    def _gaps(
+    def gaps(
         self, reason: GapReason, paths: Iterable[str], encoding: str | None = None
     ) -> list[Gap]:
         return [

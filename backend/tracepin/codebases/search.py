@@ -9,6 +9,7 @@ from pydantic import Field
 
 from tracepin.codebases.ladder import Backend
 from tracepin.codebases.scope import Fidelity, Nomination, Scope, SourceFile
+from tracepin.domain.coverage import Gap
 from tracepin.domain.errors import BadInput, Forbidden, NotFound
 from tracepin.domain.languages import is_generated, is_test
 from tracepin.domain.model import Model, is_none
@@ -36,6 +37,8 @@ class SearchResult(Model):
     # Only when true does "no hits" mean "not in the source".
     coverage_complete: bool
     incomplete_reasons: list[str]
+    # The files that may hold the text unseen.
+    gaps: list[Gap] = Field(default_factory=list, exclude_if=lambda gaps: not gaps)
 
 
 @dataclass
@@ -48,6 +51,7 @@ class Search:
     is_in_trace: bool
     nominations: list[Nomination] = field(default_factory=list)
     reasons: set[str] = field(default_factory=set)
+    gaps: set[Gap] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         is_one_line = set(self.text).isdisjoint("\r\n\0")
@@ -72,6 +76,13 @@ class Search:
             nomination = scope.nominate([self.text])
             self.nominations.append(nomination)
             self.reasons.update(nomination.reasons)
+            # Which oversized files are named would tell which of them hold the text.
+            told = (
+                g
+                for g in nomination.gaps
+                if g.reason != "file_too_large" or self.is_open(scope, g.file_path)
+            )
+            self.gaps.update(told)
             nominated += [(scope, p) for p in nomination.files if f"{p}/".startswith(path_prefix)]
         nominated.sort(key=lambda each: (is_generated(each[1]), is_test(each[1])))
         # What a pass found before its time ran out is still worth a moment.
@@ -92,6 +103,7 @@ class Search:
             fidelity=lowest.fidelity,
             coverage_complete=not self.reasons,
             incomplete_reasons=sorted(self.reasons),
+            gaps=sorted(self.gaps, key=str),
         )
 
     def shown(self, line: str) -> str:
@@ -106,18 +118,26 @@ class Search:
     def _matches_in(self, scope: Scope, path: str) -> Iterator[tuple[SourceFile, int]]:
         pattern = re.escape(self.text)
         if not self.is_in_trace and not self.is_open(scope, path):
-            if not self.is_harmless:
-                return
-            pattern = rf"(?<![\w$]){pattern}(?![\w$])"
+            pattern = rf"(?<![\w$]){pattern}(?![\w$])" if self.is_harmless else "(?!)"
         try:
             source = scope.load(path)
         except (Forbidden, NotFound) as error:
             if error.code in ("SOURCE_UNREADABLE", "SOURCE_BINARY"):
-                self.reasons.add("unreadable")
+                self._lack(scope.gaps("unreadable", [path]))
             return
-        for number, line in enumerate(source.lines, start=1):
-            if self.text in line and re.search(pattern, line):
-                yield source, number
+        numbers = [
+            number
+            for number, line in enumerate(source.lines, start=1)
+            if self.text in line and re.search(pattern, line)
+        ]
+        # As for one that lacks the text: otherwise its absence would tell of a hidden match.
+        if source.is_encoding_guessed and not (numbers or self.text.isascii()):
+            self._lack(scope.gaps("encoding_guessed", [path], source.encoding))
+        yield from ((source, number) for number in numbers)
+
+    def _lack(self, gaps: list[Gap]) -> None:
+        self.gaps.update(gaps)
+        self.reasons.update(gap.reason for gap in gaps)
 
 
 def symbols_at(places: Sequence[tuple[SourceFile, int]]) -> list[str | None]:

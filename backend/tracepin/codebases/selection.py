@@ -63,11 +63,20 @@ def open_access(
     )
     if revision is not None:
         access.name_revision(revision)
+    listed: dict[str, Scope] = {}
     for scope in access.scopes:
         # Listing reads every `tracepin.toml`, so one that is not understood stops the run here.
         listing = scope.files(any_size=scope.codebase_id in codebase_ids)
         if scope.codebase_id not in codebase_ids:
             require_code(scope, listing)
+        for path in listing.files if access.scopes[1:] else []:
+            first = listed.setdefault(f"{scope._root.path}/{path}", scope)
+            if first is not scope:
+                raise BadInput(
+                    f"'{first.name}' and '{scope.name}' both hold {printable(path)}, so each line "
+                    "would be found twice. Select only one of them.",
+                    code="SOURCE_SELECTED_TWICE",
+                )
         past = access.named.get(scope.codebase_id)
         access.warnings += scope.idle_exclusions(listing)
         access.checkouts.append(

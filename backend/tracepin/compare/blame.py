@@ -76,7 +76,11 @@ def _locate(
             **{name: getattr(reference, name) for name in Location.model_fields}
         )
     # Whoever last touched a section's label is no suspect.
-    if reference and binding.cause_reference_ids:
+    if (
+        reference
+        and binding.cause_reference_ids
+        and not (reference.today and reference.today.has_changed)
+    ):
         scope = investigation.access.scope(reference.codebase_id)
-        line = reference.line_range.start
+        line = reference.today.line if reference.today else reference.line_range.start
         difference.last_change = last_change(scope, reference.file_path, line, since)

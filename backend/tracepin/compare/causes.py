@@ -110,7 +110,9 @@ def rank_causes(
     groups = _grouped(claims, reports, linker)
     linked = [g for g in groups if access.scopes and g.example.anchors[0].type != "fact"]
     anchors = [group.example.anchors[0] for group in linked]
-    links = link_across_revisions(linker, access, anchors) if linked else []
+    links = (
+        link_across_revisions(linker, access, anchors, [g.trace for g in linked]) if linked else []
+    )
     for group, link in zip(linked, links, strict=True):
         group.link, group.place = link, _place_today(link, access)
     groups = _by_line(groups)

@@ -14,8 +14,6 @@ from tracepin.domain.limits import MIB, Limits
 from tracepin.inputs.formats import TRACE_SUFFIXES
 from tracepin.inputs.trace_file import TraceFile, open_traces
 
-# The formats of text that people paste.
-_REPORTS = frozenset({"thread-dump", "bugreport"})
 _TIME_OF_DAY = re.compile(rb"\d\d:\d\d:\d\d")
 
 
@@ -31,10 +29,8 @@ class Trace:
     digest: str = ""
     # Two reports of one fault can be the same to the byte, if neither says when it was made.
     may_recur: bool = False
-
-    @property
-    def is_report(self) -> bool:
-        return self.format in _REPORTS
+    # Text that people paste.
+    is_report: bool = False
 
     def called(self, file_name: str) -> str:
         return f"{file_name}/{self.part}" if self.part else file_name
@@ -117,27 +113,33 @@ def _opened(file: Path, limits: Limits) -> Iterator[tuple[Trace, TracepinError |
         return
     for each in recordings:
         try:
-            digest = _digest_of(each) if each.part else sha256
-            yield Trace(file, each.part, each.format, sha256, digest, _may_recur(each)), None
+            yield from ((trace, None) for trace in _traces_of(each, sha256))
         except TracepinError as error:
             yield Trace(file, each.part), error
 
 
-def _digest_of(recording: TraceFile) -> str:
-    if recording.format in _REPORTS:  # its chunks are not its text, and leave out its time
-        return hashlib.sha256(
-            f"{recording.sha256}{recording.part}".encode(errors="replace")
-        ).hexdigest()
+def _traces_of(recording: TraceFile, sha256: str) -> list[Trace]:
+    path, part, its_format = recording.path, recording.part, recording.format
+    if not recording.is_report:
+        return [
+            Trace(path, part, its_format, sha256, _digest(recording.chunks()) if part else sha256)
+        ]
+    # A report's chunks are not its text, and leave out its time.
+    if parts := [part] if part else [str(n) for n, _ in enumerate(recording.parts, 1)]:
+        digests = (_digest([f"{sha256}{each}".encode(errors="replace")]) for each in parts)
+        return [
+            Trace(path, each, its_format, sha256, digest, is_report=True)
+            for each, digest in zip(parts, digests, strict=True)
+        ]
+    may_recur = recording.size_bytes < MIB and not _TIME_OF_DAY.search(path.read_bytes())
+    return [Trace(path, None, its_format, sha256, sha256, may_recur, is_report=True)]
+
+
+def _digest(chunks: Iterable[bytes]) -> str:
     digest = hashlib.sha256()
-    for chunk in recording.chunks():
+    for chunk in chunks:
         digest.update(chunk)
     return digest.hexdigest()
-
-
-def _may_recur(recording: TraceFile) -> bool:
-    if recording.format not in _REPORTS or recording.part:
-        return False
-    return recording.size_bytes < MIB and not _TIME_OF_DAY.search(recording.path.read_bytes())
 
 
 def _is_meant(trace: Trace, error: TracepinError) -> bool:

@@ -5,9 +5,12 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from pydantic import Field
+
 from tracepin.codebases.kinds import DOCUMENTS
 from tracepin.codebases.records import Codebase, Registration
 from tracepin.codebases.registry import Registry
+from tracepin.domain.coverage import Gap
 from tracepin.domain.errors import BadInput, Conflict, Failed, NotFound
 from tracepin.domain.knowledge import Passage
 from tracepin.domain.limits import Limits
@@ -34,6 +37,8 @@ class Collection(Model):
     indexed_at: datetime | None = None
     file_count: int = 0
     passage_count: int = 0
+    # Just after it is indexed: the files that could not be read.
+    gaps: list[Gap] = Field(default_factory=list, exclude_if=lambda gaps: not gaps)
 
 
 class Found(Model):
@@ -94,6 +99,10 @@ class Documents:
         known = self._registry.all() if source_ids else []
         return [c.codebase_id for c in known if c.codebase_id in source_ids and c.send_to_provider]
 
+    def take_in(self, source_ids: Iterable[str], real_path: Path) -> bool:
+        """Whether a file is a document of one of them."""
+        return any(self._registry.scope(each).takes_in(real_path) for each in source_ids)
+
     def consent(self, source_id: str, *, send_to_provider: bool) -> Collection:
         self.get(source_id)
         (self._registry.grant if send_to_provider else self._registry.revoke)(source_id)
@@ -119,7 +128,7 @@ class Documents:
             )
         passages: list[Passage] = []
         for file_path in listing.files:
-            with suppress(BadInput):  # binary, or gone since the listing
+            with suppress(BadInput):  # the scope notes it as a gap
                 passages += passages_of(scope.load(file_path))
         with self._store.write() as db:
             db.execute("DELETE FROM collections WHERE id = ?", (source_id,))
@@ -137,7 +146,11 @@ class Documents:
                     (row.lastrowid, *texts),
                 )
             db.execute(_PURGE)
-        return self.get(source_id)
+        gaps = [
+            *scope.use.gaps,
+            *scope.gaps("file_too_large", listing.left_out.get("file_too_large", [])),
+        ]
+        return self.get(source_id).model_copy(update={"gaps": sorted(gaps, key=str)})
 
     def search(self, source_ids: Sequence[str], text: str, limit: int = 5) -> Found:
         """The passages that hold most of the text's words."""

@@ -37,6 +37,11 @@ class Store:
             return isinstance(error, FileNotFoundError | NotADirectoryError)
         return False
 
+    def holds(self, real_path: Path) -> bool:
+        """Whether a file is one of ours. Users may keep others in the data folder."""
+        ours = (self._path.name, "api-key", "config.toml", *_FOLDERS)
+        return any(real_path.is_relative_to((self.home / name).resolve()) for name in ours)
+
     def compact(self) -> None:
         """Gives the space of deleted rows back to the disk."""
         self.read("VACUUM")

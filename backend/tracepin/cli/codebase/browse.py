@@ -42,7 +42,7 @@ def search(
         lines += [f"    {hit.text}"] if hit.text else []
     count = f"{counted(len(found.hits), 'hit')} in {counted(found.files_searched, 'file')}"
     lines.append(f"{count} ({found.backend}; {describe.coverage(found.incomplete_reasons)})")
-    present(output_format, found, "\n".join(lines))
+    present(output_format, found, "\n".join([*lines, *(gap.sentence for gap in found.gaps)]))
 
 
 @click.command()

@@ -35,6 +35,9 @@ async def compare_builds(server: TheServer, asked: NewComparison) -> AnalysisSta
             names={uploads.path(each): uploads.get(each).name for side in sides for each in side},
             source=asked.source_on(server),
             mapping=mapping_for(server, *asked.candidate_trace_ids),
+            baseline_mapping=next(
+                filter(None, map(uploads.mapping, asked.baseline_trace_ids)), None
+            ),
         )
         return get_analysis(server, compare(server.app, request).id)
 
