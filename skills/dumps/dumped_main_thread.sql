@@ -12,6 +12,7 @@ needs = ["thread_dump"]
 utid = ["int", "The main thread."]
 function = ["text", "Its innermost function of the app."]
 lock_class = ["text", "The class of the object whose lock it wants."]
+doing = ["text", "What it wanted the lock for, where that is a known call."]
 holder = ["text", "The thread that holds that lock."]
 last_thread = ["text", "The thread at the end of the chain of holders."]
 last_function = ["text", "That thread's innermost function of the app."]
@@ -32,8 +33,8 @@ dumped = "utid"
 [claim]
 cost = "waited_ms"
 kind = "{kind}"
-text = """The main thread was blocked in `{function}`, waiting for a lock[ on a `{lock_class}`]. \
-{held}[ `{holder}`].[ {outcome} `{last_thread}` was {last_doing} in `{last_function}`.][ The stack \
+text = """The main thread was blocked in `{function}`, waiting for a lock[ of class `{lock_class}`].[ It \
+was {doing}.] {held}[ `{holder}`].[ {outcome} `{last_thread}` was {last_doing} in `{last_function}`.][ The stack \
 of `{unseen}` is missing from the report, so it cannot show why the lock was held.][ {dumps} dumps \
 show this.]"""
 suggestion = "{advice}"
@@ -53,7 +54,7 @@ WITH blocked AS (
   WHERE m.is_main AND m.kind = 'dump' AND m.activity = 'lock' AND m.callsite_id IS NOT NULL
 )
 SELECT
-  min(utid) AS utid, function, lock_class, holder, last_thread, last_function,
+  min(utid) AS utid, function, lock_class, iif(is_specific, doing, NULL) AS doing, holder, last_thread, last_function,
   iif(is_deadlocked, 'waiting for a lock of that circle', last_doing) AS last_doing,
   iif(is_deadlocked AND NOT is_inferred, 'deadlock', 'lock') AS kind,
   CASE
@@ -64,12 +65,13 @@ SELECT
   waited_ms, holder_basis,
   CASE holder_basis
     WHEN 'inferred' THEN 'The report does not name its holder, but the only thread inside the same class was'
-    WHEN 'unknown' THEN 'The report does not show which thread held it'
+    WHEN 'unknown' THEN 'The report does not show which thread held the lock'
     ELSE 'It was held by'
   END AS held,
   unseen, nullif(count(*), 1) AS dumps,
   CASE
     WHEN is_deadlocked THEN 'Take locks in one order everywhere, and call no other code while holding one.'
+    WHEN is_specific THEN advice
     WHEN unseen IS NOT NULL OR holder_basis = 'unknown'
       THEN 'The cause is in the thread that held the lock: get the report with all of its threads. Until then, keep the main thread from taking this lock.'
     ELSE advice
@@ -86,6 +88,7 @@ kind = ["text", "Its activity."]
 doing = ["text", "The same in words."]
 waited_ms = ["ms", "How long the system had waited, if the dump says."]
 called = ["text", "What that function had called."]
+within = ["text", "The innermost function of a library inside that call."]
 caveat = ["text", "What the stack cannot show."]
 worker = ["text", "For a wait, the worker that was likeliest to be busy with the app's code."]
 worker_doing = ["text", "What that was doing."]
@@ -100,16 +103,17 @@ dumped = "utid"
 [claim]
 cost = "waited_ms"
 kind = "{kind}"
-text = """The main thread was {doing} in `{function}`[, which had called `{called}`].[ {caveat}][ \
+text = """The main thread was {doing} in `{function}`[, which had called `{called}`][, and through it \
+`{within}`].[ {caveat}][ \
 The report does not name the other thread; `{worker}` was {worker_doing} in `{worker_function}`.][ \
 {dumps} dumps show this.]"""
 suggestion = "{advice}"
 */
 SELECT
-  min(m.utid) AS utid, m.function, iif(m.activity = 'unknown', 'busy', m.activity) AS kind, m.doing, d.waited_ms, m.called,
+  min(m.utid) AS utid, m.function, iif(m.activity = 'unknown', 'busy', m.activity) AS kind, m.doing, d.waited_ms, m.called, m.within,
   nullif(trim(
     iif(m.is_assumed, 'The stack names no thread, and is taken to be the main thread''s. ', '')
-    || iif(m.origin < 3, 'No frame is known to be the app''s own, so it cannot show what in the app led here.', '')
+    || coalesce(m.caveat, '')
   ), '') AS caveat,
   w.thread AS worker, w.doing AS worker_doing, w.function AS worker_function, nullif(count(*), 1) AS dumps, m.advice
 FROM app_dumped_threads m
@@ -176,7 +180,7 @@ dumped = "utid"
 cost = "waited_ms"
 cost_kind = "thread_time"
 kind = "{kind}"
-text = """`{thread}` was {doing} in `{function}`[, and held the lock of a `{held_class}`]. \
+text = """`{thread}` was {doing} in `{function}`[, and held a lock of class `{held_class}`]. \
 {about_main}, so it cannot show whether this froze the app."""
 suggestion = """This matters if the main thread waits for it, as for a lock that it holds. Look for \
 that in a report that has the main thread at the time of the freeze."""

@@ -8,12 +8,14 @@ needs = ["leak_trace"]
 /* table leaks
 [columns]
 class = ["text", "The class of the object that should be gone."]
+leaked = ["text", "The same, unless the trace is cut short before it."]
 instances = ["int", "The traces that have this path."]
 retained_bytes = ["bytes", "What only those objects keep alive, if the trace says."]
 holder = ["text", "The first of the app's fields among the suspects."]
 other_holder = ["text", "The first suspect, if none is the app's."]
 suspects = ["text", "The references that LeakCanary could not rule out, from the GC root on."]
 path = ["text", "All of the references."]
+caveat = ["text", "What the trace cannot show."]
 advice = ["text", "What to do about it."]
 
 [anchor]
@@ -25,14 +27,13 @@ count = "instances"
 [claim]
 cost = "retained_bytes"
 kind = "leak"
-text = """LeakCanary found that `{class}` cannot be collected[, with {retained_bytes} retained].[ \
-The path from the GC root passes `{holder}`.][ It is held through `{other_holder}`. No suspect is \
-a field of the app, so the trace cannot show a line of it.]"""
+text = """LeakCanary found a leak[ of `{leaked}`][, which retains {retained_bytes}].[ The path from \
+the GC root passes `{holder}`.][ It is held through `{other_holder}`.][ {caveat}]"""
 suggestion = "{advice}"
 */
 WITH RECURSIVE leaks AS MATERIALIZED (
   SELECT
-    coalesce(extract_arg(arg_set_id, 'debug.class'), 'an object past the end of this trace') AS class,
+    extract_arg(arg_set_id, 'debug.class') AS leaked,
     count(*) AS instances, sum(extract_arg(arg_set_id, 'debug.retained_bytes')) AS retained_bytes,
     extract_arg(arg_set_id, 'debug.suspects') AS suspects, extract_arg(arg_set_id, 'debug.path') AS path, min(id) AS id
   FROM slice WHERE name = 'leak' AND track_id IN (SELECT id FROM track WHERE name = 'leak traces')
@@ -49,12 +50,17 @@ holders AS (
   SELECT id, field AS holder, min(place) FROM fields WHERE app_class_origin(field) = 3 AND field GLOB '*.*' GROUP BY id
 )
 SELECT
-  class, instances, retained_bytes, holder,
-  iif(holder IS NULL, str_split(suspects, char(10), 0), NULL) AS other_holder, suspects, path,
-  iif(
-    holder IS NULL,
-    'If the app handed the object to that code, as a listener or a context, take it back when its screen ends. Otherwise the leak is the library''s or Android''s.',
-    'Clear the reference, or unregister the listener, when the object''s life ends.'
-  ) AS advice
+  coalesce(leaked, 'an object') AS class, leaked, instances, retained_bytes, holder,
+  iif(holder IS NULL, nullif(str_split(suspects, char(10), 0), ''), NULL) AS other_holder, suspects, path,
+  CASE
+    WHEN holder IS NOT NULL THEN NULL
+    WHEN leaked IS NULL THEN 'The trace is cut short before any suspect field of the app, so it cannot show the line.'
+    ELSE 'No suspect is a field of the app, so the trace cannot show a line of it.'
+  END AS caveat,
+  CASE
+    WHEN holder IS NOT NULL THEN 'Clear the reference, or unregister the listener, when the object''s life ends.'
+    WHEN leaked IS NULL THEN 'Copy the whole leak trace, down to the object that leaks.'
+    ELSE 'If the app handed the object to that code, as a listener or a context, take it back when its screen ends. Otherwise the leak is the library''s or Android''s.'
+  END AS advice
 FROM leaks LEFT JOIN holders USING (id)
 ORDER BY retained_bytes DESC, holder IS NULL, id;

@@ -51,8 +51,7 @@ SELECT
   CASE WHEN is_assumed OR activity != 'io' AND worst_ms IS NULL THEN '' WHEN is_main THEN ' on the main thread' ELSE ' on a worker' END AS thread,
   iif(activity = 'io', 'io', 'violation') AS kind, sum(times) AS times, nullif(sum(times), 1) AS repeats,
   nullif(max(coalesce(worst_ms, 0)), 0) AS worst_ms, iif(is_main, 'delay', 'thread_time') AS cost_kind,
-  iif(origin < 3, 'No frame is known to be the app''s own, so it cannot show what in the app led here.', NULL) AS caveat,
-  remedy AS advice
+  caveat, remedy AS advice
 FROM logged
 GROUP BY frame_id, is_main
 ORDER BY is_main DESC, worst_ms DESC, origin DESC, times DESC, utid
@@ -63,7 +62,7 @@ LIMIT 100;
 utid = ["int", "One of the threads that waited."]
 thread = ["text", "Which it was."]
 function = ["text", "The function that waited. Android 6 and older do not log it."]
-holder = ["text", "The thread that held the lock."]
+holder = ["text", "The thread that held the lock. Android 6 and older do not log it."]
 owner_function = ["text", "The function in which it held it."]
 times = ["int", "The waits."]
 repeats = ["int", "The same, if more than one."]
@@ -79,12 +78,12 @@ count = "times"
 cost = "waited_ms"
 kind = "lock"
 text = """{thread} waited {waited_ms}[, over {repeats} waits,][ in `{function}`] for a lock that \
-`{holder}` held[ in `{owner_function}`]."""
+was held[ by `{holder}`][ in `{owner_function}`]."""
 suggestion = "Hold a lock only while shared state changes, never across a sleep, a wait or I/O."
 */
 SELECT
   min(w.utid) AS utid, CASE WHEN w.is_assumed THEN 'A thread' WHEN w.is_main THEN 'The main thread' ELSE 'A worker' END AS thread,
-  iif(w.callsite_id IS NULL, NULL, w.function) AS function, w.holder,
+  iif(w.callsite_id IS NULL, NULL, w.function) AS function, nullif(w.holder, 'unnamed') AS holder,
   iif(h.callsite_id IS NULL, NULL, h.function) AS owner_function,
   sum(d.times) AS times, nullif(sum(d.times), 1) AS repeats, sum(d.waited_ms) AS waited_ms,
   iif(w.is_main, 'delay', 'thread_time') AS cost_kind

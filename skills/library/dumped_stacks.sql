@@ -16,6 +16,7 @@ GROUP BY 1 ORDER BY 1;
 --   class      the outermost class of a Java frame
 --   is_top     it is the innermost Java frame, or a native frame inside that
 --   is_inner   no frame of the app is inside it
+--   is_plumbing  every wait or call of its kind passes through it, so it tells nothing
 CREATE OR REPLACE PERFETTO TABLE app_dumped_frames AS
 WITH RECURSIVE walk (callsite_id, height, parent_id, frame_id, is_top, is_inner) AS (
   SELECT id, 0, parent_id, frame_id, TRUE, TRUE FROM stack_profile_callsite
@@ -30,6 +31,10 @@ WITH RECURSIVE walk (callsite_id, height, parent_id, frame_id, is_top, is_inner)
 )
 SELECT
   callsite_id, height, frame_id, function, origin, is_top, is_inner, module = '/java' AS is_java,
+  module = '/java' AND (
+    str_split(function, '.', 0) IN ('java', 'jdk', 'sun', 'libcore', 'dalvik', 'kotlin', 'kotlinx')
+    OR function GLOB 'android.os.BinderProxy.*' OR function GLOB 'android.os.StrictMode*'
+  ) AS is_plumbing,
   iif(module = '/java', rtrim(str_split(rtrim(function, replace(function, '.', '')), '$', 0), '.'), NULL) AS class
 FROM walk CROSS JOIN app_stack_frames f ON f.id = frame_id
 ORDER BY callsite_id, height;
@@ -39,10 +44,12 @@ CREATE OR REPLACE PERFETTO INDEX app_dumped_frames_by_stack ON app_dumped_frames
 -- What each distinct stack shows by itself.
 --   function  its innermost of the app; failing that of a library, then of the platform
 --   called    what that function had called
+--   within    the innermost function of a library inside that call
+--   is_cut    it stops short of the thread's loop, so callers may have been left out
 --   sign      the activity that its frames show, if they do
 CREATE OR REPLACE PERFETTO TABLE app_dumped_stacks AS
 WITH blamed AS MATERIALIZED (
-  SELECT callsite_id, height, frame_id, function, origin, max(origin * 2e6 + is_java * 1e6 - height)
+  SELECT callsite_id, height, frame_id, function, origin, max(iif(is_plumbing, 0.5, origin) * 4e6 + is_java * 1e6 - height)
   FROM app_dumped_frames GROUP BY callsite_id
 ),
 fitting AS MATERIALIZED (
@@ -62,6 +69,15 @@ SELECT
     WHERE f.callsite_id = b.callsite_id AND f.height < b.height AND f.origin > 0 AND f.function NOT GLOB '*$default'
     ORDER BY f.height DESC
   ) AS called,
+  (
+    SELECT function FROM app_dumped_frames f
+    WHERE f.callsite_id = b.callsite_id AND f.height < b.height - 1 AND f.origin = 2 AND NOT is_plumbing
+    ORDER BY f.height
+  ) AS within,
+  NOT EXISTS (
+    SELECT 1 FROM app_dumped_frames f WHERE f.callsite_id = b.callsite_id
+      AND (function GLOB '*.Looper.loop*' OR function GLOB '*.Handler.dispatchMessage' OR function GLOB '*Thread.run' OR NOT is_java AND f.height > 0 AND function GLOB '__*_init')
+  ) AS is_cut,
   EXISTS (SELECT 1 FROM app_dumped_frames f WHERE f.callsite_id = b.callsite_id AND is_top AND origin = 3) AS is_app_on_top
 FROM blamed b LEFT JOIN signed s USING (callsite_id)
 ORDER BY callsite_id;

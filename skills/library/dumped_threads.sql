@@ -1,6 +1,8 @@
 -- The app's threads in a pasted report, with what each was doing.
 --   activity    one of those in domain/anchor.py, or 'idle' for a thread that waits for work
 --   is_assumed  the report does not say that this is the main thread
+--   caveat      why the stack names no code of the app
+--   is_specific `doing` and `advice` are those of a known call, not of the activity as such
 CREATE OR REPLACE PERFETTO TABLE app_dumped_activities AS
 WITH dumped AS MATERIALIZED (
   SELECT
@@ -16,7 +18,13 @@ WITH dumped AS MATERIALIZED (
 ),
 judged AS MATERIALIZED (
   SELECT
-    d.*, s.frame_id, coalesce(s.function, 'unknown code') AS function, s.origin, s.called,
+    d.*, s.frame_id, coalesce(s.function, 'unknown code') AS function, s.origin, s.called, nullif(s.within, s.called) AS within,
+    CASE
+      WHEN s.origin = 3 THEN NULL
+      WHEN s.origin = 2 THEN 'That is a library''s code, and the stack has no frame of the app that called it.'
+      WHEN s.is_cut THEN 'The stack is cut short before any frame of the app, so it cannot show what led here.'
+      ELSE 'No frame is the app''s own, so the stack cannot show what in the app led here.'
+    END AS caveat,
     CASE
       WHEN d.wait_kind = 'lock' OR d.state = 'Blocked' THEN 'lock'
       -- Native callbacks run inside the poll too.
@@ -48,10 +56,10 @@ topics AS MATERIALIZED (
 )
 SELECT
   utid, tid, thread, dump, d.kind, coalesce(said_main, TRUE) AS is_main, said_main IS NULL AS is_assumed,
-  state, activity, doing, advice, callsite_id, frame_id, function, origin, called, arg_set_id
+  state, activity, doing, advice, callsite_id, frame_id, function, origin, called, within, caveat, is_specific, arg_set_id
 FROM judged
 JOIN topics USING (utid)
-JOIN (SELECT DISTINCT rank, doing, advice FROM dump_topics) USING (rank)
+JOIN (SELECT DISTINCT rank, doing, advice, pattern IS NOT NULL AS is_specific FROM dump_topics) USING (rank)
 JOIN app_dump d USING (dump)
 ORDER BY utid;
 
@@ -125,7 +133,7 @@ held AS MATERIALIZED (
 )
 SELECT
   w.utid, w.tid, w.thread, w.dump, w.kind, w.is_main, w.is_assumed, w.state, w.activity, w.doing, w.advice,
-  w.callsite_id, w.frame_id, w.function, w.origin, w.called,
+  w.callsite_id, w.frame_id, w.function, w.origin, w.called, w.within, w.caveat, w.is_specific,
   extract_arg(w.arg_set_id, 'debug.wait_class') AS lock_class,
   extract_arg(w.arg_set_id, 'debug.wait_frame') AS wait_frame,
   extract_arg(w.arg_set_id, 'debug.locks[0].class') AS held_class,

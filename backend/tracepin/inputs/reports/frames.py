@@ -24,6 +24,9 @@ _JAVA_FORMS = [
         rf"\((?P<file>\(null\)|[^()]*?)(?:: ?{_LINE})?\)",
         # a.b.C.m (C.java:8)
         rf"^(?:\W{{1,3}}|#?\d+\W* )? *{_FUNCTION} *\((?P<file>{_PLACE})(?:: ?{_LINE})?\)\W*$",
+        # a.b.C.void m(int)(C.java:8), as ProGuard's retrace writes it
+        r"(?:^|[ :])(?P<class>(?:[a-z]\w*+\.)++[\w$]++)\.[\w$.\[\]]++ (?P<method>[\w$<>-]++)"
+        rf"\([^()]*+\) ?\((?P<file>{_PLACE})(?::{_LINE})?\)$",
         # C.java:8 - a.b.C.m
         rf"^(?P<file>[\w$.-]++)(?: Source)?:{_LINE} (?:- )?{_FUNCTION}$",
         # m:8, C (a.b), as the debugger's list of frames is copied
@@ -40,7 +43,9 @@ _BARE = re.compile(
 _BRACKETS = re.compile(rf"\((?P<file>{_PLACE})(?::{_LINE})?\)$")
 _NATIVE_FORMS = [
     # #00 pc 000d53c8  /apex/lib64/libc.so (read+8)
-    re.compile(r"#\d+ +pc +(?:0x)?(?P<pc>[0-9a-f]{1,16})\b *(?P<module>\S*)(?P<rest>.*)"),
+    re.compile(
+        r"#\d+ +pc +(?:0x)?(?P<pc>[0-9a-f]{1,16})\b *(?P<module>\[[^\]]*+\]|\S*)(?P<rest>.*)"
+    ),
     # libc.so +0x8921c read, and 0  libc.so  0x8921c read + 8
     re.compile(
         r"^(?:\d+ +)?(?P<module>lib[\w+.-]++|\S+\.(?:so|oat|odex|apk)) *"
@@ -85,6 +90,10 @@ def with_brackets(frame: Frame, text: str) -> Frame | None:
     """The frame whose line was broken before its brackets, if `text` is those."""
     found = _BRACKETS.match(text) if frame.module == JAVA_MODULE and not frame.file else None
     return found and _from_parts({"function": frame.function, **found.groupdict()})
+
+
+def is_native_method(frame: Frame) -> bool:
+    return (frame.file or "").lower() == "native method"
 
 
 def looks_like_frame(text: str) -> bool:

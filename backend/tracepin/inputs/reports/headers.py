@@ -50,6 +50,15 @@ _HEADERS = [
         rf"^\"?(?P<name>[^\s\"]{{1,60}})\"? \((?P<state>{_STATE})\):?$",
     )
 ]
+# In a line of no known form that stands right above a stack.
+_ANY_NAME = re.compile(r'"(?P<quoted>[^"]{1,80})"|(?i:name|thread) ?[=:] ?(?P<plain>[\w#.:-]++)')
+_ANY_STATE = re.compile(
+    rf"(?:(?i:state) ?[=:] ?|\b(?=[A-Z_]{{4}}))(?P<state>{_STATE})"
+    r'(?:.* owned by "(?P<holder>.*)")?'
+)
+_TITLE = re.compile(
+    r"(?!.*(?i:stack|trace|log|thread:?$|anr|crash|error))([A-Za-z][\w#:./-]{2,60}?):?"
+)
 _FIELD = re.compile(rf"\b(tid|sys[Tt]id)=({_ID})")
 _DETAIL = re.compile(
     rf"\| sysTid=(?P<tid>{_ID})|\| state=(?P<kernel>\w)|java\.lang\.Thread\.State: (?P<state>\w+)"
@@ -60,6 +69,11 @@ _LOCK = re.compile(
     r"(?:<(?:@addr=)?(?P<address>\w*)>|an unknown object|(?=\(an? |held by))"
     r"(?: ?\((?:an? )?(?P<class>[^)]*)\))?"
     rf"(?: ?held by (?:thread |tid=|threadid=)(?P<holder>{_ID})(?: \((?P<holder_name>[^)]*)\))?)?"
+)
+# Play Console says it in a sentence, in the reader's language.
+_LOCK_IN_WORDS = re.compile(
+    rf"(?P<address>0x[0-9a-f]{{6,16}}) \((?P<class>[\w.$<>\[\]]++)\)"
+    rf"(?:\D{{1,80}}(?P<holder>{_ID}))?"
 )
 _WAIT_KINDS = {"waiting to lock": "lock", "waiting on": "wait", "sleeping on": "sleep"}
 
@@ -99,6 +113,18 @@ def read_header(text: str) -> Thread | None:
     return thread
 
 
+def read_title(text: str, *, may_be_name: bool) -> Thread:
+    """What the line above a stack tells of its thread, though it is no header that we know."""
+    name, state = _ANY_NAME.search(text), _ANY_STATE.search(text)
+    if name and state:
+        thread = Thread(name["quoted"] or name["plain"], _state(state["state"]))
+        if state["holder"]:
+            thread.wait_kind, thread.holder_name = "lock", state["holder"]
+        return thread
+    title = _TITLE.fullmatch(text) if may_be_name else None
+    return Thread(title[1] if title else None)
+
+
 def add_detail(thread: Thread, text: str) -> bool:
     """Whether the line says more about the thread, or about its last frame."""
     if found := _LOCK.search(text):
@@ -108,7 +134,14 @@ def add_detail(thread: Thread, text: str) -> bool:
         elif found["verb"] in _WAIT_KINDS:
             thread.wait_kind, thread.waits_for = _WAIT_KINDS[found["verb"]], lock
             thread.holder_art_tid = int(found["holder"]) if found["holder"] else None
-            thread.holder_name = found["holder_name"]
+            thread.holder_name = re.sub(r"^tid=\d+$", "", found["holder_name"] or "") or None
+    elif (
+        thread.state == "Blocked"
+        and not thread.wait_kind
+        and (found := _LOCK_IN_WORDS.search(text))
+    ):
+        thread.wait_kind, thread.waits_for = "lock", Lock(found["address"], found["class"], 0)
+        thread.holder_art_tid = int(found["holder"]) if found["holder"] else None
     elif found := _DETAIL.match(text):
         thread.system_tid = int(found["tid"]) if found["tid"] else thread.system_tid
         thread.kernel_state = found["kernel"] or thread.kernel_state
@@ -139,7 +172,7 @@ def read_occasion(text: str) -> Dump | None:
 def read_contention(text: str) -> Dump | None:
     if "Long monitor" not in text or not (found := _CONTENTION.search(text)):
         return None
-    name = found["thread"] or "another thread"
+    name = found["thread"] or "unnamed"
     waiter = Thread(state="Blocked", wait_kind="lock", holder_name=name)
     owner = Thread(name, is_main=name == "main")
     if found["waiter"]:

@@ -5,20 +5,21 @@ Its lines are told by their words, since its box-drawing characters seldom survi
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from tracepin.inputs.reports.report import Leak
 
 _MAX_LINES = 2000
 _MARGIN = re.compile(r"[^\x21-\x7e]*+(?:[?|\"'][^\x21-\x7e]*+)*+")
-_START = re.compile(r"┬|├─ |[^a-zA-Z]*+GC Root: |\* (?:GC ROOT |\S+ has leaked:)")
-_END = re.compile(r'METADATA|={4}|at |"\w|#\d|\d+ bytes retained|StrictMode|\* Reference Key')
+_START = re.compile(r"┬|├─ |[^a-zA-Z]*+GC Root: |[*•-] (?:GC ROOT |\S+ has leaked:)")
+_END = re.compile(r'METADATA|={4}|at |"\w|#\d|\d+ bytes retained|StrictMode|. Reference Key')
 _OBJECT = re.compile(r"(?P<class>[\w.$\[\]-]++)(?P<sort> (?:class|instance|array))?$")
 _REFERENCE = re.compile(r"(?:static |thread |array )?[\w$-]++(?:\.(?P<field>[\w$-]++)|\.?[\[<].*)$")
 _RETAINED = re.compile(r"Retaining:? (?P<size>\d{1,12}(?:[.,]\d+)?) ?(?P<unit>[kKMG]?)(?:B|bytes)")
 _UNITS = {"": 1, "K": 10**3, "M": 10**6, "G": 10**9}
 # LeakCanary 1 has one line a reference, and from 1.6 marks a suspect as `Class.!(field)!`.
 _OLD_LINE = re.compile(
-    r"\* (?P<verb>GC ROOT|references|leaks|[^\x00-\x7f]+|(?=static |thread )) ?"
+    r"[*•-] (?P<verb>GC ROOT|references|leaks|[^\x00-\x7f]+|(?=static |thread )) ?"
     r"(?:static |thread |array )?(?P<name>[\w.$!()\[\]<-]++)"
 )
 
@@ -33,6 +34,7 @@ class _Object:
     reference: str | None = None  # from it to the next
     is_suspect: bool = False
     is_leaking: bool = False
+    is_needed: bool = False
     retained_bytes: int | None = None
 
 
@@ -71,13 +73,14 @@ class LeakLines:
             last.retained_bytes = round(size * _UNITS[found["unit"].upper()])
         last.is_suspect |= text.startswith("~~")
         last.is_leaking |= text.startswith("Leaking: YES")
+        last.is_needed |= text.startswith("Leaking: NO")
 
     def _add_old(self, name: str, *, is_last: bool) -> None:
         plain = re.sub(r"!\(|\)!", "", name)
         if is_last or "." not in plain:
             self._objects.append(_Object(plain, is_leaking=True))
         else:
-            self._objects.append(_Object(plain, plain, is_suspect="!(" in name))
+            self._objects.append(_Object(plain.rpartition(".")[0], plain, "!(" in name))
 
     def leak(self) -> Leak | None:
         if not self._objects:
@@ -86,8 +89,21 @@ class LeakLines:
         if not last.is_leaking:  # The trace is cut short.
             holders, last = self._objects, _Object("")
         path = [each.reference for each in holders if each.reference]
-        suspects = [each.reference for each in holders if each.reference and each.is_suspect]
-        return Leak(last.class_name, path, suspects or path, last.retained_bytes) if path else None
+        suspects = _suspects(holders, last)
+        return Leak(last.class_name, path, suspects, last.retained_bytes) if path else None
+
+
+def _suspects(holders: list[_Object], leaked: _Object) -> list[str]:
+    steps = [step for step in pairwise([*holders, leaked]) if step[0].reference]
+    # Without its underlining: a reference to an object that is still needed is no fault.
+    suspects = [step for step in steps if step[0].is_suspect] or [
+        (holder, held)
+        for holder, held in steps
+        if not held.is_needed and (held.class_name or not holder.is_needed)
+    ]
+    # A singleton is meant to stay. The fault is in what it keeps.
+    telling = [step for step in suspects if step[0].class_name != step[1].class_name]
+    return [holder.reference for holder, _ in telling or suspects if holder.reference]
 
 
 def _text(line: str) -> str:

@@ -11,6 +11,7 @@ from tracepin.domain.limits import MIB
 from tracepin.domain.text import encoding_of
 from tracepin.inputs.stream import Chunks, Reading, peek
 
+FENCE = "```"
 _MAX_LINE_CHARS = 2000  # bounds the time that a pattern can take
 
 
@@ -44,9 +45,16 @@ _LOG_PREFIXES = [
         rf"(?:(?P<package>\S+) +)?{_LEVEL}(?:  |$)",
         # The same, with columns switched off.
         rf"{_TIME} +(?:(?P<tag>\S+) +)?(?:(?P<package>\S+) +)?{_LEVEL}(?:  |$)",
+        # E Tag: text, where someone has cut the first columns off.
+        rf"(?:{_TIME} +)?(?:{_LEVEL} |(?=LeakCanary|StrictMode))(?P<tag>[\w.$-]++) *:(?!\S)",
     )
 ]
-_QUOTING = re.compile(r"(?:[>\s]|`+(?:\w+$)?|\*\*|</?(?:pre|code|p|div|details)>)*+")
+_MAY_BE_LOGGED = re.compile(rf"\d|{_LEVEL}[/ ]|LeakCanary:|StrictMode:")
+# Flutter's tool puts `[ +12 ms]` before each line.
+_QUOTING = re.compile(
+    r"(?:[>\s]|`+(?:\w+$)?|\*\*|</?(?:pre|code|p|div|details|blockquote)>|\[ *(?:\+\d+ ms| )\])*+"
+)
+_LINK = re.compile(r"\[([^\[\]]{1,200})\]\(https?://[^\s()]*\)")
 _NOISE = re.compile(r"\x1b\[[\d;]*[mK]|[\ufeff\u200b-\u200f\u2060]|\\(?=[$_<>*#\[\]])")
 _ENTITY = re.compile(r"&(?:quot|lt|gt|amp|nbsp|#\d{1,5}|#x\w{1,4});")
 _LOOKALIKES = {"\xa0": " ", "\u202f": " ", "\u3000": " ", "“": '"', "”": '"', "\t": " "}
@@ -57,6 +65,8 @@ _REFLOWED = re.compile(
     r" (?=at [\w$-]++\.[\w$.<>!-]++ ?\(|- (?:locked|waiting|sleeping) |(?<!native: )#\d\d +pc "
     r'|"[^"]{1,80}" (?:daemon )?(?:prio|tid)=|Caused by: )'
 )
+# Copied from a page, a thread's header may run on into its first frame.
+_HEADER_THEN_FRAME = re.compile(r'" (?:daemon )?(?:prio|tid)=\d[^()]{0,200} at [\w$-]++\.')
 _CALL = re.compile(r"\bat [\w$-]++\.[\w$.<>!-]++ ?\(")
 
 
@@ -82,14 +92,15 @@ def unwrapped(raw_lines: Iterable[str]) -> Iterator[Line]:
             text = _unquoted(piece[:_MAX_LINE_CHARS])
             if prefix := log_prefix(text):
                 writer, text = _writer(prefix.groupdict()), text[prefix.end() :].strip()
-            elif "```" in piece:
-                writer = Writer()
             if text:
                 yield Line(text, writer)
+            if FENCE in piece and not (prefix or (text and piece.lstrip("> ").startswith(FENCE))):
+                yield Line(FENCE, writer)
+                writer = Writer()
 
 
 def log_prefix(text: str) -> re.Match[str] | None:
-    if text[:1].isdigit() or text[1:2] == "/":
+    if _MAY_BE_LOGGED.match(text):
         for pattern in _LOG_PREFIXES:
             if found := pattern.match(text):
                 return found
@@ -100,13 +111,17 @@ def _plain(raw: str) -> str:
     text = _NOISE.sub("", raw)
     if "&" in text:
         text = _ENTITY.sub(lambda found: html.unescape(found[0]), text)
+    if "](http" in text:
+        text = _LINK.sub(r"\1", text)
     return _LOOKALIKE.sub(lambda found: _LOOKALIKES[found[0]], text)
 
 
 def _pieces(text: str) -> Iterator[str]:
     for piece in _ESCAPED_BREAK.split(text) if "\\n" in text or "<br" in text else [text]:
         first = _CALL.search(piece) if piece.count("at ") > 1 else None
-        yield from _REFLOWED.split(piece) if first and _CALL.search(piece, first.end()) else [piece]
+        has_several = first and _CALL.search(piece, first.end())
+        is_joined = has_several or ('" ' in piece and _HEADER_THEN_FRAME.search(piece))
+        yield from _REFLOWED.split(piece) if is_joined else [piece]
 
 
 def _unquoted(text: str) -> str:

@@ -29,10 +29,11 @@ _UNDER_A_ROOT = re.compile(
     r"^(?:com\.android\.internal\.os|dalvik\.system\.Native|java\.lang\.reflect)|[Xx]posed|\.run\w*$"
 )
 _PROCESS = re.compile(r"-{3,} (?:Waiting Channels: )?pid (\d{1,9})\b(?: at ([\d: -]{19}))?")
-_TITLE = re.compile(
-    r"(?!.*(?i:stack|trace|log|thread:?$|anr|crash|error))([A-Za-z][\w#:./-]{2,60}?):?"
-)
-_PROSE = re.compile(r"[^\W\d]{2,}+ [^\W\d]++ [^\W\d]{2}|:$|^#+ ")
+_INNERMOST = re.compile(r"\.(?:Unsafe\.park|nativePollOnce|transactNative)$")
+_FIRST_NATIVE = re.compile(r"#0+ +pc")
+# A sentence alone parts no stack, since Play Console puts its hints between frames.
+_PARTING = re.compile(rf"[:：]$|^#+ |^{lines.FENCE}$")
+_MAX_LINES_IN_A_GAP = 4
 
 
 def read_report(chunks: Chunks, reading: Reading) -> Report:
@@ -111,7 +112,8 @@ class _Reader:
 class _Gap:
     """What stood between the last frame and now."""
 
-    has_prose: bool = False
+    parts_stacks: bool = False
+    line_count: int = 0
     last_line: str = ""
 
 
@@ -128,6 +130,7 @@ class _Text:
         self._outer_frames: list[Frame] = []  # of the exception that the open stack caused
         self._leak: LeakLines | None = None
         self._gap = _Gap()
+        self._after_first_native = False
 
     def feed(self, text: str) -> None:
         if self._leak and self._leak.takes(text):
@@ -138,7 +141,10 @@ class _Text:
             self._begin(contention)
             self.close()
         elif frame := frames.read_frame(text, in_stack=in_stack):
-            self._add_frame(frame, is_first=bool(re.search(r"#0+ +pc", text)))
+            # For some years, Play Console numbered every native frame 0.
+            is_first = bool(_FIRST_NATIVE.search(text))
+            self._add_frame(frame, is_first=is_first and not self._after_first_native)
+            self._after_first_native = is_first
         elif self._thread and text[0] in "-|" and headers.add_detail(self._thread, text):
             pass
         elif thread := headers.read_header(text):
@@ -148,7 +154,8 @@ class _Text:
         elif starts_leak(text):
             self._leak = LeakLines()
             self._leak.takes(text)
-        elif not (self._begins_something(text) or facts.note_fact(self._reader.report, text)):
+        elif not self._begins_something(text):
+            facts.note_fact(self._reader.report, text, self._gap.last_line)
             self._pass_over(text)
 
     def close(self) -> None:
@@ -172,6 +179,8 @@ class _Text:
         dump.is_logged = writer.tag is not None
         if dump.kind != "dump":
             dump.processes[0].pid = writer.pid
+        elif dump.subject:  # The app logged its own freeze.
+            dump.processes[0].name = self._reader.report.names_by_pid.get(writer.pid or 0)
         if writer.pid and writer.package:
             self._reader.report.names_by_pid[writer.pid] = writer.package
         if dump.kind == "contention":
@@ -272,27 +281,33 @@ class _Text:
 
     def _has_ended(self, thread: Thread, following: Frame, *, is_first: bool) -> bool:
         last = thread.frames[-1]
-        if is_first or self._gap.has_prose:
+        if is_first or self._gap.parts_stacks or self._title().state:
             return True
         if last.function.endswith("ZygoteInit.main") or _WORKER_ROOT.search(last.function):
             return last.module == frames.JAVA_MODULE and not _UNDER_A_ROOT.search(
                 following.function
             )
-        is_innermost = re.search(r"\.(?:Unsafe\.park|nativePollOnce)$", following.function)
-        is_java = last.module == frames.JAVA_MODULE
-        is_rooted = last.function.endswith("ActivityThread.main")
-        return is_java and bool(
-            is_innermost or (is_rooted and not _UNDER_A_ROOT.search(following.function))
-        )
+        if last.module != frames.JAVA_MODULE or ".Thread.parkFor" in last.function:
+            return False
+        if last.function.endswith("ActivityThread.main"):
+            return not _UNDER_A_ROOT.search(following.function)
+        is_native = following.module != frames.JAVA_MODULE or frames.is_native_method(following)
+        has_sentence = " " in self._gap.last_line
+        return bool(_INNERMOST.search(following.function) or (is_native and has_sentence))
+
+    def _title(self, *, may_be_name: bool = False) -> Thread:
+        return headers.read_title(self._gap.last_line, may_be_name=may_be_name)
 
     def _begin_stack(self) -> Thread:
         """For frames that no header announced."""
-        title = _TITLE.fullmatch(self._gap.last_line)
         dump = self._dump
-        if dump is None or (dump.kind != "dump" and dump.threads() and not title):
+        is_first = not (dump and dump.processes[-1].threads)
+        thread = self._title(may_be_name=not dump or dump.is_bare or not is_first)
+        if thread.state:
+            self._add_header(thread)
+            return thread
+        if dump is None or (dump.kind != "dump" and not is_first and not thread.name):
             dump = self._begin(Dump())
-        is_first = not dump.processes[-1].threads
-        thread = Thread(title[1] if title and (dump.is_bare or not is_first) else None)
         if dump.kind != "dump" and is_first:
             thread.is_main = self._is_written_by_main()
         self._has_main |= thread.name == "main"
@@ -329,4 +344,8 @@ class _Text:
         elif text.startswith("----- end "):
             self._thread = None
         else:
-            self._gap = _Gap(self._gap.has_prose or bool(_PROSE.search(text)), text)
+            gap = self._gap
+            gap.line_count += 1
+            # A header may stand outside the block that has its frames.
+            gap.last_line = gap.last_line if text == lines.FENCE else text
+            gap.parts_stacks |= gap.line_count > _MAX_LINES_IN_A_GAP or bool(_PARTING.search(text))

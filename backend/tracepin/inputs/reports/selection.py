@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tracepin.inputs.reports import facts
+from tracepin.inputs.reports.frames import JAVA_MODULE, is_native_method
 from tracepin.inputs.reports.report import Dump, Process, Report, Thread
 from tracepin.inputs.stream import Reading, numbered
 
@@ -19,7 +20,7 @@ def select(report: Report, reading: Reading) -> list[Dump]:
     waits = _of_the_frozen_app([each for each in waits if _frame_count(each)], report)
     is_about_speed = facts.says_only_that_it_was_slow(report)
     if waits or thrown or report.leaks or is_about_speed or not all(d.is_bare for d in dumps):
-        dumps = [each for each in dumps if not _is_stray(each)]
+        dumps = [each for each in dumps if not _is_stray(each, beside_waits=bool(waits))]
     if not any(map(_frame_count, dumps)):
         dumps = []
 
@@ -46,8 +47,12 @@ def _frame_count(dump: Dump) -> int:
     return sum(len(thread.frames) for thread in dump.threads())
 
 
-def _is_stray(dump: Dump) -> bool:
-    return dump.is_bare and (dump.is_logged or _frame_count(dump) < _MIN_BARE_FRAMES)
+def _is_stray(dump: Dump, *, beside_waits: bool) -> bool:
+    """Such as the end of a logged stack, whose start was not copied."""
+    tops = (thread.frames[0] for thread in dump.threads() if thread.frames)
+    has_a_top = any(each.module != JAVA_MODULE or is_native_method(each) for each in tops)
+    is_partial = _frame_count(dump) < _MIN_BARE_FRAMES or (beside_waits and not has_a_top)
+    return dump.is_bare and (dump.is_logged or is_partial)
 
 
 def _by_moment(dump: Dump) -> Iterator[Dump]:
