@@ -24,16 +24,17 @@ ORDER BY id;
 CREATE OR REPLACE PERFETTO TABLE app_heap_objects AS
 SELECT id, type_id, self_size + native_size AS size, native_size, root_type
 FROM heap_graph_object
-WHERE upid = $upid AND graph_sample_ts = (
+-- An object that is referred to, but was not dumped, has a size of -1.
+WHERE upid = $upid AND self_size >= 0 AND graph_sample_ts = (
   SELECT max(graph_sample_ts) FROM heap_graph_object WHERE upid = $upid AND graph_sample_ts <= $end_ts
 )
 ORDER BY id;
 
--- Strong references. For an hprof file, v52 finds the wrong rows by `reference_set_id`.
+-- Strong references. Those from an array have no field.
 CREATE OR REPLACE PERFETTO TABLE app_heap_references AS
 SELECT owner_id, owned_id, coalesce(deobfuscated_field_name, field_name) AS field
 FROM heap_graph_reference r
-WHERE r.owned_id IS NOT NULL AND +r.field_name NOT IN ('referent', 'java.lang.ref.Reference.referent')
+WHERE r.owned_id IS NOT NULL AND +r.field_name IS NOT 'java.lang.ref.Reference.referent'
   AND r.owner_id BETWEEN (SELECT min(id) FROM app_heap_objects) AND (SELECT max(id) FROM app_heap_objects)
 ORDER BY owner_id;
 
@@ -67,7 +68,7 @@ CROSS JOIN app_heap_objects o ON o.id = d.node_id
 CROSS JOIN app_heap_paths b ON b.node_id = o.id
 ORDER BY o.id;
 
--- A dump has no primitive fields, so `mDestroyed` cannot be read. But ActivityThread has a record
+-- A heap graph has no primitive fields, so `mDestroyed` cannot be read. But ActivityThread has a record
 -- of each activity that lives, and a map of its services.
 CREATE OR REPLACE PERFETTO TABLE app_heap_leaks AS
 WITH RECURSIVE registered (id, hops) AS (
@@ -91,16 +92,13 @@ WHERE +type_id IN (SELECT id FROM app_heap_types WHERE base IS NOT NULL) AND +id
 
 -- The field that leads to an object, as `a.b.Class.field`. An array's element has none.
 CREATE OR REPLACE PERFETTO FUNCTION app_heap_field(object_id LONG) RETURNS STRING AS
-SELECT iif(field GLOB '*.*', field, owner || '.' || field)
-FROM (
-  SELECT t.owner, r.field
-  FROM app_heap_tree o
-  CROSS JOIN app_heap_objects p ON p.id = o.parent_id
-  CROSS JOIN app_heap_types t ON t.id = p.type_id AND +t.name NOT GLOB '*]'
-  CROSS JOIN app_heap_references r ON r.owner_id = p.id AND +r.owned_id = o.id
-  WHERE o.id = $object_id
-  LIMIT 1
-);
+SELECT r.field
+FROM app_heap_tree o
+CROSS JOIN app_heap_objects p ON p.id = o.parent_id
+CROSS JOIN app_heap_types t ON t.id = p.type_id AND +t.name NOT GLOB '*]'
+CROSS JOIN app_heap_references r ON r.owner_id = p.id AND +r.owned_id = o.id
+WHERE o.id = $object_id
+LIMIT 1;
 
 -- Those fields from a GC root on, one to a line, and each once.
 CREATE OR REPLACE PERFETTO FUNCTION app_heap_path(object_id LONG) RETURNS STRING AS

@@ -51,7 +51,7 @@ named AS (
 )
 SELECT
   upid, pid, uid, start_ts, end_ts, name IS NOT NULL AS has_name,
-  -- An hprof file has no pid, and a thread dump's may be made up.
+  -- A heap dump's or a thread dump's pid may be made up.
   coalesce(name, iif(pid BETWEEN 1 AND 1 << 22, 'pid ' || pid, 'the dumped app')) AS name
 FROM named
 ORDER BY upid;

@@ -9,7 +9,14 @@ from unittest.mock import patch
 
 from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace
 
-from inputs import test_art, test_simpleperf, test_text_traces, test_thread_dump, test_trace_file
+from inputs import (
+    test_art,
+    test_hprof,
+    test_simpleperf,
+    test_text_traces,
+    test_thread_dump,
+    test_trace_file,
+)
 from tests.skills.test_catalog import MINE
 from tests.syntax.test_parser import SAMPLES
 from tracepin.app.settings import load_settings
@@ -159,7 +166,7 @@ PARSERS = {
     "thread_dump": (trace, [test_thread_dump.ANR, test_thread_dump.CRASHLYTICS]),
     "systrace": (trace, [test_text_traces.NEW_PAGE, test_text_traces.OLD_PAGE]),
     "atrace": (trace, list(test_text_traces.SAVED_AS.values())),
-    "art": (trace, [test_art.method_trace(), test_art.heap_dump()]),
+    "art": (trace, [test_art.method_trace(), test_hprof.heap_dump()]),
     "mapping": (mapping, [MAPPING]),
     "repo_manifest": (repo_manifest, [REPO_MANIFEST]),
     "android_manifest": (android_manifest, [text_of(SHOP / "app/src/main/AndroidManifest.xml")]),

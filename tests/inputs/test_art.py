@@ -1,4 +1,3 @@
-import gzip
 import struct
 
 from tracepin.inputs.stream import CUT_SHORT
@@ -15,15 +14,8 @@ def method_trace(version=3, overflow="false"):
     return lists.encode() + header + b"".join(calls)
 
 
-def heap_dump():
-    records = [(0x01, b"\0\0\0\1name"), (0x1C, bytes(100_000)), (0x2C, b"")]
-    header = b"JAVA PROFILE 1.0.3\0" + struct.pack(">IQ", 4, 0)
-    return header + b"".join(struct.pack(">B4xI", tag, len(body)) + body for tag, body in records)
-
-
-def test_a_whole_method_trace_or_heap_dump_is_unchanged(unwrapped):
+def test_a_whole_method_trace_is_unchanged(unwrapped):
     assert unwrapped(method_trace()) == (method_trace(), [])
-    assert unwrapped(heap_dump()) == (heap_dump(), [])
 
 
 def test_a_cut_method_trace_loads_its_whole_calls(loaded):
@@ -43,17 +35,7 @@ def test_a_method_trace_that_cannot_be_read_says_why(refused):
     assert refused(method_trace().replace(b"\n", b"\r\n")).code == "TRACE_MANGLED"
 
 
-def test_a_cut_heap_dump_is_refused(refused):
-    assert "cut short" in refused(heap_dump()[:-5000]).message
-    assert "cut short" in refused(heap_dump()[:-9]).message
-
-
 def test_a_real_method_trace_gives_its_published_time(corpus, loaded):
     trace = loaded(corpus / "ff-art-trace-regular.trace.gz")
     longest = trace.one("SELECT max(dur) FROM slice WHERE name GLOB '*.installedSearchEngines*'")
     assert round(longest / 1e6, 1) == 2552.7
-
-
-def test_a_real_heap_dump_keeps_every_object_across_chunks(corpus, loaded):
-    trace = loaded(gzip.compress((corpus / "leakcanary-service-binder.hprof").read_bytes(), 1))
-    assert trace.one("SELECT count() FROM heap_graph_object") == 44_418

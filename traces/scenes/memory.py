@@ -3,7 +3,7 @@
 from scenes.wire import message
 
 MIB = 1 << 20
-_STICKY_CLASS = 5
+_STICKY_CLASS, _ARRAY = 5, 4
 
 
 def poll(process, *, anon_mib, file_mib=50, oom_score=0):
@@ -51,10 +51,10 @@ class JavaHeap:
         self._objects, self._roots = [], []
         self._types, self._fields = {}, {}
 
-    def new(self, class_name, size=16, *, fields=None, native_size=None):
+    def new(self, class_name, size=16, *, fields=None, elements=(), native_size=None):
         number, fields = len(self._objects) + 1, fields or {}
         names = [self._fields.setdefault(name, len(self._fields) + 1) for name in fields]
-        references = (4, names), (5, list(fields.values()))
+        references = (4, names), (5, [*fields.values(), *elements])
         kind = self._type(class_name)
         self._objects.append(
             message((1, number), (2, kind), (3, size), *references, (8, native_size))
@@ -62,7 +62,7 @@ class JavaHeap:
         return number
 
     def list_of(self, objects):
-        array = self.new("java.lang.Object[]", fields={f"[{i}]": o for i, o in enumerate(objects)})
+        array = self.new("java.lang.Object[]", elements=objects)
         return self.new("java.util.ArrayList", fields={"java.util.ArrayList.elementData": array})
 
     def bitmap(self, size):
@@ -98,7 +98,7 @@ class JavaHeap:
             (1, self._process.pid),
             *((2, each) for each in self._objects),
             (7, message((1, self._roots), (2, _STICKY_CLASS))),
-            *((9, message((1, n), (3, name))) for name, n in self._types.items()),
+            *((9, message((1, n), (3, name), (7, _kind(name)))) for name, n in self._types.items()),
             *((4, message((1, n), (2, name))) for name, n in self._fields.items()),
         )
         packet = scene.packet(timestamp=ts, trusted_packet_sequence_id=100 + next(scene.ids))
@@ -106,3 +106,7 @@ class JavaHeap:
 
     def _type(self, name):
         return self._types.setdefault(name, len(self._types) + 1)
+
+
+def _kind(class_name):
+    return _ARRAY if class_name.endswith("]") else None

@@ -1,15 +1,12 @@
-"""ART's method traces and heap dumps. The engine reads both, but is silent on what they lack."""
+"""ART's method traces. The engine reads them, but is silent on what they lack."""
 
 import re
-import struct
 
 from tracepin.domain.errors import BadInput
 from tracepin.inputs.stream import CUT_SHORT, Chunks, Reading, peek
 
 _NEWEST_METHOD_TRACE = 3
 _DATA_HEADER = re.compile(rb"\n\*end\nSLOW.{12}(.).{15}", re.DOTALL)  # holds the size of a record
-_HPROF_RECORD = struct.Struct(">B4xI")
-_HEAP_DUMP, _HEAP_DUMP_END = 0x0C, 0x2C
 
 
 def read_method_trace(chunks: Chunks, reading: Reading) -> Chunks:
@@ -46,18 +43,3 @@ def _whole_records(chunks: Chunks, version: int, reading: Reading) -> Chunks:
         raise reading.damaged("is cut short before its first call")
     if held:
         reading.lose(CUT_SHORT)
-
-
-def read_heap_dump(chunks: Chunks, reading: Reading) -> Chunks:
-    """Half a heap would show wrong sizes and wrong holders, so one that is cut short is refused."""
-    held, at, complete = b"", len(b"JAVA PROFILE 1.0.3\0") + 12, False
-    for chunk in chunks:
-        held += chunk
-        while at + _HPROF_RECORD.size <= len(held):
-            tag, length = _HPROF_RECORD.unpack_from(held, at)
-            complete = complete or tag in (_HEAP_DUMP, _HEAP_DUMP_END)
-            at += _HPROF_RECORD.size + length
-        held, at = held[at:], max(0, at - len(held))
-        yield chunk
-    if at or not complete:
-        raise reading.damaged("is a heap dump that is cut short; `am dumpheap` may not have ended")

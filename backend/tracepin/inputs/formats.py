@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Literal
 
 from tracepin.domain.errors import BadInput
-from tracepin.inputs import art, packets, perf_data, perf_report, systrace
+from tracepin.inputs import art, hprof, packets, perf_data, perf_report, systrace
 from tracepin.inputs.reports import recognition
 from tracepin.inputs.reports import trace as report
 from tracepin.inputs.stream import CUT_SHORT, Chunks, Reader, Reading, inflate, unzstd
@@ -72,7 +72,7 @@ FORMATS = [
     Format("simpleperf", _starts(rb"PERFILE2"), perf_data.read),
     Format("simpleperf-report", _starts(rb"SIMPLEPERF\x01"), perf_report.read_protobuf),
     Format("art-method-trace", _starts(rb"\*version\n|SLOW[\xf1-\xff]"), art.read_method_trace),
-    Format("hprof", _starts(rb"JAVA PROFILE "), art.read_heap_dump),
+    Format("hprof", _starts(rb"JAVA PROFILE "), hprof.read),
     Format(
         "atrace-z",
         lambda head: systrace.COMPRESSED.search(head[:4096]),

@@ -54,7 +54,7 @@ class _Event(NamedTuple):
 
 
 def read(chunks: Chunks, reading: Reading) -> Chunks:
-    with random_access(chunks, reading) as data:
+    with random_access(chunks, reading, "a simpleperf profile") as data:
         header_size, attr_size, attrs_at, attrs_size, start, size, bits = _HEADER.unpack_from(data)
         if header_size != _HEADER.size:
             raise _needs_converting(reading, "was written to a pipe")

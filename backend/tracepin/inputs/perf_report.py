@@ -26,7 +26,7 @@ _FRAME_LINE = re.compile(
 
 def read_protobuf(chunks: Chunks, reading: Reading) -> Chunks:
     """The messages are those of simpleperf's `cmd_report_sample.proto`."""
-    with random_access(chunks, reading) as data:
+    with random_access(chunks, reading, "a simpleperf profile") as data:
 
         def records(wanted: int) -> Iterator[bytes]:
             every = chain.from_iterable(map(fields, sized_records(data, _FIRST_RECORD_AT)))

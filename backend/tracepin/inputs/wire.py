@@ -13,7 +13,7 @@ _FIXED_SIZES = {1: 8, 5: 4}  # by protobuf's wire type
 
 
 @contextmanager
-def random_access(chunks: Chunks, reading: Reading) -> Iterator[mmap.mmap]:
+def random_access(chunks: Chunks, reading: Reading, what: str) -> Iterator[mmap.mmap]:
     """For a format whose symbols come after its samples. A parser's failure inside is damage."""
     with tempfile.TemporaryFile() as file:
         file.writelines(chunks)
@@ -22,7 +22,7 @@ def random_access(chunks: Chunks, reading: Reading) -> Iterator[mmap.mmap]:
             try:
                 yield data
             except (struct.error, LookupError, ValueError, TypeError, OverflowError) as error:
-                raise reading.damaged("is a simpleperf profile that is damaged") from error
+                raise reading.damaged(f"is {what} that is damaged") from error
 
 
 def varint(data: bytes | bytearray, at: int) -> tuple[int, int]:
