@@ -67,6 +67,10 @@ class Number:
     unit: str | None
     span: tuple[int, int]
 
+    @property
+    def measure(self) -> str | None:
+        return _UNITS[self.unit][0] if self.unit in _UNITS else None
+
     def is_rounded(self, quantity: Quantity) -> bool:
         measure, scales = _UNITS.get(self.unit or "", (quantity.measure, (1,)))
         if quantity.measure not in (measure, None):
@@ -76,6 +80,22 @@ class Number:
         values = [quantity.value, quantity.value / 1e6] if is_raw else [quantity.value]
         slack = 0.5 * 10**-self.decimals + 1e-9
         return any(abs(abs(v) / scale - self.value) <= slack for v in values for scale in scales)
+
+    def fits(self, quantity: Quantity, manner: str | None = None) -> bool:
+        """As a reader takes it: "1 s" is not 551 ms, though it rounds so, and "about" allows more."""
+        measure, scales = _UNITS.get(self.unit or "", ("count", (1,)))
+        if quantity.measure != measure:
+            return False
+        return any(self._is_near(quantity.value / scale, manner) for scale in scales)
+
+    def _is_near(self, value: float, manner: str | None) -> bool:
+        if manner in ("above", "below"):
+            return value >= self.value if manner == "above" else value <= self.value
+        slack = 0.5 * 10**-self.decimals
+        # Nobody means the zeros of "1,200 ms" exactly. Those of a count are meant.
+        if manner or (self.measure in ("ms", "bytes") and not self.decimals and not self.value % 10):
+            slack = max(slack, value * (0.05 if manner else 0.005))
+        return abs(value - self.value) <= min(slack, 0.2 * value) + 1e-9
 
 
 def numbers_in(text: str, names: Sequence[str] = ()) -> list[Number]:

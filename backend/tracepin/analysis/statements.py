@@ -1,93 +1,120 @@
 """Holds what a claim says against the trace. It gives reasons; the verifier sets the status."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from tracepin.analysis import prose
 from tracepin.analysis.numbers import Quantity, names_in, numbers_in, quantities_in
+from tracepin.analysis.prose.faults import Checker, Fault
+from tracepin.analysis.prose.subjects import subjects_of
+from tracepin.analysis.wording import DOING, quoted
 from tracepin.domain.analysis import Analysis, Figure
-from tracepin.domain.claim import Claim
+from tracepin.domain.anchor import Anchor
+from tracepin.domain.claim import Claim, Statement
 from tracepin.domain.evidence import Evidence
 
-
-def place_problem(claim: Claim, result: Analysis) -> str | None:
-    """For a model's claim, once it is bound: its words may name no code but its own."""
-    strays = prose.stray_places(claim.text, prose.places_behind(result, [claim]))
-    if not strays:
-        return None
-    return f"Its text names {claim.text[slice(*strays[0])]}, which is not on the checked path."
+_JOINT = " The model adds: "
 
 
-def mark_claim(claim: Claim, result: Analysis) -> None:
-    strays = prose.stray_places(claim.text, prose.places_behind(result, [claim]))
-    claim.text = prose.marked(claim.text, strays)
-    claim.suggestion = prose.marked(claim.suggestion, prose.unchecked_in(claim.suggestion, result))
-
-
-def mark_answer(result: Analysis) -> None:
-    if answer := result.answer:
-        spans = prose.unchecked_in(answer.text, result)
-        answer.unchecked = list(dict.fromkeys(answer.text[start:end] for start, end in spans))
-        answer.marked_text = prose.marked(answer.text, spans)
+def led_by(ours: str, stated: Statement) -> str:
+    """The text of a model's claim."""
+    return f"{ours}{_JOINT}{stated.text}" if ours and stated.text else ours or stated.text
 
 
 def trace_problem(
     claim: Claim, issued: Sequence[Evidence], reread: Sequence[Evidence], figures: Sequence[Figure]
 ) -> str | None:
-    """`reread` is what our own queries gave for the claim's anchors."""
-    headline_ids = {figure.evidence_id for figure in figures}
+    """Of its evidence and of our own words. `reread` is what our queries gave for its anchors."""
     by_id = {each.id: each for each in issued}
-    if not claim.evidence_ids:
-        return "It cites no evidence."
     if unknown := [each for each in claim.evidence_ids if each not in by_id]:
         return f"No evidence {unknown[0]} was issued in this run."
     if not claim.anchors:
         return claim.trace_reason or "It has no anchor that can be read again."
-
-    cited = [by_id[each] for each in claim.evidence_ids]
-    shares = [
-        Quantity(100 * part / anchor.total_ms, "percent")
-        for anchor in claim.anchors
-        for part in anchor.states.values()
-        if anchor.total_ms
-    ]
-    in_cited = [*quantities_in(cited), *shares]
+    if not (claim.evidence_ids or reread):
+        return "It cites no evidence."
     # A model's SQL may select any number, and any row of a skill is not about this anchor.
-    ours = reread if claim.author == "model" else cited
-    in_ours = [*quantities_in(ours), *shares]
-    # A claim may also speak of the whole that it is part of, such as the launch.
-    in_headlines = list(quantities_in([each for each in cited if each.id in headline_ids]))
-    numbers = numbers_in(claim.text, names_in([*ours, *(e for e in cited if e.skill)]))
-    named_at = _named_at(claim) if claim.author == "model" else 0
-    if named_at < 0:
-        return f"Its text does not name its anchor, `{claim.anchors[0].name}`."
-    # The figure next to the name reads as the anchor's cost, so it must be the anchor's own.
-    measured = [each for each in numbers if each.unit] or numbers
-    chief = ([each for each in measured if each.span[0] > named_at] or measured[-1:])[:1]
-    for number in numbers:
-        if math.isnan(number.value):
-            if claim.author == "model":
-                return f"Write the figure `{number.shown}` in digits, so that it can be checked."
-            continue
-        if not any(map(number.is_rounded, in_cited)):
+    ours = reread if claim.author == "model" else [by_id[each] for each in claim.evidence_ids]
+    quantities = [*quantities_in(ours), *(q for each in claim.anchors for q in _read_of(each))]
+    names = [*names_in(ours), *(name for each in claim.anchors for name in _names_of(each))]
+    for number in numbers_in(_parts_of(claim)[0], names):
+        if not (math.isnan(number.value) or any(map(number.is_rounded, quantities))):
             return f"The figure {number.shown} is in none of the cited evidence."
-        if not any(map(number.is_rounded, in_ours + ([] if number in chief else in_headlines))):
-            return f"The figure {number.shown} is not what reading the anchor again gives."
     return None
-
-
-def _named_at(claim: Claim) -> int:
-    """Without this, words about one section could ride on the status of another."""
-    anchor = claim.anchors[0]
-    if anchor.type != "slices" or anchor.name.startswith("monitor contention"):
-        return 0
-    stem = anchor.label.partition("<n>")[0].strip(" #:-_")
-    return max(claim.text.find(name) for name in (anchor.name, stem or anchor.label or anchor.name))
 
 
 def word_problem(claim: Claim, result: Analysis) -> str | None:
-    """For a model's claim: what it states that its anchors do not bear out."""
-    stated = claim.stated
-    if stated and stated.thread and (stated.thread == "main") != claim.anchors[0].on_main_thread:
-        return f"It was not on a {stated.thread} thread."
-    return None
+    """For a model's claim: what it states or says that its anchors do not bear out."""
+    if problem := next(_field_problems(claim, result), None):
+        return problem
+    checker, words, anchor = Checker(result, claim), _parts_of(claim)[1], claim.anchors[0]
+    # Without this, words about one section could ride on the status of another.
+    has_a_name = anchor.type == "slices" and not anchor.name.startswith("monitor contention")
+    if words and has_a_name and not (anchor.name in words or checker.names_its_anchor(words)):
+        return f"Its text does not name its anchor, {quoted(anchor.name)}."
+    fault = next((each for each in checker.faults(words) if each.kind != "place"), None)
+    return fault and f"It says “{words[slice(*fault.span)]}”. {fault.reason}"
+
+
+def place_problem(claim: Claim, result: Analysis) -> str | None:
+    """For a model's claim, once it is bound: its words may name no code but its own."""
+    words = _parts_of(claim)[1]
+    fault = next((f for f in Checker(result, claim).faults(words) if f.kind == "place"), None)
+    return fault and f"Its text names {words[slice(*fault.span)]}. {fault.reason}"
+
+
+def mark_claim(claim: Claim, result: Analysis) -> None:
+    checker, (ours, words) = Checker(result, claim), _parts_of(claim)
+    claim.text = led_by(ours, Statement(text=_marked(words, checker.faults(words))))
+    claim.suggestion = _marked(claim.suggestion, checker.faults(claim.suggestion))
+
+
+def mark_answer(result: Analysis) -> None:
+    if answer := result.answer:
+        faults = Checker(result).faults(answer.text)
+        answer.unchecked = list(dict.fromkeys(answer.text[slice(*each.span)] for each in faults))
+        answer.marked_text = _marked(answer.text, faults)
+
+
+def _parts_of(claim: Claim) -> tuple[str, str]:
+    """Our words and the model's. A claim that was stored without `stated` has only the model's."""
+    if claim.author != "model":
+        return claim.text, ""
+    if not claim.stated:
+        return "", claim.text
+    return claim.text.partition(_JOINT)[0] if claim.anchors else "", claim.stated.text
+
+
+def _field_problems(claim: Claim, result: Analysis) -> Iterator[str]:
+    stated = claim.stated or Statement(text="")
+    said = {
+        stated.thread: "on the main thread" if stated.thread == "main" else "on a background thread",
+        stated.state: f"mostly {DOING[stated.state or 'unknown']}",
+        stated.phase: f"in the phase `{stated.phase}`",
+    }
+    for subject in subjects_of(claim, result):
+        for tag, words in said.items():
+            if tag and not (holds := subject.traits.get(tag)):
+                shows = "does not show that" if holds is None else "shows otherwise"
+                yield f"It states that {quoted(subject.name)} was {words}, and the trace {shows}."
+
+
+def _read_of(anchor: Anchor) -> Iterator[Quantity]:
+    times = [anchor.total_ms, anchor.whole_ms, anchor.median_ms, anchor.worst_ms, anchor.dur / 1e6]
+    times += [*anchor.states.values(), *anchor.during.values()]
+    times += [each.total_ms for each in anchor.children]
+    times += [each.wait_ms for each in (*anchor.binder_calls, *anchor.locks, *anchor.wakers)]
+    yield from (Quantity(each, "ms") for each in times)
+    counts = (anchor.count, anchor.all_count or 0, anchor.thread_count, anchor.wait_count)
+    yield from (Quantity(each, "count") for each in counts)
+    yield Quantity(anchor.size_bytes or 0, "bytes")
+    if anchor.total_ms:
+        yield from (Quantity(100 * ms / anchor.total_ms, "percent") for ms in anchor.states.values())
+
+
+def _names_of(anchor: Anchor) -> list[str]:
+    return [anchor.name, anchor.label, anchor.thread or "", anchor.process or "", *anchor.parents]
+
+
+def _marked(text: str, faults: Sequence[Fault]) -> str:
+    for end in sorted({each.span[1] for each in faults}, reverse=True):
+        text = f"{text[:end]} [unchecked]{text[end:]}"
+    return text

@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from tracepin import extras
 from tracepin.agent.providers import provider_for
-from tracepin.analysis.prose import Place, named_places
+from tracepin.analysis.prose.places import Place, named_places
 from tracepin.app.context import App
 from tracepin.app.request import RunRequest, SourceRequest
 from tracepin.app.runs import Run
