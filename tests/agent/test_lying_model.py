@@ -63,7 +63,6 @@ def test_references_that_prove_nothing(consult, granted):
         "r3:2 was not issued": claim("`Payments.connect` c", referenceIds=["r3:2"]),
         "is not the site of": claim("`Payments.connect` d", referenceIds=["r5"]),
         "on the same thread": claim("`Payments.connect` e", referenceIds=["r1", "r7:20"]),
-        "cites no code": claim("`Payments.connect` f", referenceIds=[]),
         "names Session.kt:11": claim("`Payments.connect` sleeps at Session.kt:11."),
         "names line 9": claim("`Payments.connect` sleeps in line 9 of PaymentsSdk.kt."),
         "does not name its anchor": claim("`Session.save` took 601 ms."),

@@ -7,11 +7,14 @@ analysis. A row that has nothing to say returns None, and costs nothing.
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import groupby
 
+from tracepin.agent.breakdown_tools import by_name, outline
 from tracepin.agent.desk import Desk, Json, Lines, filled, numbered
 from tracepin.agent.knowledge_tools import recalled
 from tracepin.compare.summary import summarize as summarize_comparison
 from tracepin.domain.analysis import Analysis
+from tracepin.domain.anchor import Anchor, Frame
 from tracepin.domain.errors import BadInput
 from tracepin.domain.source import Binding, CodeRef, LineRange
 from tracepin.domain.units import amount
@@ -20,6 +23,11 @@ _PACK_BYTES = 6000
 _SMALL_FILE_BYTES = 2000
 # In the order in which they get room in the context pack.
 _ROLES = ("cause", "site", "call", "related")
+_MAX_STACKS = 3
+_INNERMOST_FRAMES = 3
+_APP_FRAMES = 12
+# It names files that the selection leaves out.
+_FOR_THE_USER_ALONE = "exclusion_matches_nothing"
 
 
 def briefing(desk: Desk) -> Json:
@@ -37,15 +45,36 @@ def about_the_trace(desk: Desk) -> Json:
             "section": focus.section,
             "notRecorded": result.trace.not_recorded,
             "dataLoss": result.trace.data_loss,
-            "failedChecks": [check.message for check in result.checks],
+            "failedChecks": failed_checks(result),
+            "conditions": [each.text for each in result.conditions],
             "sourceMode": desk.access.mode,
         }
     )
 
 
+def failed_checks(result: Analysis) -> list[str]:
+    return [check.message for check in result.checks if check.code != _FOR_THE_USER_ALONE]
+
+
 def binding_view(binding: Binding) -> Json:
     roles = {role: getattr(binding, f"{role}_reference_ids") for role in _ROLES}
-    return filled({"status": binding.mechanism_status, "reason": binding.reason, **roles})
+    status = {"status": binding.mechanism_status, "causeBasis": binding.cause_basis}
+    remedies = list(dict.fromkeys(doubt.remedy for doubt in binding.doubts if doubt.remedy))
+    return filled({**status, "reason": binding.reason, "wouldSettleIt": remedies, **roles})
+
+
+def anchor_view(anchor: Anchor) -> Json:
+    """What its sentence leaves out. Stacks are innermost first."""
+    stacks = [_stack_view(each.frames) for each in anchor.stacks[:_MAX_STACKS]]
+    owners = [owner for lock in anchor.locks[:1] for owner in lock.owners]
+    return filled(
+        {
+            "stack": stacks[0] if stacks else None,
+            "otherStacks": [each for at, each in enumerate(stacks) if each not in stacks[:at]][1:],
+            "lockHolders": {each.name: _stack_view(each.frames) for each in owners},
+            "heldBy": anchor.held_by,
+        }
+    )
 
 
 def places_of(desk: Desk, bindings: Sequence[Binding]) -> Json:
@@ -94,17 +123,36 @@ def context_pack(desk: Desk, bindings: Sequence[Binding]) -> Json:
 def _findings(desk: Desk) -> list[Json]:
     result, found = desk.investigation.result, []
     for claim in result.claims:
-        binding, anchor = result.binding_of(claim), claim.anchors[0]
+        binding = result.binding_of(claim)
         about = {
             "id": claim.id,
             "text": claim.text,
             "evidenceIds": claim.evidence_ids,
             "unverified": claim.trace_reason,
-            "stack": [frame.function for stack in anchor.stacks[:1] for frame in stack.frames[:6]],
+            **(anchor_view(claim.anchors[0]) if claim.anchors else {}),
             "code": binding and binding_view(binding),
         }
         found.append(filled(about))
     return found
+
+
+def _stack_view(frames: Sequence[Frame]) -> list[str]:
+    """The innermost frames, the app's own wherever they stand, and what each of those called."""
+    ours = [at for at, frame in enumerate(frames) if frame.origin == "app"][:_APP_FRAMES]
+    innermost = range(_INNERMOST_FRAMES if ours else _APP_FRAMES)
+    shown, kept = [], {*innermost, *ours, *(at - 1 for at in ours)}
+    for is_kept, run in groupby(enumerate(frames), lambda pair: pair[0] in kept):
+        spelled = [
+            frame.function + (f" ({frame.file}:{frame.line})" if frame.file and frame.line else "")
+            for _, frame in run
+        ]
+        shown += spelled if is_kept else [f"… {len(spelled)} more"]
+    return shown
+
+
+def _breakdown(desk: Desk) -> Json:
+    roots = desk.investigation.result.breakdown
+    return filled({"tree": outline(roots), "byName": by_name(roots[0]) if roots else None})
 
 
 def _figures(desk: Desk) -> list[str]:
@@ -150,6 +198,7 @@ SECTIONS: dict[str, Callable[[Desk], object]] = {
     "trace": about_the_trace,
     "summary": lambda desk: desk.investigation.summary,
     "figures": _figures,
+    "breakdown": _breakdown,
     "findings": _findings,
     "references": lambda desk: places_of(desk, desk.investigation.result.source_claim_bindings),
     "source": _source,

@@ -25,9 +25,9 @@ def submit_claims(
     investigation, result = desk.investigation, desk.investigation.result
     give_answer(desk, answer)
     drafts = [draft_of(investigation, proposal) for proposal in claims]
-    texts = {draft.claim.text for draft in drafts}
+    said = [draft.claim.stated for draft in drafts]
     for claim in result.claims:
-        if (drafts and claim.id in desk.to_repair) or claim.text in texts:
+        if (drafts and claim.id in desk.to_repair) or (claim.stated and claim.stated in said):
             investigation.withdraw(claim.id)
     investigation.admit(drafts)
 
@@ -50,4 +50,4 @@ def give_answer(desk: Desk, text: str) -> None:
 
 def _verdict(claim: Claim, code: Json | None) -> Json:
     status = {"traceStatus": claim.trace_status, "reason": claim.trace_reason}
-    return filled({"id": claim.id, **status, "code": code})
+    return filled({"id": claim.id, "text": claim.text, **status, "code": code})

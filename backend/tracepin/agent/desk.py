@@ -141,7 +141,9 @@ class Desk:
         lines = place.line_range
         end = f"-{lines.end}" if lines.end > lines.start else ""
         codebase = f"in {place.codebase_id}" if self.access.scopes[1:] else None
-        return " ".join(filter(None, [f"{place}{end}", place.symbol, codebase]))
+        today = place.today if isinstance(place, CodeRef) else None
+        then = place.revision and f"(of an earlier revision{f'; {today}' if today else ''})"
+        return " ".join(filter(None, [f"{place}{end}", place.symbol, codebase, then]))
 
 
 def numbered(lines: Lines) -> str:

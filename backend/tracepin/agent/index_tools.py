@@ -36,7 +36,7 @@ def lookup_code(desk: Desk, query: str, codebase_id: str | None = None) -> Json:
 
 
 def query_code_graph(desk: Desk, query: str, codebase_id: str | None = None) -> Json:
-    """The symbols that best fit a name or, if indexed, words, with their callers and callees. No text."""
+    """The symbols that fit a name (or words, if indexed), with callers and callees. No text."""
     found = desk.lookups.find(query, _MAX_HITS, codebase_id)
     if not (found.freshness or found.places):
         return _outcome(found)
@@ -63,6 +63,7 @@ def propose_patch(
     """Offers the user a fix, as edits to chunks from lookup_code. Repeat an idea to replace it."""
     patch = patches.propose(desk.lookups, desk.investigation.result, idea, edits, claim_id)
     told: Json = {"patchId": patch.id, "state": patch.state, "reason": patch.reason}
+    told["tellTheUser"] = f"This patch {patch.heading}." if patch.diff else None
     # Only a host can apply it.
     if patch.diff and desk.model == MCP_HOST:
         told["diff"] = desk.deliver_diff(patch.diff, patches.shown_by(desk.lookups, edits))

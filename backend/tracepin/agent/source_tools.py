@@ -4,10 +4,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from tracepin.agent.briefing import binding_view, context_pack, places_of
+from tracepin.agent.briefing import anchor_view, binding_view, context_pack, places_of
 from tracepin.agent.desk import Desk, Json, filled
-from tracepin.analysis import wording
-from tracepin.analysis.proposals import AnchorChoice, read_choice
+from tracepin.analysis.proposals import AnchorChoice, read_choice, sentence_for
 from tracepin.domain.claim import Claim
 
 _MAX_HIT_CHARS = 240
@@ -17,12 +16,13 @@ _WITHHELD = "The user has not allowed this text to be sent. Its id can still be 
 def locate_anchor(desk: Desk, anchor: AnchorChoice) -> Json:
     """Measures one thing in the trace, and finds its code if there is source."""
     investigation = desk.investigation
-    reading = read_choice(investigation.recording, anchor)
+    reading = read_choice(investigation, anchor)
     found = investigation.readable(reading.anchor)
     claim = Claim(kind="", text="", anchors=[found], trace_status="verified")
     bindings = list(filter(None, [investigation.link(claim)]))
     return {
-        "text": wording.describe(found, in_startup=False, awaited=reading.awaited),
+        "text": sentence_for(investigation, found, reading.awaited),
+        **anchor_view(found),
         "evidenceIds": [each.id for each in reading.evidence],
         "code": binding_view(bindings[0]) if bindings else None,
         "references": places_of(desk, bindings),

@@ -21,6 +21,7 @@ a row of `mcp.host.HOST_TOOLS`.
 """
 
 from tracepin.agent import (
+    breakdown_tools,
     claim_tools,
     index_tools,
     knowledge_tools,
@@ -37,6 +38,7 @@ def has_source(desk: Desk) -> bool:
 
 
 TOOLS: list[Tool[Desk]] = [
+    Tool(breakdown_tools.open_node, "Opening a node"),
     Tool(trace_tools.list_skills, "Listing the skills"),
     Tool(trace_tools.run_skill, "Running a skill"),
     Tool(schema.lookup_schema, "Looking up the schema"),

@@ -93,7 +93,9 @@ class Number:
             return value >= self.value if manner == "above" else value <= self.value
         slack = 0.5 * 10**-self.decimals
         # Nobody means the zeros of "1,200 ms" exactly. Those of a count are meant.
-        if manner or (self.measure in ("ms", "bytes") and not self.decimals and not self.value % 10):
+        if manner or (
+            self.measure in ("ms", "bytes") and not self.decimals and not self.value % 10
+        ):
             slack = max(slack, value * (0.05 if manner else 0.005))
         return abs(value - self.value) <= min(slack, 0.2 * value) + 1e-9
 

@@ -86,7 +86,9 @@ def _parts_of(claim: Claim) -> tuple[str, str]:
 def _field_problems(claim: Claim, result: Analysis) -> Iterator[str]:
     stated = claim.stated or Statement(text="")
     said = {
-        stated.thread: "on the main thread" if stated.thread == "main" else "on a background thread",
+        stated.thread: "on the main thread"
+        if stated.thread == "main"
+        else "on a background thread",
         stated.state: f"mostly {DOING[stated.state or 'unknown']}",
         stated.phase: f"in the phase `{stated.phase}`",
     }
@@ -107,7 +109,9 @@ def _read_of(anchor: Anchor) -> Iterator[Quantity]:
     yield from (Quantity(each, "count") for each in counts)
     yield Quantity(anchor.size_bytes or 0, "bytes")
     if anchor.total_ms:
-        yield from (Quantity(100 * ms / anchor.total_ms, "percent") for ms in anchor.states.values())
+        yield from (
+            Quantity(100 * ms / anchor.total_ms, "percent") for ms in anchor.states.values()
+        )
 
 
 def _names_of(anchor: Anchor) -> list[str]:

@@ -73,8 +73,13 @@ def status_of(link: Link) -> MechanismStatus:
 
 
 def verify_prose(claim: Claim, result: Analysis) -> None:
-    """For a model's claim, once it is bound: its text may name no code but its own."""
-    problem, binding = statements.place_problem(claim, result), result.binding_of(claim)
+    """For a model's claim, once it is bound: its words must fit its anchors and its code."""
+    binding = result.binding_of(claim)
+    if claim.trace_status == "verified" and (problem := statements.word_problem(claim, result)):
+        refuse(claim, problem)
+        if binding:
+            binding.refuse(f"The trace side failed. {problem}")
+    problem = statements.place_problem(claim, result)
     if problem and binding and binding.mechanism_status != "unverified":
         binding.refuse(problem)
     statements.mark_claim(claim, result)

@@ -3,22 +3,26 @@
 The source is fixed when the server starts. No tool takes a folder, a mode or a grant.
 """
 
+import shlex
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from tracepin.agent.briefing import about_the_trace, briefing
+from tracepin.agent.briefing import about_the_trace, briefing, failed_checks
 from tracepin.agent.desk import Json
 from tracepin.agent.tool import Tool
-from tracepin.agent.tools import offered
+from tracepin.agent.tools import has_source, offered
 from tracepin.analysis.built_in import investigate
 from tracepin.app.context import App
 from tracepin.app.request import RunRequest
 from tracepin.app.runs import Run
 from tracepin.domain.analysis import MCP_HOST, Budget
-from tracepin.domain.errors import NotFound
+from tracepin.domain.errors import Forbidden, NotFound
+from tracepin.domain.probe import DEFAULT_SECTIONS
+
+_MAX_SKIPPED = 10
 
 TracePath = Annotated[str, Field(description="The trace file, best by its absolute path.")]
 Part = Annotated[str | None, Field(description="Which trace or dump, in a file with several.")]
@@ -112,12 +116,48 @@ def compare_builds(
         "summary": analysis.summary,
         **analysis.comparison.model_dump(mode="json", exclude=tests, exclude_none=True),
         "typicalTrace": analysis.trace.name,
-        "failedChecks": [check.message for check in analysis.checks],
+        "failedChecks": failed_checks(analysis),
+    }
+
+
+def probe_claim(
+    host: Host,
+    claim_id: Annotated[str | None, Field(description="Default: the first unproven.")] = None,
+    max_sections: Annotated[int, Field(ge=1, le=200)] = DEFAULT_SECTIONS,
+) -> Json:
+    """A diff that puts sections around a finding's statements, so the next trace names the slow one."""
+    from tracepin.app.probes import probe
+
+    desk = host.desk
+    result = host.run.store(desk.investigation)
+    command = ["tracepin probe", result.id, claim_id and f"--claim {shlex.quote(claim_id)}"]
+    by_hand = f"In the source's folder, run: {' '.join(filter(None, command))} --output probe.diff"
+    try:
+        mapping = host.run.request.mapping
+        found = probe(
+            host.app, result, desk.access, claim_id, max_sections=max_sections, mapping=mapping
+        )
+    except Forbidden as error:
+        raise Forbidden(
+            f"A diff is source text, which the user has not allowed. Tell the user: {by_hand}",
+            code=error.code,
+        ) from error
+    # JSON cannot carry the bytes of a file in another encoding.
+    diff = desk.deliver_diff(found.diff, found.shown) if found.diff_encoding == "utf-8" else None
+    return {
+        "claimId": found.claim_id,
+        "diff": diff,
+        "tellTheUser": None if diff else f"The diff cannot be passed on. {by_hand}",
+        "sectionCount": len(found.sections),
+        "skipped": [f"{each.location}: {each.reason}" for each in found.skipped[:_MAX_SKIPPED]],
+        "warnings": found.warnings,
+        "recordCommand": found.record_command,
     }
 
 
 HOST_TOOLS: list[Tool[Host]] = [
     Tool(analyze_trace, "Analysing a trace", stores=True),
     Tool(open_trace, "Opening a trace"),
+    Tool(probe_claim, "Writing a probe", lambda host: has_source(host.desk), stores=True),
     Tool(compare_builds, "Comparing builds", stores=True),
 ]

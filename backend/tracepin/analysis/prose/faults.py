@@ -79,7 +79,9 @@ class Checker:
         mentions = [each.mention for each in sentence.names if each.mention.subjects]
         direct = [each for each in mentions if not each.is_by_code]
         leading = [n.mention for n in sentence.names if n.mention in direct and not n.is_aside]
-        named = [each for each in direct if each.is_finding] or leading[:1] or direct[:1] or mentions
+        named = (
+            [each for each in direct if each.is_finding] or leading[:1] or direct[:1] or mentions
+        )
         if self._own and not any(each.is_finding and not each.is_by_code for each in named):
             return [self._own[:1]]
         if not named:
@@ -104,11 +106,20 @@ class Checker:
         for clause in sentence.clauses:
             here = _named_in(clause, about) or about
             for figure in clause.figures:
-                facts = self._facts_for(figure, clause, sentence, about) if is_one or not about else []
-                if not (_is_borne_out(figure, facts) or (not about and self._is_headline(figure, clause))):
+                facts = (
+                    self._facts_for(figure, clause, sentence, about) if is_one or not about else []
+                )
+                if not (
+                    _is_borne_out(figure, facts)
+                    or (not about and self._is_headline(figure, clause))
+                ):
                     yield Fault("figure", figure.number.span, _figure_reason(figure, here, is_one))
             for span, place in clause.places:
-                known = [p for each in (here if place.lines else here or self._subjects) for p in each.places]
+                known = [
+                    p
+                    for each in (here if place.lines else here or self._subjects)
+                    for p in each.places
+                ]
                 if (place.lines and not is_one) or not place.is_among(_meant(clause, known)):
                     reason = f"It is not that line of `{here[0].name}`." if is_one else _NOT_ONE
                     yield Fault("place", span, reason)
@@ -143,7 +154,9 @@ class Checker:
 
     def _is_headline(self, figure: Figure, clause: Clause) -> bool:
         """One that has no cue of its own goes by the words of its title."""
-        words = set(re.findall(r"[a-z]{4}", " ".join(w[:4] for w in clause.outline.lower().split())))
+        words = set(
+            re.findall(r"[a-z]{4}", " ".join(w[:4] for w in clause.outline.lower().split()))
+        )
         return not (clause.names or figure.is_negated) and any(
             figure.number.fits(Quantity(each.value, each.unit), figure.manner)
             and not words.isdisjoint(w[:4] for w in each.title.lower().split() if w != "time")
@@ -181,8 +194,10 @@ def _in_order(sentence: Sentence, about: Sequence[Subject]) -> list[Subject]:
 def _is_said_of_it(figure: Figure, clause: Clause) -> bool:
     """In "..., which is 35% of the start" and "..., 801 ms of the start", the start is no owner."""
     after = clause.outline.rpartition("#")[2]
-    return figure.number.measure == "percent" and "janky" not in figure.tags or bool(
-        re.match(r" (?:of|during|in|at|to|from) ", after)
+    return (
+        figure.number.measure == "percent"
+        and "janky" not in figure.tags
+        or bool(re.match(r" (?:of|during|in|at|to|from) ", after))
     )
 
 
@@ -204,7 +219,11 @@ def _other_owner(
             if not (is_detail and not _is_among(each.mention.shown, subject.parents)):
                 return None if is_it(each.mention) else each.mention
     later = [each.mention for each in sentence.names]
-    return next((each for each in later if each.is_by_code), None) if not any(map(is_it, later)) else None
+    return (
+        next((each for each in later if each.is_by_code), None)
+        if not any(map(is_it, later))
+        else None
+    )
 
 
 def _parts(subject: Subject, mention: Mention) -> list[Subject]:
@@ -264,7 +283,9 @@ def _meant(clause: Clause, known: Sequence[Place]) -> list[Place]:
 
 def _in_words(clause: Clause, here: Sequence[Subject], about: Sequence[Subject]) -> Iterator[Fault]:
     leading = next((each.mention for each in clause.names if not each.is_aside), None)
-    is_anothers = leading and leading.subjects and not _named_in(clause, about) and not leading.is_by_code
+    is_anothers = (
+        leading and leading.subjects and not _named_in(clause, about) and not leading.is_by_code
+    )
     if clause.is_other_side or is_anothers:
         return
     for cue in clause.cues:

@@ -51,7 +51,9 @@ class Names:
                 if subject.is_finding and tier in (0, 2) and not _is_a_cue(spelling):
                     phrases.add(spelling)
         loose = (_loosely(each) for each in sorted(phrases, key=len, reverse=True))
-        self._phrases = re.compile(rf"(?<![\w.#$])(?:{'|'.join(loose) or '(?!)'})(?![\w#$]|\.\w)", re.I | re.A)
+        self._phrases = re.compile(
+            rf"(?<![\w.#$])(?:{'|'.join(loose) or '(?!)'})(?![\w#$]|\.\w)", re.I | re.A
+        )
 
     def known(self) -> list[str]:
         return list(self._by_name)
@@ -102,7 +104,10 @@ def _spellings(subject: Subject) -> Iterator[tuple[int, str]]:
 
 
 def _ends(name: str) -> list[str]:
-    return [name, *(name[at.end() :] for at in _SEPARATOR.finditer(name) if name[at.end() :][:1].isalpha())]
+    return [
+        name,
+        *(name[at.end() :] for at in _SEPARATOR.finditer(name) if name[at.end() :][:1].isalpha()),
+    ]
 
 
 def _key(name: str) -> str:
@@ -118,4 +123,6 @@ def _loosely(name: str) -> str:
 def _is_a_cue(name: str) -> bool:
     """A section called `sleep` or `Startup` is meant only in backticks."""
     groups = ("states", "wholes", "statistics")
-    return len(name) < 4 or any(p.fullmatch(name) for g in groups for p in cues.patterns(g).values())
+    return len(name) < 4 or any(
+        p.fullmatch(name) for g in groups for p in cues.patterns(g).values()
+    )

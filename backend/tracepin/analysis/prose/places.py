@@ -46,7 +46,9 @@ def places_behind(claim: Claim, result: Analysis) -> list[Place]:
     if binding and binding.mechanism_status != "unverified":
         for role in ("site", "call", "cause", "related"):
             references = result.references(getattr(binding, f"{role}_reference_ids"))
-            places += [Place(each.file_path, each.line_range, role, each.symbol) for each in references]
+            places += [
+                Place(each.file_path, each.line_range, role, each.symbol) for each in references
+            ]
     return [*places, *(place for anchor in claim.anchors for place in _frames_of(anchor))]
 
 

@@ -15,7 +15,9 @@ _END = re.compile(r"\n|[。！？]|(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!approx)[.!
 _ORDINAL = re.compile(r"^[ \t>#*]*\d{1,2}[.)、]", re.MULTILINE)
 _COUNTS = "two three four five six seven eight nine ten eleven twelve".split()
 _COUNT_IN_WORDS = re.compile(rf"\b({'|'.join(_COUNTS)})(?= (?:times|calls|threads)\b)", re.I)
-_MOST = re.compile(r"\b(?:most|the bulk|the majority)(?= of (?:the )?(?:\w+ )?(?:start|launch))", re.I)
+_MOST = re.compile(
+    r"\b(?:most|the bulk|the majority)(?= of (?:the )?(?:\w+ )?(?:start|launch))", re.I
+)
 # Between the names of a list, a comma or an "and" begins no clause.
 _LIST = re.compile(r"§(?:(?:, | and |, and | plus | \+ )(?:the )?§)+")
 _GROUPS = ("statistics", "relations", "states", "traits", "figures", "roles")
@@ -122,7 +124,9 @@ class _Reader:
     def _clause(self, start: int, end: int, found: list[Cue]) -> Clause:
         outline, inside = self._outline, range(start, end)
         names = [
-            Named(replace(m, span=self._whole(m.span)), at, cues.stands_before("aside", outline, at))
+            Named(
+                replace(m, span=self._whole(m.span)), at, cues.stands_before("aside", outline, at)
+            )
             for m in self._mentions
             if (at := self._at(m.span)) in inside
         ]
@@ -168,14 +172,21 @@ class _Reader:
             figure.tags.add("whole")
         if number.measure == "percent":
             of = r" (?:of )?(?:the |a |all |app |app's |whole |total |# |janky )*"
-            figure.tags |= {f"of_{w}" for w in wholes if re.match(f"{of}(?:{wholes[w]})", after, re.I)}
+            figure.tags |= {
+                f"of_{w}" for w in wholes if re.match(f"{of}(?:{wholes[w]})", after, re.I)
+            }
             figure.tags |= {"of_name"} if re.match(f"{of}(?:time of )?§", after) else set()
         elif number.measure in (None, "count"):
             nouns = cues.table()["nouns"].items()
             gap = r"(?: of (?:the )?#)? ?(?:[\w§-]+ ){0,2}?"
-            matches = [(m.end(), t) for t, p in nouns if (m := re.match(rf"{gap}(?:{p})\b", after, re.I))]
+            matches = [
+                (m.end(), t) for t, p in nouns if (m := re.match(rf"{gap}(?:{p})\b", after, re.I))
+            ]
             figure.tags |= {tag for _, tag in sorted(matches)[:1] if not number.unit}
-        spent = re.match(r"(?: of (?:it|that|this|which))?(?: \w+){0,2}? (?:in|inside|on|by|to|for) (?:the )?§", after)
+        spent = re.match(
+            r"(?: of (?:it|that|this|which))?(?: \w+){0,2}? (?:in|inside|on|by|to|for) (?:the )?§",
+            after,
+        )
         if spent:
             figure.spent_in = next((n.mention for n in names if n.at == at + spent.end()), None)
         return figure
@@ -262,7 +273,9 @@ def _takes(figure: Figure, cue: Cue) -> bool:
         case "statistics":
             return measure in _TIMES and is_part
         case "states":
-            return is_part and (measure in _TIMES or (cue.tag == "binder" and 0 < cue.at - figure.at < 3))
+            return is_part and (
+                measure in _TIMES or (cue.tag == "binder" and 0 < cue.at - figure.at < 3)
+            )
         case "relations":
             return is_part
         case "figures":

@@ -126,6 +126,13 @@ def name_of(anchor: Anchor) -> str:
     return anchor.label if anchor.other_names else anchor.name
 
 
+def is_in_startup(anchor: Anchor, result: Analysis) -> bool:
+    """A worker's section counts too, though nobody waited for it."""
+    began_in_one = any(start <= anchor.ts < end for start, end in _starts(result))
+    is_alone = anchor.count == 1 and bool(anchor.dur)
+    return anchor.during.get("startup", 0) > anchor.total_ms / 2 or (is_alone and began_in_one)
+
+
 def _of_anchor(anchor: Anchor, result: Analysis) -> Subject:
     own_ms, whole_ms = anchor.total_ms, max(anchor.whole_ms, anchor.total_ms)
     states = anchor.states or {anchor.activity: own_ms or 1}
@@ -164,14 +171,14 @@ def _of_anchor(anchor: Anchor, result: Analysis) -> Subject:
     if anchor.thread or anchor.on_main_thread:
         subject.traits |= _threads(anchor.on_main_thread, anchor.thread)
     felt = {kind for kind, time_ms in anchor.during.items() if time_ms}
-    in_startup = anchor.during.get("startup", 0) > own_ms / 2 or (
-        anchor.count == 1 and _began_in_a_start(anchor.ts, result)
-    )
+    in_startup = is_in_startup(anchor, result)
     if any("doFrame" in name for name in anchor.parents):
         felt.add("drawing")
     subject.traits |= _phases(felt, in_startup, result)
     if in_startup and anchor.on_main_thread:
-        subject.facts += shares_of_start(min(whole_ms, _in_starts_ms(anchor, result)), result, doing)
+        subject.facts += shares_of_start(
+            min(whole_ms, _in_starts_ms(anchor, result)), result, doing
+        )
     worst = next((c for c in result.claims if c.author == "built_in" and c.anchors), None)
     if worst:
         subject.traits["first"] = name_of(worst.anchors[0]) == subject.name
@@ -253,12 +260,10 @@ def _starts(result: Analysis) -> list[tuple[int, int]]:
     return [(s.ts, s.ts + round(ms * 1e6)) for s, ms in zip(result.startups, ends, strict=True)]
 
 
-def _began_in_a_start(ts: int, result: Analysis) -> bool:
-    return any(start <= ts < end for start, end in _starts(result))
-
-
 def _in_starts_ms(anchor: Anchor, result: Analysis) -> float:
     if anchor.count > 1:
         return anchor.during.get("startup", 0)
-    ends = ((max(start, anchor.ts), min(end, anchor.ts + anchor.dur)) for start, end in _starts(result))
+    ends = (
+        (max(start, anchor.ts), min(end, anchor.ts + anchor.dur)) for start, end in _starts(result)
+    )
     return sum(max(end - start, 0) for start, end in ends) / 1e6
