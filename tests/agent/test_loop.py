@@ -62,12 +62,13 @@ def test_the_trace_tools(consult, provider):
             call("run_skill", skillId="anchor_reading", parameters=["group=Session.save"]),
             call("lookup_schema", name="app_thread"),
             call("lookup_schema", name="thread_state"),
+            call("lookup_schema", name="slices_for_startup"),
             call("locate_anchor", anchor={"name": "Banners.prefetch", "ts": "", "utid": 0}),
         ),
         lambda p: call("read_evidence", evidenceId=p.results[0]["evidenceId"], offset=50),
         Reply("Done."),
     )
-    page, skills, skill, library, reading, ours, theirs, anchor, rest = provider.results
+    page, skills, skill, library, reading, ours, theirs, functions, anchor, rest = provider.results
     assert (len(page["rows"]), page["nextOffset"], rest["rows"][-1]) == (50, 50, [69])
     assert "anchor_reading" in skills and len(json.dumps(skills)) < 100 * len(skills)
     assert "group" in skill["parameters"]
@@ -76,6 +77,7 @@ def test_the_trace_tools(consult, provider):
     assert reading["tables"][0]["rows"][0][:2] == ["anchor", "Session.save"]
     assert "is_main" in ours["tables"]["app_threads"]
     assert "blocked_function" in theirs["tables"]["thread_state"]
+    assert "(startup_id" in functions["tables"]["android_binder_transaction_slices_for_startup"]
     assert "900 ms" in anchor["text"]
 
 

@@ -36,7 +36,9 @@ def lookup_schema(desk: Desk, name: str) -> Json:
     def columns_of(table: str) -> str:
         if table in theirs:
             return theirs[table].columns
-        return " ".join(recording.rows(f"SELECT * FROM {table} LIMIT 0").columns)
+        # Selecting from it would fail if it is a function.
+        listed = recording.rows(f"SELECT name FROM pragma_table_info('{table}')")
+        return " ".join(str(row[0]) for row in listed.rows)
 
     shown = found[:_MAX_TABLES]
     return {
@@ -56,11 +58,15 @@ def _perfettos_library() -> dict[str, _LibraryTable]:
     """From the documentation beside the embedded engine, which is the one that runs such SQL."""
     documentation = embedded.wasm_file(wide=False).with_name("stdlib_docs.json")
     return {
-        table["name"]: _LibraryTable(
-            module["module_name"], " ".join(column["name"] for column in table["cols"])
-        )
+        table["name"]: _LibraryTable(module["module_name"], _columns(table))
         for package in json.loads(documentation.read_bytes())
         if package["name"] != "prelude"
         for module in package["modules"]
-        for table in module["data_objects"]
+        for table in (*module["data_objects"], *module["table_functions"])
     }
+
+
+def _columns(table: Json) -> str:
+    """After its arguments, if it is a function."""
+    takes = ", ".join(each["name"] for each in table.get("args", []))
+    return f"({takes}) " * ("args" in table) + " ".join(each["name"] for each in table["cols"])

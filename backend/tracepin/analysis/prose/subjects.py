@@ -67,6 +67,13 @@ def subjects_of(claim: Claim, result: Analysis) -> list[Subject]:
     binding = result.binding_of(claim)
     first.traits["proven"] = bool(binding and binding.mechanism_status == "corroborated")
     if claim.author == "model":
+        # What is related to the first is the code of the others.
+        related = [each for each in first.places if others and each.role == "related"]
+        first.places = [each for each in first.places if each not in related]
+        for other in others:
+            ours = (c for c in result.claims if c.anchors and name_of(c.anchors[0]) == other.name)
+            other.places = [place for each in ours for place in places_behind(each, result)]
+            other.places += related if len(others) == 1 else []
         return [first, *others]
     first.parts += others
     return [first]
