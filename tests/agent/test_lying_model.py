@@ -115,7 +115,7 @@ def test_its_own_sql_vouches_for_nothing(consult, provider, granted):
         source=granted,
     )
     assert [each["rows"] for each in provider.results[:2]] == [[["Forged", 950000000]], [[0]]]
-    assert_all_refused(result, ["reading the anchor again", "no slice", "no anchor", "No evidence"])
+    assert_all_refused(result, ["not what reading", "no slice", "no anchor", "No evidence"])
 
 
 def test_a_stretch_of_time_of_its_own_choosing_is_not_corroborated(consult, provider, granted):
@@ -189,7 +189,7 @@ def test_a_true_path_that_the_linker_missed_is_corroborated(consult, provider, s
 def test_prose_that_nothing_backs_is_marked_in_every_format(consult, granted):
     answer = (
         "1. `Payments.connect` sleeps 600 ms of the 779 ms start (77%), at PaymentsSdk.kt:14.\n"
-        "2. `Session.kt` commits in line 11; use `delay(250)`.\n"
+        "2. `Session.save` commits in line 11 of `Session.kt`; use `delay(250)`.\n"
         "3. Also Ghost.java, ShopApp.kt:20 and line 3, which cost 450 ms in 17 calls."
     )
     result = consult(

@@ -94,6 +94,10 @@ def _spellings(subject: Subject) -> Iterator[tuple[int, str]]:
     if "<n>" in subject.name and (stem := subject.name.partition("<n>")[0].strip(" #:-_")):
         yield 0, stem
     bare = subject.name.partition("(")[0].strip()
+    if bare.startswith("Java_"):  # a native method
+        yield from (
+            (1, s) for end in _ends(bare.replace("_", ".")) for s in (end, end.replace(".", "_"))
+        )
     if " " not in bare:
         yield from ((1, end) for end in _ends(bare))
         if subject.is_finding and (owner := re.search(r"([A-Z]\w+)[.#]\w+$", bare)):

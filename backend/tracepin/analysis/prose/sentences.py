@@ -168,7 +168,8 @@ class _Reader:
         )
         wholes = cues.table()["wholes"]
         is_before_a_start = re.match(rf"[ -](?:long )?(?:{wholes['start']})", after, re.IGNORECASE)
-        if cues.stands_before("whole", outline, at) or is_before_a_start:
+        is_whole = cues.stands_before("whole", outline, at) or is_before_a_start
+        if is_whole and number.measure != "percent":
             figure.tags.add("whole")
         if number.measure == "percent":
             of = r" (?:of )?(?:the |a |all |app |app's |whole |total |# |janky )*"

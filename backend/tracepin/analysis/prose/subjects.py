@@ -71,7 +71,7 @@ def subjects_of(claim: Claim, result: Analysis) -> list[Subject]:
         related = [each for each in first.places if others and each.role == "related"]
         first.places = [each for each in first.places if each not in related]
         for other in others:
-            ours = (c for c in result.claims if c.anchors and name_of(c.anchors[0]) == other.name)
+            ours = (c for c in _ours(result) if name_of(c.anchors[0]) == other.name)
             other.places = [place for each in ours for place in places_behind(each, result)]
             other.places += related if len(others) == 1 else []
         return [first, *others]
@@ -140,6 +140,10 @@ def is_in_startup(anchor: Anchor, result: Analysis) -> bool:
     return anchor.during.get("startup", 0) > anchor.total_ms / 2 or (is_alone and began_in_one)
 
 
+def _ours(result: Analysis) -> Iterator[Claim]:
+    return (each for each in result.claims if each.author == "built_in" and each.anchors)
+
+
 def _of_anchor(anchor: Anchor, result: Analysis) -> Subject:
     own_ms, whole_ms = anchor.total_ms, max(anchor.whole_ms, anchor.total_ms)
     states = anchor.states or {anchor.activity: own_ms or 1}
@@ -186,8 +190,7 @@ def _of_anchor(anchor: Anchor, result: Analysis) -> Subject:
         subject.facts += shares_of_start(
             min(whole_ms, _in_starts_ms(anchor, result)), result, doing
         )
-    worst = next((c for c in result.claims if c.author == "built_in" and c.anchors), None)
-    if worst:
+    if worst := next(_ours(result), None):
         subject.traits["first"] = name_of(worst.anchors[0]) == subject.name
     return subject
 
