@@ -31,6 +31,8 @@ class Case(Model):
     trace: Path
     source: Path
     question: str | None = None
+    process: str | None = None
+    mapping: Path | None = None
     # Every true cause, as `File.kt:31` with as much of its path as makes it unique.
     causes: list[str] = Field(min_length=1)
 
@@ -91,6 +93,7 @@ def load_cases(file: Path | None) -> list[Case]:
         raise BadInput(f"{file.name} holds no [[case]]. See docs/models.md.")
     for case in cases:
         case.trace, case.source = file.parent / case.trace, file.parent / case.source
+        case.mapping = case.mapping and file.parent / case.mapping
         if bad := [each for each in case.causes if not _place(each)]:
             raise BadInput(f"Write the cause `{bad[0]}` of {file.name} as File.kt:31.")
         if not (case.trace.exists() and case.source.is_dir()):
@@ -125,6 +128,8 @@ def evaluate(
                     request = RunRequest(
                         trace=case.trace,
                         question=case.question,
+                        process=case.process,
+                        mapping=case.mapping,
                         source=source,
                         model=model,
                         with_context_pack=score.with_context_pack,
