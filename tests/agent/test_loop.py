@@ -189,7 +189,10 @@ def test_the_commands(cli, provider, trace, shop, monkeypatch):
     first = cli("run", trace, "--model", "none", "--format", "json").json
     assert cli("ask", first["id"], "Why?", "--preview-send").json["model"] == "scripted"
     assert provider.bodies == []
-    provider.script = [call("list_skills"), Reply("`Payments.connect` sleeps at PaymentsSdk.kt:14.")]
+    provider.script = [
+        call("list_skills"),
+        Reply("`Payments.connect` sleeps at PaymentsSdk.kt:14."),
+    ]
     done = cli("ask", first["id"], "Why?", "--source", shop)
     assert (done.status, "Listing the skills" in done.err) == (0, True)
     assert "sleeps at PaymentsSdk.kt:14.\n" in done.out

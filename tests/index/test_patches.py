@@ -163,7 +163,14 @@ class A extends Base {
   void g() { int elsewhere = 1; log(TAG); }
 }
 """
-KOTLIN = "import a.Pool\nclass A : Base() {\n  val size = 1\n  fun f(given: Int) {\n    sleep(3)\n  }\n}\n"
+KOTLIN = """import a.Pool
+class A : Base() {
+  val size = 1
+  fun f(given: Int) {
+    sleep(3)
+  }
+}
+"""
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def open_node(
     desk: Desk,
     node_id: Annotated[str | None, Field(description="Such as n12. None gives the roots.")] = None,
 ) -> Json:
-    """Where a node's time went: the tree below it, and the names that hold most over all callers."""
+    """Where a node's time went: the tree below it, and the heaviest names over all callers."""
     roots = desk.investigation.result.breakdown
     if not roots:
         raise NotFound("This trace has no breakdown yet, or no time to break down. Analyse it.")

@@ -82,7 +82,7 @@ class Number:
         return any(abs(abs(v) / scale - self.value) <= slack for v in values for scale in scales)
 
     def fits(self, quantity: Quantity, manner: str | None = None) -> bool:
-        """As a reader takes it: "1 s" is not 551 ms, though it rounds so, and "about" allows more."""
+        """As a reader takes it: "1 s" is not 551 ms, though it rounds so. "About" allows more."""
         measure, scales = _UNITS.get(self.unit or "", ("count", (1,)))
         if quantity.measure != measure:
             return False

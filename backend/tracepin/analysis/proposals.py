@@ -1,4 +1,4 @@
-"""A claim as a model proposes it. Its kind, its cost and its first sentence are never the model's."""
+"""A claim as a model proposes it. Its kind, its cost and its first sentence are ours."""
 
 import re
 import unicodedata

@@ -51,14 +51,14 @@ def word_problem(claim: Claim, result: Analysis) -> str | None:
     if words and has_a_name and not (anchor.name in words or checker.names_its_anchor(words)):
         return f"Its text does not name its anchor, {quoted(anchor.name)}."
     fault = next((each for each in checker.faults(words) if each.kind != "place"), None)
-    return fault and f"It says “{words[slice(*fault.span)]}”. {fault.reason}"
+    return f"It says “{words[slice(*fault.span)]}”. {fault.reason}" if fault else None
 
 
 def place_problem(claim: Claim, result: Analysis) -> str | None:
     """For a model's claim, once it is bound: its words may name no code but its own."""
     words = _parts_of(claim)[1]
     fault = next((f for f in Checker(result, claim).faults(words) if f.kind == "place"), None)
-    return fault and f"Its text names {words[slice(*fault.span)]}. {fault.reason}"
+    return f"Its text names {words[slice(*fault.span)]}. {fault.reason}" if fault else None
 
 
 def mark_claim(claim: Claim, result: Analysis) -> None:
@@ -103,7 +103,8 @@ def _read_of(anchor: Anchor) -> Iterator[Quantity]:
     times = [anchor.total_ms, anchor.whole_ms, anchor.median_ms, anchor.worst_ms, anchor.dur / 1e6]
     times += [*anchor.states.values(), *anchor.during.values()]
     times += [each.total_ms for each in anchor.children]
-    times += [each.wait_ms for each in (*anchor.binder_calls, *anchor.locks, *anchor.wakers)]
+    for waits in (anchor.binder_calls, anchor.locks, anchor.wakers):
+        times += [each.wait_ms for each in waits]
     yield from (Quantity(each, "ms") for each in times)
     counts = (anchor.count, anchor.all_count or 0, anchor.thread_count, anchor.wait_count)
     yield from (Quantity(each, "count") for each in counts)

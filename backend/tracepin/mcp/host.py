@@ -125,7 +125,7 @@ def probe_claim(
     claim_id: Annotated[str | None, Field(description="Default: the first unproven.")] = None,
     max_sections: Annotated[int, Field(ge=1, le=200)] = DEFAULT_SECTIONS,
 ) -> Json:
-    """A diff that puts sections around a finding's statements, so the next trace names the slow one."""
+    """A diff with sections around a finding's statements, so the next trace names the slow one."""
     from tracepin.app.probes import probe
 
     desk = host.desk

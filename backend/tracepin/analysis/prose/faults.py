@@ -69,7 +69,7 @@ class Checker:
         return sorted(found, key=lambda fault: fault.span)
 
     def _is_ours(self, sentence: Sentence) -> bool:
-        """Word for word. One that names no finding could be moved to another, but for the summary's."""
+        """Word for word. Outside the summary, one that names no finding could be about another."""
         texts = self._ours if any(n.mention.is_finding for n in sentence.names) else self._ours[:1]
         words = sentence.text.lstrip("0123456789.-*> ")
         return words.endswith(".") and any(f". {words}" in f". {each}" for each in texts)
@@ -194,11 +194,8 @@ def _in_order(sentence: Sentence, about: Sequence[Subject]) -> list[Subject]:
 def _is_said_of_it(figure: Figure, clause: Clause) -> bool:
     """In "..., which is 35% of the start" and "..., 801 ms of the start", the start is no owner."""
     after = clause.outline.rpartition("#")[2]
-    return (
-        figure.number.measure == "percent"
-        and "janky" not in figure.tags
-        or bool(re.match(r" (?:of|during|in|at|to|from) ", after))
-    )
+    is_a_share = figure.number.measure == "percent" and "janky" not in figure.tags
+    return is_a_share or bool(re.match(r" (?:of|during|in|at|to|from) ", after))
 
 
 def _other_owner(

@@ -13,7 +13,7 @@ _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 _END = re.compile(r"\n|[。！？]|(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!approx)[.!?][*_\"”)]*(?=\s|$)")
 # The number of a list's item or of a heading.
 _ORDINAL = re.compile(r"^[ \t>#*]*\d{1,2}[.)、]", re.MULTILINE)
-_COUNTS = "two three four five six seven eight nine ten eleven twelve".split()
+_COUNTS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _COUNT_IN_WORDS = re.compile(rf"\b({'|'.join(_COUNTS)})(?= (?:times|calls|threads)\b)", re.I)
 _MOST = re.compile(
     r"\b(?:most|the bulk|the majority)(?= of (?:the )?(?:\w+ )?(?:start|launch))", re.I
@@ -232,6 +232,7 @@ def _numbers(text: str, places: Sequence[Span], names: Sequence[str]) -> list[Nu
         if number.unit or not any(start <= number.span[0] < end for start, end in others)
     ]
     plain = _CODE.sub(lambda code: " " * len(code[0]), text)
+    in_words: list[tuple[re.Match[str], int, str | None]]
     in_words = [(m, _COUNTS.index(m[1].lower()) + 2, None) for m in _COUNT_IN_WORDS.finditer(plain)]
     in_words += [(each, 50, "%") for each in _MOST.finditer(plain)]
     for pattern, (value, unit) in cues.table()["amounts"].items():
@@ -242,7 +243,7 @@ def _numbers(text: str, places: Sequence[Span], names: Sequence[str]) -> list[Nu
 
 def _outline(text: str, marks: dict[Span, str]) -> tuple[str, list[Span]]:
     starts = {start: (end, mark) for (start, end), mark in marks.items()}
-    letters, origins, at = [], [], 0
+    letters, origins, at = list[str](), list[Span](), 0
     while at < len(text):
         end, letter = starts.get(at, (at + 1, "" if text[at] in "*_`§#@" else text[at]))
         if letter and not (letter.isspace() and letters[-1:] in ([], [" "])):

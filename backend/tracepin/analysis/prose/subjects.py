@@ -181,7 +181,7 @@ def _of_anchor(anchor: Anchor, result: Analysis) -> Subject:
 
     if anchor.thread or anchor.on_main_thread:
         subject.traits |= _threads(anchor.on_main_thread, anchor.thread)
-    felt = {kind for kind, time_ms in anchor.during.items() if time_ms}
+    felt: set[str] = {kind for kind, time_ms in anchor.during.items() if time_ms}
     in_startup = is_in_startup(anchor, result)
     if any("doFrame" in name for name in anchor.parents):
         felt.add("drawing")
@@ -256,7 +256,7 @@ def _threads(is_main: bool, thread: str | None) -> dict[str, bool]:
 
 
 def _phases(felt: Iterable[str], in_startup: bool, result: Analysis) -> dict[str, bool]:
-    """No trace says that the user scrolled. Frames or input outside a start is as near as it gets."""
+    """No trace says that the user scrolled. Frames or input outside a start come nearest."""
     kinds = set(felt)
     phases = {kind: kind in kinds for kind in ("frames", "freeze", "input")}
     phases["scrolling"] = not in_startup and bool(kinds & {"frames", "input", "drawing"})

@@ -38,6 +38,6 @@ def _of(recording: Recording, package: str, expected: Sequence[str]) -> list[str
     elif is_profileable == 0 and not was_profiled:
         found.append(
             f"{package} is not profileable, so Android gives no stack samples or heap data. Put "
-            '<profileable android:shell="true"/> in its manifest\'s <application>, and record again.'
+            '<profileable android:shell="true"/> in its manifest, and record again.'
         )
     return found
