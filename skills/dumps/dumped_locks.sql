@@ -37,7 +37,8 @@ text = """{threads} background threads were {how}: `{thread}` waited in `{functi
 suggestion = "Hold a lock only while shared state changes, and take locks in one order everywhere."
 limit = 3
 */
-WITH apart AS (
+WITH main AS (SELECT utid FROM app_dumped_threads WHERE is_main),
+apart AS (
   SELECT
     c.*,
     -- A circle is known by its lowest thread.
@@ -54,16 +55,17 @@ knots AS (
   FROM apart
   GROUP BY knot
   HAVING (is_deadlocked OR count(*) >= $queue_threads)
-    AND NOT max(utid IN (SELECT utid FROM app_dumped_threads WHERE is_main))
+    AND NOT max(utid IN main OR last_utid IN main)
 )
 SELECT
-  t.utid, t.thread, t.function, k.threads, l.thread AS last_thread, l.function AS last_function,
+  t.utid, t.thread, t.function, max(k.threads) AS threads, l.thread AS last_thread, l.function AS last_function,
   l.doing AS last_doing, iif(c.is_deadlocked, 'deadlock', 'lock') AS kind,
   iif(c.is_deadlocked, 'in a deadlock', 'queued behind one thread') AS how, NULL AS waited_ms
 FROM knots k
 JOIN app_dumped_chains c USING (utid)
 JOIN app_dumped_threads t USING (utid)
 JOIN app_dumped_threads l ON l.utid = c.last_utid
+GROUP BY t.frame_id, l.frame_id
 ORDER BY c.is_deadlocked DESC, k.threads DESC, t.utid;
 
 /* table threads

@@ -113,7 +113,7 @@ SELECT
   min(m.utid) AS utid, m.function, iif(m.activity = 'unknown', 'busy', m.activity) AS kind, m.doing, d.waited_ms, m.called, m.within,
   nullif(trim(
     iif(m.is_assumed, 'The stack names no thread, and is taken to be the main thread''s. ', '')
-    || coalesce(m.caveat, '')
+    || coalesce(m.caveat || ' ', '') || coalesce(d.memory, '')
   ), '') AS caveat,
   w.thread AS worker, w.doing AS worker_doing, w.function AS worker_function, nullif(count(*), 1) AS dumps, m.advice
 FROM app_dumped_threads m
@@ -129,7 +129,11 @@ thread = ["text", "The main thread."]
 reason = ["text", "Why the system declared an ANR."]
 waited_ms = ["ms", "How long the system had waited, if the dump says and no other shows more."]
 utid = ["int", "The main thread."]
-others = ["text", "What the rest of the dump shows."]
+others = ["text", "What the rest of the dump shows, if no worker was in the app's code."]
+worker = ["text", "Otherwise the worker that is likeliest to matter."]
+worker_doing = ["text", "What that was doing."]
+worker_function = ["text", "Its innermost function of the app."]
+memory = ["text", "A sentence, if the Java heap was all but full."]
 dumps = ["int", "The dumps that show this, if several do."]
 
 [anchor]
@@ -142,7 +146,8 @@ cost = "waited_ms"
 kind = "late_dump"
 text = """The main thread was idle when it was dumped, so the dump does not show the cause[ of \
 `{reason}`]. If the app froze, the dump came after that had ended, or the whole device was \
-stalled. {others}[ {dumps} dumps show this.]"""
+stalled.[ {others}][ Meanwhile `{worker}` was {worker_doing} in `{worker_function}`.][ {memory}][ \
+{dumps} dumps show this.]"""
 suggestion = "Look at other dumps of this ANR, or record it: tracepin record --scene anr."
 */
 WITH mains AS MATERIALIZED (SELECT * FROM app_dumped_threads WHERE is_main AND kind = 'dump'),
@@ -150,16 +155,16 @@ idle AS MATERIALIZED (
   SELECT min(utid) AS utid, thread, dump, count(*) AS dumps FROM mains WHERE activity = 'idle' HAVING count(*)
 )
 SELECT
-  thread, reason, iif(dumps = (SELECT count(*) FROM mains), waited_ms, NULL) AS waited_ms, utid,
+  i.thread, reason, iif(dumps = (SELECT count(*) FROM mains), waited_ms, NULL) AS waited_ms, i.utid,
   CASE
-    WHEN EXISTS (SELECT 1 FROM app_dumped_workers w WHERE w.dump = i.dump AND origin = 3)
-      THEN 'Other threads were in the app''s code.'
+    WHEN w.utid IS NOT NULL THEN NULL
     WHEN EXISTS (SELECT 1 FROM app_dumped_threads t WHERE t.dump = i.dump AND NOT is_main)
       THEN 'No other thread was in the app''s code.'
     ELSE 'The report has no other thread.'
   END AS others,
-  nullif(dumps, 1) AS dumps
-FROM idle i JOIN app_dump USING (dump);
+  w.thread AS worker, w.doing AS worker_doing, w.function AS worker_function, memory, nullif(dumps, 1) AS dumps
+FROM idle i JOIN app_dump USING (dump)
+LEFT JOIN (SELECT * FROM app_dumped_workers WHERE place = 1 AND origin = 3) w ON w.dump = i.dump;
 
 /* table workers
 [columns]

@@ -11,7 +11,8 @@ needs = ["thread_dump"]
 utid = ["int", "The thread of the longest."]
 function = ["text", "The innermost function of the app, or else of a library or the platform."]
 called = ["text", "What that function had called."]
-what = ["text", "What StrictMode objected to."]
+checker = ["text", "StrictMode, or Room, which has a check of its own."]
+what = ["text", "What it objected to."]
 thread = ["text", "On which thread."]
 kind = ["text", "The thread's activity."]
 times = ["int", "How often it was logged for this statement."]
@@ -28,18 +29,19 @@ dumped = "utid"
 [claim]
 cost = "worst_ms"
 kind = "{kind}"
-text = """StrictMode caught {what}{thread} in `{function}`[, which had called `{called}`].[ It was \
+text = """{checker} caught {what}{thread} in `{function}`[, which had called `{called}`].[ It was \
 logged {repeats} times.][ It took up to {worst_ms}: StrictMode counts until the thread's current \
 message ends.][ {caveat}]"""
 suggestion = "{advice}"
 */
 WITH kinds (pattern, what, advice) AS (VALUES
   ('*DiskRead*', 'a disk read', NULL), ('*DiskWrite*', 'a disk write', NULL), ('*Network*', 'a network call', NULL),
+  ('Room', 'a query', 'Make the query on a worker: declare it `suspend`, or return a Flow.'),
   ('*CustomViolation', 'a call that is marked as slow', 'Make this call on a worker.'),
   ('*LeakedClosable*', 'a resource that was never closed, and was opened', 'Close it, with `use` or try-with-resources.')
 ),
 logged AS (
-  SELECT t.*, d.worst_ms, d.times, coalesce(k.what, 'a violation (' || d.reason || ')', 'a violation') AS what,
+  SELECT t.*, iif(d.reason = 'Room', 'Room', 'StrictMode') AS checker, d.worst_ms, d.times, coalesce(k.what, 'a violation (' || d.reason || ')', 'a violation') AS what,
     iif(t.activity = 'io', t.advice, coalesce(k.advice, 'The manual of StrictMode says what this policy forbids.')) AS remedy
   FROM app_dumped_threads t
   JOIN app_dump d USING (dump)
@@ -47,8 +49,8 @@ logged AS (
   WHERE t.kind = 'violation' AND t.callsite_id IS NOT NULL
 )
 SELECT
-  utid, function, called, what,
-  CASE WHEN is_assumed OR activity != 'io' AND worst_ms IS NULL THEN '' WHEN is_main THEN ' on the main thread' ELSE ' on a worker' END AS thread,
+  utid, function, called, checker, what,
+  CASE WHEN checker = 'Room' THEN ' on the main thread' WHEN is_assumed OR activity != 'io' AND worst_ms IS NULL THEN '' WHEN is_main THEN ' on the main thread' ELSE ' on a worker' END AS thread,
   iif(activity = 'io', 'io', 'violation') AS kind, sum(times) AS times, nullif(sum(times), 1) AS repeats,
   nullif(max(coalesce(worst_ms, 0)), 0) AS worst_ms, iif(is_main, 'delay', 'thread_time') AS cost_kind,
   caveat, remedy AS advice

@@ -56,7 +56,7 @@ WITH topics (patterns, activities, doing, advice) AS (VALUES
    'Do not wait for the result on the main thread. Take it in a callback, or start the work earlier.'),
   ('*.Thread.join', 'wait', 'waiting for another thread to end',
    'Do not join a thread on the main thread. Tell it to stop, and clean up when it has.'),
-  ('java.lang.*Process*.waitFor java.lang.Runtime.exec java.lang.ProcessBuilder.start', 'wait io unknown',
+  ('java.lang.*Process*.waitFor java.lang.Runtime.exec java.lang.ProcessBuilder.start java.lang.*Process*Stream', 'wait io unknown',
    'waiting for a child process', 'Run the command on a worker.'),
   ('*.HardwareRenderer.n* *.ThreadedRenderer.n*', 'wait', 'waiting for the render thread',
    'The render thread or the GPU was behind. Record the moment to see why: tracepin record --scene frames.'),

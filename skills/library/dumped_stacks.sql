@@ -2,12 +2,14 @@
 
 -- Each dump or logged stack.
 --   reason  why the system declared an ANR, or the class that was thrown
+--   memory  a sentence, if the heap was within 4 MiB of its limit
 CREATE OR REPLACE PERFETTO TABLE app_dump AS
 SELECT
   extract_arg(arg_set_id, 'debug.dump') AS dump, extract_arg(arg_set_id, 'debug.kind') AS kind,
   extract_arg(arg_set_id, 'debug.subject') AS reason, extract_arg(arg_set_id, 'debug.waited_ms') AS waited_ms,
   extract_arg(arg_set_id, 'debug.worst_ms') AS worst_ms, extract_arg(arg_set_id, 'debug.times') AS times,
-  extract_arg(arg_set_id, 'debug.app_version') AS app_version
+  extract_arg(arg_set_id, 'debug.app_version') AS app_version,
+  iif(extract_arg(arg_set_id, 'debug.free_bytes') < 4 << 20, 'The Java heap was all but full, which slows every thread that allocates.', NULL) AS memory
 FROM app_slices WHERE name = 'dumped process'
 GROUP BY 1 ORDER BY 1;
 
@@ -46,6 +48,7 @@ CREATE OR REPLACE PERFETTO INDEX app_dumped_frames_by_stack ON app_dumped_frames
 --   called    what that function had called
 --   within    the innermost function of a library inside that call
 --   is_cut    it stops short of the thread's loop, so callers may have been left out
+--   is_crashing  it is inside the handler of an uncaught exception
 --   sign      the activity that its frames show, if they do
 CREATE OR REPLACE PERFETTO TABLE app_dumped_stacks AS
 WITH blamed AS MATERIALIZED (
@@ -78,6 +81,7 @@ SELECT
     SELECT 1 FROM app_dumped_frames f WHERE f.callsite_id = b.callsite_id
       AND (function GLOB '*.Looper.loop*' OR function GLOB '*.Handler.dispatchMessage' OR function GLOB '*Thread.run' OR NOT is_java AND f.height > 0 AND function GLOB '__*_init')
   ) AS is_cut,
+  EXISTS (SELECT 1 FROM app_dumped_frames f WHERE f.callsite_id = b.callsite_id AND function GLOB '*.uncaughtException') AS is_crashing,
   EXISTS (SELECT 1 FROM app_dumped_frames f WHERE f.callsite_id = b.callsite_id AND is_top AND origin = 3) AS is_app_on_top
 FROM blamed b LEFT JOIN signed s USING (callsite_id)
 ORDER BY callsite_id;

@@ -1,7 +1,7 @@
 -- The app's threads in a pasted report, with what each was doing.
 --   activity    one of those in domain/anchor.py, or 'idle' for a thread that waits for work
 --   is_assumed  the report does not say that this is the main thread
---   caveat      why the stack names no code of the app
+--   caveat      why the stack names no code of the app, or what it is a side effect of
 --   is_specific `doing` and `advice` are those of a known call, not of the activity as such
 CREATE OR REPLACE PERFETTO TABLE app_dumped_activities AS
 WITH dumped AS MATERIALIZED (
@@ -20,6 +20,7 @@ judged AS MATERIALIZED (
   SELECT
     d.*, s.frame_id, coalesce(s.function, 'unknown code') AS function, s.origin, s.called, nullif(s.within, s.called) AS within,
     CASE
+      WHEN s.is_crashing THEN 'The thread had crashed, and was still reporting that: look for the crash.'
       WHEN s.origin = 3 THEN NULL
       WHEN s.origin = 2 THEN 'That is a library''s code, and the stack has no frame of the app that called it.'
       WHEN s.is_cut THEN 'The stack is cut short before any frame of the app, so it cannot show what led here.'
@@ -49,6 +50,10 @@ topics AS MATERIALIZED (
     SELECT utid, rank FROM judged j
     JOIN (SELECT callsite_id, rank, activities FROM app_dumped_frames JOIN fitting USING (function) WHERE is_inner) USING (callsite_id)
     WHERE coalesce(instr(activities, j.activity), TRUE)
+    UNION ALL
+    -- A pipe is read by the same frames as a file. Only the stream that it locks tells.
+    SELECT utid, rank FROM judged j JOIN args a USING (arg_set_id) JOIN dump_topics ON a.string_value GLOB pattern
+    WHERE a.flat_key = 'debug.locks.class' AND pattern GLOB '*Stream' AND instr(activities, j.activity)
     UNION ALL
     SELECT utid, rank FROM judged JOIN dump_topics ON pattern IS NULL AND activities = activity
   )

@@ -27,7 +27,9 @@ SELECT CASE
     OR str_split($name, '.', 0) || '.' || str_split($name, '.', 1) IN (
       'com.squareup', 'com.bumptech', 'com.facebook', 'com.fasterxml', 'com.airbnb', 'io.reactivex',
       'io.flutter', 'io.ktor', 'io.grpc', 'io.realm', 'io.sentry', 'org.chromium', 'org.koin',
-      'org.junit', 'org.greenrobot', 'org.jsoup', 'org.bouncycastle'
+      'org.junit', 'org.greenrobot', 'org.jsoup', 'org.bouncycastle', 'com.bugsnag', 'com.crashlytics',
+      'io.fabric', 'org.acra', 'com.appsflyer', 'com.onesignal', 'com.applovin', 'com.unity3d',
+      'com.swmansion', 'com.datadog', 'com.newrelic', 'com.braze', 'com.instabug', 'io.branch'
     )
     OR $name GLOB 'com.google.*' AND $name NOT GLOB 'com.google.samples.*' THEN 2
   ELSE 3

@@ -16,7 +16,7 @@ _SUMMARIES = {
     "dumped_main_thread.workers": "{about_main}. It shows {thread} {doing}.",
     "dumped_main_thread.missing": "The report has no stack of the main thread.",
     "dumped_locks.stuck": "The dump shows background threads {how}.",
-    "logged_stacks.violations": "StrictMode logged violations at {places}.",
+    "logged_stacks.violations": "{checker} reports violations at {places}.",
     "logged_stacks.contention": "The log shows long waits for a lock, at {places}.",
     "logged_stacks.exceptions": "The report is of a failure, and shows nothing about speed.",
     "leak_traces.leaks": "LeakCanary reports {leaks}.",

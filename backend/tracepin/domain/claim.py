@@ -66,4 +66,5 @@ class Claim(Model):
         """
         if self.cost_bytes is not None:
             return 20 * self.cost_bytes / (1 << 20)
-        return self.cost_ms / {"delay": 1, "device": 1e6}.get(self.cost_kind, 50)
+        # A dump gives no duration, and its main thread must still come before its workers.
+        return (self.cost_ms or 1e-6) / {"delay": 1, "device": 1e6}.get(self.cost_kind, 50)

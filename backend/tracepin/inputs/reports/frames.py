@@ -21,12 +21,14 @@ _JAVA_FORMS = [
     for each in (
         # at a.b.C.m(C.java:8), perhaps after a module: at java.base/java.lang.Thread.run(...)
         rf"(?<![\w.])at +(?:[\w.@-]++//?)?{_FUNCTION} *"
-        rf"\((?P<file>\(null\)|[^()]*?)(?:: ?{_LINE})?\)",
+        rf"\((?P<file>[^()]*+\([^()]*+\)|[^()]*?)(?:: ?{_LINE})?\)",
         # a.b.C.m (C.java:8)
         rf"^(?:\W{{1,3}}|#?\d+\W* )? *{_FUNCTION} *\((?P<file>{_PLACE})(?:: ?{_LINE})?\)\W*$",
         # a.b.C.void m(int)(C.java:8), as ProGuard's retrace writes it
         r"(?:^|[ :])(?P<class>(?:[a-z]\w*+\.)++[\w$]++)\.[\w$.\[\]]++ (?P<method>[\w$<>-]++)"
         rf"\([^()]*+\) ?\((?P<file>{_PLACE})(?::{_LINE})?\)$",
+        # at a.b.C:m(8), as Tencent's Matrix prints it
+        rf"(?<![\w.])at (?P<class>[\w$]++\.{_NAME}):(?P<method>[\w$<>-]++)\({_LINE}\)",
         # C.java:8 - a.b.C.m
         rf"^(?P<file>[\w$.-]++)(?: Source)?:{_LINE} (?:- )?{_FUNCTION}$",
         # m:8, C (a.b), as the debugger's list of frames is copied
@@ -44,7 +46,8 @@ _BRACKETS = re.compile(rf"\((?P<file>{_PLACE})(?::{_LINE})?\)$")
 _NATIVE_FORMS = [
     # #00 pc 000d53c8  /apex/lib64/libc.so (read+8)
     re.compile(
-        r"#\d+ +pc +(?:0x)?(?P<pc>[0-9a-f]{1,16})\b *(?P<module>\[[^\]]*+\]|\S*)(?P<rest>.*)"
+        r"#\d+ +pc +(?:0x)?(?P<pc>[0-9a-f]{1,16})\b *"
+        r"(?P<module>\[[^\]]*+\]|/dev/ashmem/[^(]*(?<! )|\S*)(?P<rest>.*)"
     ),
     # libc.so +0x8921c read, and 0  libc.so  0x8921c read + 8
     re.compile(
@@ -59,7 +62,7 @@ _SYSTEM_MODULE = re.compile(
     r"lib(?:c|m|dl|z|art\w*|dvm|utils|cutils|base|log|binder\w*|hwbinder|hidl\w+|android\w*|hwui|gui|ui"
     r"|input|sqlite|javacore|javacrypto|openjdk\w*|native\w+|sigchain|EGL\w*|GLES\w+|vulkan|gsl|minikin"
     r"|harfbuzz_ng|ft2|icu\w+|media\w*|audio\w+|stagefright\w*|camera\w+|backtrace|unwindstack)(?:\.so)?"
-    r"|app_process\d*|linker\d*|(?:.*[/@])?boot[\w-]*\.(?:oat|art)|framework\.jar|core-\w+\.jar"
+    r"|app_process\d*|linker\d*|(?:.*[/@])?boot[\w-]*\.(?:oat|art)|.*/system@.*|framework\.jar|core-\w+\.jar"
 )
 _FRAME_LIKE = re.compile(
     r"^(?:at +[^\s(]*[\w>][.(/:][\w<$(]|at +\S+ \(.*\d\)|#\d+ +(?:pc|0x)|File \".*\", line \d"

@@ -164,6 +164,8 @@ def read_occasion(text: str) -> Dump | None:
         return None
     if "Violation" in found["class"] or "NetworkOnMainThread" in found["class"]:
         return Dump("violation", found["class"], is_bare=False, durations_ms=[0])
+    if "Cannot access database on the main thread" in text:
+        return Dump("violation", "Room", is_bare=False, durations_ms=[0])
     if _FROZEN.search(text, found.start()):
         return Dump("dump", text[found.end() :].strip() or None, is_bare=False)
     return Dump("exception", found["class"], is_bare=False, durations_ms=[0])

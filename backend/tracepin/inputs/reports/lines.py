@@ -50,6 +50,8 @@ _LOG_PREFIXES = [
     )
 ]
 _MAY_BE_LOGGED = re.compile(rf"\d|{_LEVEL}[/ ]|LeakCanary:|StrictMode:")
+# Whatever logged it, a leak trace's line begins with its box.
+_BEFORE_A_LEAK = re.compile(r"[ -~]+(?=[┬│├╰])")
 # Flutter's tool puts `[ +12 ms]` before each line.
 _QUOTING = re.compile(
     r"(?:[>\s]|`+(?:\w+$)?|\*\*|</?(?:pre|code|p|div|details|blockquote)>|\[ *(?:\+\d+ ms| )\])*+"
@@ -92,6 +94,8 @@ def unwrapped(raw_lines: Iterable[str]) -> Iterator[Line]:
             text = _unquoted(piece[:_MAX_LINE_CHARS])
             if prefix := log_prefix(text):
                 writer, text = _writer(prefix.groupdict()), text[prefix.end() :].strip()
+            elif not text.isascii() and (margin := _BEFORE_A_LEAK.match(text)):
+                text = text[margin.end() :]
             if text:
                 yield Line(text, writer)
             if FENCE in piece and not (prefix or (text and piece.lstrip("> ").startswith(FENCE))):

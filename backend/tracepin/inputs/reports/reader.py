@@ -7,7 +7,7 @@ from itertools import chain
 
 from tracepin.domain.limits import MIB
 from tracepin.inputs.profile import Frame
-from tracepin.inputs.reports import exports, facts, frames, headers, lines
+from tracepin.inputs.reports import ends, exports, facts, frames, headers, lines
 from tracepin.inputs.reports.leaks import LeakLines, starts_leak
 from tracepin.inputs.reports.lines import Line, Writer
 from tracepin.inputs.reports.report import Dump, Process, Report, Thread
@@ -19,17 +19,8 @@ _MAX_EXCEPTIONS = 100
 _MAX_OPEN_WRITERS = 1000
 _MAX_JSON_BYTES = 64 * MIB
 
-_MAIN_ROOT = re.compile(r"\.(?:ActivityThread|ZygoteInit|SystemServer|NativeStart)\.main$")
-_WORKER_ROOT = re.compile(
-    r"(?:\.Thread|\.HandlerThread|\.TimerThread|\$Worker|\.NativeStart)\.run$"
-    r"|\.Binder\.execTransact$|^__start_thread"
-)
-# What may still follow those.
-_UNDER_A_ROOT = re.compile(
-    r"^(?:com\.android\.internal\.os|dalvik\.system\.Native|java\.lang\.reflect)|[Xx]posed|\.run\w*$"
-)
 _PROCESS = re.compile(r"-{3,} (?:Waiting Channels: )?pid (\d{1,9})\b(?: at ([\d: -]{19}))?")
-_INNERMOST = re.compile(r"\.(?:Unsafe\.park|nativePollOnce|transactNative)$")
+_FREE_MEMORY = re.compile(r"Free memory until OOME (\d{1,6})([BKMG])")
 _FIRST_NATIVE = re.compile(r"#0+ +pc")
 # A sentence alone parts no stack, since Play Console puts its hints between frames.
 _PARTING = re.compile(rf"[:：]$|^#+ |^{lines.FENCE}$")
@@ -212,6 +203,8 @@ class _Text:
             process.name = process.name or (found[1] if found[1][0] not in "[<" else None)
         elif found := re.match(r"DALVIK THREADS \((\d{1,9})\)", text):
             self._of_threads().processes[-1].announced_threads = int(found[1])
+        elif dump and (found := _FREE_MEMORY.match(text)):
+            dump.processes[-1].free_bytes = int(found[1]) << 10 * "BKMG".index(found[2])
         elif re.match(r"pid: \d+, tid: \d+.*>>> ", text):
             self._begin(Dump("exception", "A native crash", is_bare=False, durations_ms=[0]))
         elif dump and dump.kind != "dump" and (headers.is_cause(text) or "via Binder call" in text):
@@ -272,28 +265,22 @@ class _Text:
         thread.frames.append(frame)
         self._reader.frame_count += 1
         self._gap = _Gap()
-        if _MAIN_ROOT.search(frame.function):
+        if ends.is_main_root(frame):
             if self._has_main and not (thread.name or thread.is_main):
                 self._move_to_new_dump(thread)
             thread.is_main = self._has_main = True
-        elif _WORKER_ROOT.search(frame.function) and not thread.is_main:
+        elif ends.is_worker_root(frame) and not thread.is_main:
             thread.is_main = False
 
     def _has_ended(self, thread: Thread, following: Frame, *, is_first: bool) -> bool:
-        last = thread.frames[-1]
         if is_first or self._gap.parts_stacks or self._title().state:
             return True
-        if last.function.endswith("ZygoteInit.main") or _WORKER_ROOT.search(last.function):
-            return last.module == frames.JAVA_MODULE and not _UNDER_A_ROOT.search(
-                following.function
-            )
-        if last.module != frames.JAVA_MODULE or ".Thread.parkFor" in last.function:
-            return False
-        if last.function.endswith("ActivityThread.main"):
-            return not _UNDER_A_ROOT.search(following.function)
-        is_native = following.module != frames.JAVA_MODULE or frames.is_native_method(following)
-        has_sentence = " " in self._gap.last_line
-        return bool(_INNERMOST.search(following.function) or (is_native and has_sentence))
+        return ends.is_another_stack(
+            thread.frames[-1],
+            following,
+            has_header=bool(thread.state or thread.art_tid),
+            line_between=self._gap.last_line,
+        )
 
     def _title(self, *, may_be_name: bool = False) -> Thread:
         return headers.read_title(self._gap.last_line, may_be_name=may_be_name)
@@ -329,9 +316,7 @@ class _Text:
             shared = self._outer_frames[-int(found[1]) :]
             thread.frames += shared
             self._reader.frame_count += len(shared)
-            thread.is_main = (
-                any(_MAIN_ROOT.search(each.function) for each in shared) or thread.is_main
-            )
+            thread.is_main = any(map(ends.is_main_root, shared)) or thread.is_main
         else:
             return headers.add_detail(thread, text)
         return True

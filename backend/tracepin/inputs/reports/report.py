@@ -47,6 +47,8 @@ class Process:
     name: str | None = None
     time: str | None = None
     announced_threads: int = 0
+    # What the Java heap can still grow by.
+    free_bytes: int | None = None
     threads: list[Thread] = field(default_factory=list)
 
 

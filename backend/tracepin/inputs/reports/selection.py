@@ -75,7 +75,8 @@ def _of_the_frozen_app(waits: list[Dump], report: Report) -> list[Dump]:
     if "anr_pid" in report.facts:
         report.names_by_pid[int(report.facts["anr_pid"])] = report.facts["anr_in"]
     if not (app := report.facts.get("anr_in")):
-        return waits
+        of_apps = [each for each in waits if _logged_name(each, report) != "system_server"]
+        return of_apps if of_apps or facts.says_only_that_it_was_slow(report) else waits
     return [each for each in waits if (_logged_name(each, report) or app)[:-1] in app]
 
 

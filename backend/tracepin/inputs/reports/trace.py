@@ -20,6 +20,7 @@ One named `dumped process` for each process of each dump, on its main thread (or
     subject              why the system declared an ANR, or the class that was thrown
     waited_ms            how long the system had waited, or the sum of the logged durations
     worst_ms, times      the longest logged duration, and how often the same was logged
+    free_bytes           how much more the Java heap could take
     app_version
 
 One named `dumped thread`, on each thread:
@@ -98,7 +99,8 @@ class _Trace:
             more = {"dump": number, "frame_count": len(frames), "holder_tid": holders.of(thread)}
             self._instant(tid, "dumped thread", args | more)
         args = {"dump": number, "kind": dump.kind, "is_subject": int(is_subject)}
-        args |= _subject_args(dump) | {"app_version": version} if is_subject else {}
+        if is_subject:
+            args |= _subject_args(dump) | {"app_version": version, "free_bytes": process.free_bytes}
         self._instant(pid if pid in tids else tids[0], "dumped process", args)
 
     def add_leak(self, leak: Leak, app: str | None, version: str | None) -> None:
