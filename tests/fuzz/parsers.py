@@ -12,6 +12,7 @@ from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace
 from inputs import (
     test_art,
     test_hprof,
+    test_pasted_forms,
     test_simpleperf,
     test_text_traces,
     test_thread_dump,
@@ -90,7 +91,7 @@ def trace(file):
     opened = open_trace(file, Limits(max_trace_mib=1))
     assert opened.expected_unpacked_bytes >= 0
     data = b"".join(opened.chunks())
-    if opened.format in ("thread-dump", "simpleperf", "simpleperf-report", "perf-script"):
+    if opened.format in ("thread-dump", "logcat", "simpleperf", "simpleperf-report", "perf-script"):
         assert any(each.HasField("perf_sample") for each in Trace.FromString(data).packet)
 
 
@@ -164,6 +165,7 @@ PARSERS = {
     "simpleperf_report": (trace, [test_simpleperf.REPORT]),
     "perf_script": (trace, [test_simpleperf.SCRIPT]),
     "thread_dump": (trace, [test_thread_dump.ANR, test_thread_dump.CRASHLYTICS]),
+    "pasted_report": (trace, test_pasted_forms.SAMPLES),
     "systrace": (trace, [test_text_traces.NEW_PAGE, test_text_traces.OLD_PAGE]),
     "atrace": (trace, list(test_text_traces.SAVED_AS.values())),
     "art": (trace, [test_art.method_trace(), test_hprof.heap_dump()]),

@@ -106,6 +106,10 @@ class Processes:
             process = self._described(found[0], "you named it")
             process.is_named, process.other_pids = True, [] if by_pid else process.other_pids
             return process
+        # A pasted stack seldom names its app, and `tracepin.toml` names it for every run.
+        if self._is_one_unnamed() and not wanted.isdigit():
+            process = self._described(self._active[0], "it is the only one, and has no name")
+            return process.model_copy(update={"name": wanted, "runners_up": []})
         names = list(dict.fromkeys(each.name for each in self._active or self._ranked))[:6]
         raise NotFound(
             f"The trace has no process `{wanted}`. Its likeliest are: {', '.join(names) or 'none'}."
@@ -126,7 +130,7 @@ class Processes:
     def _rules(self, source_ids: Sequence[str]) -> Iterator[tuple[str, list[Signs]]]:
         """Each reason to choose a process, strongest first, with the processes that it fits."""
         active, meant = self._active, self._meant
-        if len(active) == 1 and not (active[0].has_name or self._configured):
+        if self._is_one_unnamed():
             yield "it is the only process with any data", active
         declared = [each for each in active if each.is_one_of(source_ids)]
         declared.sort(key=lambda each: (not each.is_one_of(meant), each.name not in source_ids))
@@ -179,6 +183,9 @@ class Processes:
             process.section_ms,
             process.cpu_ms,
         )
+
+    def _is_one_unnamed(self) -> bool:
+        return len(self._active) == 1 and not (self._active[0].has_name or self._configured)
 
     def _unnamed(self) -> list[Signs]:
         return [each for each in self._active if not each.has_name]

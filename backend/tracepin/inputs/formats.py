@@ -63,7 +63,8 @@ def _read_json(chunks: Chunks, reading: Reading) -> Chunks:
 _BOM = rb"(?:\xef\xbb\xbf)?"
 _PAGE = _BOM + rb"\s*<(?i:!doctype html|html)"
 _THREAD_DUMP = (
-    rb'^----- pid \d+ at |" (?:daemon )?(?:prio=\d+ )?(?:tid|sysTid)=\d|\): ?tid=\d+ systid='
+    rb"^----- (?:dumping pid: |(?:Waiting Channels: )?pid )\d+ at "
+    rb'|" (?:daemon )?(?:prio=\d+ )?(?:tid|sysTid)=\d|\): ?tid=\d+ systid='
 )
 
 # The first match wins. In an archive, the earlier format is also the one that is analysed.

@@ -95,7 +95,8 @@ def about_the_usage(analysis: Analysis) -> str | None:
 
 def about_the_process(analysis: Analysis) -> str | None:
     process = analysis.trace.process
-    if not process:
+    is_pasted = analysis.trace.format in ("thread-dump", "logcat")
+    if not process or (is_pasted and not process.runners_up):
         return None
     others = f" Runners-up: {', '.join(process.runners_up)}." if process.runners_up else ""
     return f"This process was chosen because {process.reason}.{others}"

@@ -9,7 +9,7 @@ JAVA_MODULE = "/java"
 
 _NAME = r"[\w$-]++(?:\.[\w$-]++)*+"
 # A web page swallows `<init>` as a tag, which leaves only the dot.
-_FUNCTION = rf"(?P<function>[\w$-]++\.(?:{_NAME}\.?)?(?:<(?:cl)?init>)?)!?"
+_FUNCTION = rf"(?P<function>(?!\d)[\w$-]++\.(?:{_NAME}\.?)?(?:<(?:cl)?init>)?)!?"
 _LINE = r"~?(?P<line>-?\d{1,9})"
 _FILE = r"[\w$ -]++\.(?:java|kt|kts|scala|groovy|aidl)"
 # What stands in brackets after a frame, and never after a call in quoted source.
@@ -115,11 +115,13 @@ def without_doubles(frames: list[Frame]) -> list[Frame]:
 def _from_parts(parts: dict[str, str | None]) -> Frame:
     names = (parts.get(each) for each in ("package", "class", "method", "function"))
     function = ".".join(filter(None, names))
-    line = int(parts["line"] or -1)
+    file, line = (parts.get("file") or "").rpartition("/")[2], int(parts["line"] or -1)
+    if with_column := re.fullmatch(r"(.+\.(?:dart|[jt]sx?|bundle)):(\d{1,9})", file):
+        file, line = with_column[1], int(with_column[2])
     return Frame(
         function + "<init>" * function.endswith("."),
         JAVA_MODULE,
-        file=(parts.get("file") or "").rpartition("/")[2] or "Unknown Source",
+        file=file or "Unknown Source",
         line=line if line >= 0 else None,
     )
 

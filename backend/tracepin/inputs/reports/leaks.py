@@ -68,11 +68,11 @@ class LeakLines:
         elif found := _REFERENCE.match(text):
             # It gives the declaring class without its package; the object's class has both.
             last.reference = ".".join(filter(None, (last.class_name, found["field"])))
-        elif found := _RETAINED.match(text):
+        elif found := _RETAINED.search(text):
             size = float(found["size"].replace(",", "."))
             last.retained_bytes = round(size * _UNITS[found["unit"].upper()])
         last.is_suspect |= text.startswith("~~")
-        last.is_leaking |= text.startswith("Leaking: YES")
+        last.is_leaking |= "Leaking: YES" in text
         last.is_needed |= text.startswith("Leaking: NO")
 
     def _add_old(self, name: str, *, is_last: bool) -> None:
