@@ -26,7 +26,7 @@ __all__ = [
     "__version__",
     "analyze",
 ]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use, since every command and child process imports this module.
 _DEFINED_IN = {

@@ -2,7 +2,7 @@
 
 import pytest
 
-CHINESE = "// 启动时加载用户的配置文件，并且检查网络连接是否正常。\n"  # noqa: RUF001
+CHINESE = "// 启动时加载用户的配置文件，并且检查网络连接是否正常。\n"
 JAPANESE = "// 起動時にユーザーの設定ファイルを読み込み、ネットワークの接続を確認します。\n"
 BOOT = 'class Boot {\n  String password = "hunter2hunter2";\n  void warm() {}\n}\n'
 

@@ -248,8 +248,12 @@ def test_a_moved_folder_is_named_and_can_be_pointed_at_without_its_grant(app, re
 
 def test_one_place_is_registered_and_selected_only_once(app, register, access):
     codebase_id, root = register(FILES, path_filters=["app"])
+    again = app.codebases.register(root / "app/..", Registration(path_filters=["app"]))
+    assert again.codebase_id == codebase_id
+    granted, _ = register({}, path_filters=["app"], send_to_provider=True)
+    assert granted != codebase_id
     with pytest.raises(BadInput, match=f"registered already.*{codebase_id}"):
-        app.codebases.register(root / "app/..")
+        app.codebases.register(root, Registration(only_once=True))
     other, _ = register({}, path_filters=["lib"])
     assert len(access(codebase_id, other).scopes) == 2
     for asked in ({"folders": [root, root / "app"]}, {"folders": [root], "ids": [codebase_id]}):

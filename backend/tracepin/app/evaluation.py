@@ -21,7 +21,7 @@ from tracepin.codebases.scope import folder_scope
 from tracepin.domain.analysis import Analysis
 from tracepin.domain.errors import BadInput
 from tracepin.domain.events import Emit, ignore, progress
-from tracepin.domain.model import Model, problems_of
+from tracepin.domain.model import Model, new_id, problems_of
 from tracepin.domain.source import LineRange, SourceMode
 
 
@@ -219,7 +219,8 @@ def _source_for(app: App, case: Case, condition: Condition) -> Iterator[SourceRe
             send_to_provider=condition.mode == "provider_send",
         )
         return
-    asked = Registration(name="evaluation", send_to_provider=True)
+    # The id makes it no other registration's twin, since it is deleted below.
+    asked = Registration(name="evaluation", build_id=new_id("eval"), send_to_provider=True)
     codebase_id = app.codebases.register(case.source, asked).codebase_id
     try:
         app.indexes.reindex(codebase_id)

@@ -44,7 +44,7 @@ _NAME_CHARS = 40
 )
 @click.option("--output", type=options.PATH, metavar="FILE", help="Write there, not to stdout.")
 def batch(output_format: str, **given: Any) -> int:
-    """Rank the causes in many traces or pasted reports. It counts those that each hits, and sums its cost."""
+    """Rank the causes in many traces or pasted reports, by cost or by how many each hits."""
     from tracepin.app.batches import BatchRequest, run_batch
     from tracepin.compare.spreadsheet import as_csv
 

@@ -29,6 +29,8 @@ class Registration(Description):
     path_filters: list[str] = Field(default_factory=list)
     exclude_globs: list[str] = Field(default_factory=list)
     send_to_provider: bool = False
+    # Refuse a folder that is registered already, also on other terms.
+    only_once: bool = False
 
 
 class Provenance(Model):
@@ -52,6 +54,11 @@ class Record(Description):
     grant_revision: int = 0
     # Revoked, and waiting to be cleaned up.
     deleting: bool = False
+
+    @property
+    def terms(self) -> tuple[object, ...]:
+        """All that the user chose."""
+        return *(getattr(self, n) for n in Description.model_fields), self.selection, self.grant
 
     def consent(self, root: Root) -> Consent:
         revisions = (self.selection_revision, self.grant_revision)

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 
 MARK = "[REDACTED]"
-# Raise it with any change to the rules: what was kept under the old ones is then not used.
-VERSION = 1
+# The release that last changed the rules. An index that was built before it is not used.
+CHANGED_IN = "0.1.0"
 _Span = tuple[int, int]
 
 # Lower-case cues that spare most files the pattern: the pattern, whose group is the secret.

@@ -41,6 +41,7 @@ class Registry:
         return preview(self._candidate(folder, asked or Registration()))
 
     def register(self, folder: Path | str, asked: Registration | None = None) -> Codebase:
+        """The same request, made again, gives the codebase that it made the first time."""
         asked = asked or Registration()
         scope = self._candidate(folder, asked)
         require_fields(asked)
@@ -62,7 +63,11 @@ class Registry:
             record.grant_revision = 1
             events.append(_event("granted", record))
         with self._store.write() as db:
-            self._refuse_second(root, record)
+            others = self._others_at(root, record)
+            if others and asked.only_once:
+                raise _exists(others[0])
+            if same := next((each for each in others if each.terms == record.terms), None):
+                return _shown(root, same)
             values = (os.fsencode(root.path), str(root.inode), record.model_dump_json())
             row = (record.codebase_id, *values, born_ns(root.path))
             db.execute("INSERT INTO codebases VALUES (?, ?, ?, ?, ?)", row)
@@ -103,7 +108,8 @@ class Registry:
         with self._store.write() as db:
             before, record = self._find(codebase_id)
             if before.path != root.path or not before.is_available():
-                self._refuse_second(root, _alive(record))
+                if others := self._others_at(root, _alive(record)):
+                    raise _exists(others[0])
                 had_grant = record.grant is not None
                 _set_grant(record, None)
                 record.provenance = origin
@@ -223,18 +229,15 @@ class Registry:
         name = printable(asked.name or root.name)
         return Scope(new_id("cb"), name, root, self.limits, lambda: consent)
 
-    def _refuse_second(self, root: Root, record: Record) -> None:
-        """Call it under the write lock. Separate parts of one tree may each be registered."""
-        for its_root, other in self._all():
-            is_rival = other.kind in self._kinds and other.codebase_id != record.codebase_id
-            is_same = its_root.path == root.path and its_root.is_available()
-            is_same = is_same and other.selection.meets(record.selection)
-            if is_rival and is_same and not other.deleting:
-                raise Conflict(
-                    f"That folder is registered already, as '{other.name}' ({other.codebase_id}). "
-                    "Use that, or delete it first.",
-                    code="CODEBASE_EXISTS",
-                )
+    def _others_at(self, root: Root, record: Record) -> list[Record]:
+        """Call it under the write lock. Separate parts of one tree do not count."""
+        return [
+            other
+            for its_root, other in self._all()
+            if other.kind in self._kinds and other.codebase_id != record.codebase_id
+            if its_root.path == root.path and its_root.is_available() and not other.deleting
+            if other.selection.meets(record.selection)
+        ]
 
     @contextmanager
     def _changing(self, codebase_id: str, action: Action) -> Iterator[tuple[Root, Record]]:
@@ -284,6 +287,14 @@ def _alive(record: Record) -> Record:
             code="CODEBASE_DELETING",
         )
     return record
+
+
+def _exists(other: Record) -> Conflict:
+    return Conflict(
+        f"That folder is registered already, as '{other.name}' ({other.codebase_id}). "
+        "Use that, or delete it first.",
+        code="CODEBASE_EXISTS",
+    )
 
 
 def _shown(root: Root, record: Record) -> Codebase:

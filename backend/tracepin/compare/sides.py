@@ -9,12 +9,12 @@ from typing import Literal, Self
 from tracepin.analysis.wording import quoted
 from tracepin.compare.files import Found, Trace
 from tracepin.compare.macrobenchmark import is_profile, profiled_runs, test_of
-from tracepin.domain.comparison import ComparedFile, LeftOut, LeftOutReason
+from tracepin.domain.comparison import ComparedFile, Uncounted, UncountedReason
 from tracepin.domain.errors import BadInput
 
 # Recordings of the whole system. A profile or a dump beside them is of some other run.
 _TIMELINES = frozenset({"perfetto", "atrace", "atrace-z", "systrace-html", "chrome-json"})
-_WHY: dict[LeftOutReason, str] = {
+_WHY: dict[UncountedReason, str] = {
     "copy": "Copies of another trace count as no further run",
     "profiled_run": "Macrobenchmark's extra run under a profiler measures nothing",
     "other_kind": "A profile or a dump is no run to set beside system traces",
@@ -31,7 +31,7 @@ class Side:
     # What to call a file that has another name.
     names: Mapping[Path, str]
     files: list[ComparedFile]
-    left_out: list[LeftOut] = field(default_factory=list)
+    left_out: list[Uncounted] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -61,10 +61,12 @@ class Side:
     def name_of(self, trace: Trace) -> str:
         return trace.called(self.names.get(trace.path, trace.path.name))
 
-    def leave_out(self, traces: list[Trace], reason: LeftOutReason) -> None:
+    def leave_out(self, traces: list[Trace], reason: UncountedReason) -> None:
         for trace in (each for each in traces if each in self.runs):
             self.runs.remove(trace)
-            self.left_out.append(LeftOut(side=self.which, trace=self.name_of(trace), reason=reason))
+            self.left_out.append(
+                Uncounted(side=self.which, trace=self.name_of(trace), reason=reason)
+            )
 
     def require_runs(self) -> None:
         if not self.runs:

@@ -16,7 +16,7 @@ VERDICTS: tuple[Verdict, ...] = ("regression", "improvement", "inconclusive", "n
 #   moved         it is gone under that name, but the same threads spend as much under others
 #   not_measured  the candidate's traces could not have shown it
 Fate = Literal["gone", "smaller", "still_there", "larger", "moved", "not_measured"]
-LeftOutReason = Literal["copy", "profiled_run", "other_kind", "other_test", "unusable"]
+UncountedReason = Literal["copy", "profiled_run", "other_kind", "other_test", "unusable"]
 
 
 class Metric(Model):
@@ -87,10 +87,10 @@ class Followed(Model):
     fate: Fate
 
 
-class LeftOut(Model):
+class Uncounted(Model):
     side: Literal["baseline", "candidate"]
     trace: str
-    reason: LeftOutReason
+    reason: UncountedReason
 
 
 class ComparedTest(Model):
@@ -129,5 +129,5 @@ class Comparison(Model):
     metrics: list[str] = Field(default_factory=list)
     # Worst first. The claims of the analysis that holds this are those of the first.
     tests: list[ComparedTest]
-    left_out: list[LeftOut] = Field(default_factory=list, exclude_if=lambda each: not each)
+    left_out: list[Uncounted] = Field(default_factory=list, exclude_if=lambda each: not each)
     warnings: list[str] = Field(default_factory=list)

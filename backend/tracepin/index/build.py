@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from tracepin import __version__
+from tracepin.codebases import redaction
 from tracepin.codebases.git import content_fingerprint, content_hashes, provenance
 from tracepin.codebases.scope import Listing, Scope, SourceFile, require_code
 from tracepin.domain.errors import BadInput, Failed
@@ -58,7 +58,7 @@ class Manifest(Model):
 
 
 def rules_of(chunking: Chunking) -> str:
-    return f"{chunking.name} {__version__}"
+    return f"{chunking.name} {redaction.CHANGED_IN}"
 
 
 @dataclass

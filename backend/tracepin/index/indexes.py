@@ -40,6 +40,12 @@ class IndexState(Model):
     pending: Generation | None = None
     # Why it cannot be searched, as a sentence.
     problem: str | None = Field(None, exclude_if=is_none)
+    # The server adds these two. What a build there is doing:
+    progress: str | None = Field(None, exclude_if=is_none)
+    # The optional packages that an index needs. A build installs those that are `installable`.
+    packages: Literal["installed", "installable", "missing"] | None = Field(
+        None, exclude_if=is_none
+    )
 
 
 @dataclass

@@ -25,22 +25,15 @@ class Decision(Body):
     generation_id: str = Field(description="That of the pending generation.")
 
 
-class IndexProgress(IndexState):
-    # What a build on this server is doing.
-    progress: str | None
-    # The optional packages that an index needs. A build installs those that are `installable`.
-    packages: Literal["installed", "installable", "missing"]
-
-
 @router.get("/index")
-def get_index(server: TheServer, codebase_id: str) -> IndexProgress:
+def get_index(server: TheServer, codebase_id: str) -> IndexState:
     """It has a state also while the codebase's folder is away."""
     progress = server.builds.get(codebase_id)
     state = server.app.indexes.state(codebase_id)
-    state.building |= progress is not None
+    state.progress, state.building = progress, state.building or progress is not None
     lack: Literal["installable", "missing"] = "installable" if extras.can_install() else "missing"
-    packages = "installed" if extras.is_installed("index") else lack
-    return IndexProgress(**vars(state), progress=progress, packages=packages)
+    state.packages = "installed" if extras.is_installed("index") else lack
+    return state
 
 
 @router.post("/reindex")
