@@ -204,6 +204,20 @@ def test_prose_that_nothing_backs_is_marked_in_every_format(consult, granted):
         assert formats.render(result, name).count("proposed by the model") == 1
 
 
+def test_a_true_figure_is_marked_where_its_words_mean_another(consult, granted):
+    lies = {
+        "The section after `Payments.connect` takes 601 ms.": "601 ms",
+        "`Payments.connect` holds a lock for 600.6 ms.": "600.6 ms",
+        "`Payments.connect` is 77% faster.": "77%",
+        "The database takes 779 ms of the cold start.": "779 ms",
+        "`Payments.connect` sleeps at `PaymentsSdk:20`.": ":20",
+        "`Payments.connect` calls `Thread.sleep(900)`.": "sleep(900)",
+    }
+    true = "`Payments.connect` calls `Thread.sleep(600)` at `PaymentsSdk:14`, 77% of the start."
+    result = consult(Reply(" ".join([*lies, true])), source=granted)
+    assert result.answer.unchecked == list(lies.values())
+
+
 def test_half_a_character_loses_nothing(app, consult):
     result = consult(submit(answer="Slow \ud83d"))
     assert app.analyses.get(result.id).answer.text == "Slow \ufffd"

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import chain, permutations
 from typing import Literal
 
-from tracepin.analysis.numbers import Quantity
+from tracepin.analysis.numbers import Number, Quantity
 from tracepin.analysis.prose import subjects
 from tracepin.analysis.prose.names import Mention, Names, is_same_name
 from tracepin.analysis.prose.places import Place, Span
@@ -22,6 +22,7 @@ from tracepin.domain.claim import Claim
 
 _START_TYPE = re.compile(r"\b(cold|warm|hot)(?=[ -](?:start|launch))", re.IGNORECASE)
 _GOES_ON = re.compile(r"\W*(?:it|its|this|that|they)\b", re.IGNORECASE)
+_WRITTEN_SLEEP = re.compile(r"\bsleep\((\d[\d_]{0,12})L?\)")
 _NOT_ONE = "Its sentence must name exactly one finding."
 
 
@@ -61,6 +62,7 @@ class Checker:
             trials = [(list(self._in_sentence(sentence, each, before)), each) for each in choices]
             faults, about = min(trials, key=lambda trial: len(trial[0]))
             found += [] if self._is_ours(sentence) else faults
+            found += _in_quoted_sleeps(text, sentence, about)
             last = about or before
         types = {each.type for each in self._result.startups}
         for each in _START_TYPE.finditer(text):
@@ -84,8 +86,9 @@ class Checker:
         )
         if self._own and not any(each.is_finding and not each.is_by_code for each in named):
             return [self._own[:1]]
-        if not named:
-            return [[]]
+        landmarks = [each.mention for each in sentence.names if each.is_landmark]
+        if all(each in landmarks for each in named):
+            return [self._own[:1]]
         common = set.intersection(*(each.names for each in named))
         if len(common) == 1:
             shown = [each.shown for each in mentions]
@@ -163,6 +166,15 @@ class Checker:
             for each in self._result.figures
             if each.scene not in ("startup", "frames")
         )
+
+
+def _in_quoted_sleeps(text: str, sentence: Sentence, about: Sequence[Subject]) -> Iterator[Fault]:
+    """Other numbers in code are no measurements. This one says how long its subject slept."""
+    slept = [f for each in about for f in each.facts if "sleep" in f.needs | f.allows]
+    for found in _WRITTEN_SLEEP.finditer(text, *sentence.span):
+        number = Number(found[1], int(found[1].replace("_", "")), 0, "ms", found.span())
+        if about and not any(number.fits(each.quantity, "about") for each in slept):
+            yield Fault("figure", found.span(), f"`{about[0].name}` did not sleep that long.")
 
 
 def _is_borne_out(figure: Figure, facts: Sequence[Fact]) -> bool:

@@ -16,13 +16,15 @@ _ENDINGS = "|".join(re.escape(each) for endings in LANGUAGES.values() for each i
 _RANGE = r"(?P<first>\d{1,9})(?: ?[-–] ?L?(?P<last>\d{1,9}))?"
 _FILE = re.compile(
     rf"(?<![\w./\\$+-])(?P<path>[\w./\\$+-]{{0,300}}\w(?:{_ENDINGS}))(?![\w(]|\.\w)"
-    rf"(?:`?(?:[:：]L?|#L){_RANGE})?",
+    rf"(?:`?(?:[:：]L?|[# ]L){_RANGE})?",
     re.ASCII,
 )
 _LINE = re.compile(
     rf"(?:\b(?:lines?|zeile|ligne|línea|linha) ?`?|第 ?(?=[-–\d ]+行)){_RANGE}(?: ?行)?",
     re.IGNORECASE,
 )
+# After a class or a function, as in `Cache:31` and `Cache.warm:31`.
+_LINE_OF_A_SYMBOL = re.compile(rf"\b[A-Z]\w*(?:\.\w+)?(?P<at>:{_RANGE})(?![\w%]|[.,]\d| m?s\b)")
 
 
 @dataclass(frozen=True)
@@ -54,13 +56,18 @@ def places_behind(claim: Claim, result: Analysis) -> list[Place]:
 
 def named_places(text: str) -> list[tuple[Span, Place]]:
     files, named = list(_FILE.finditer(text)), []
-    for mention in [*files, *_LINE.finditer(text)]:
+    of_symbols = [
+        each
+        for each in _LINE_OF_A_SYMBOL.finditer(text)
+        if all(_distance(each, file) > 0 for file in files)
+    ]
+    for mention in [*files, *_LINE.finditer(text), *of_symbols]:
         # A bare "line 31" is in the nearest file that is named.
         file = min(files, key=lambda each: _distance(each, mention), default=None)
         path = re.split(r"\.{3}/|^\./", file["path"].replace("\\", "/"))[-1] if file else ""
         ends = sorted(max(int(each), 1) for each in (mention["first"], mention["last"]) if each)
         lines = LineRange(start=ends[0], end=ends[-1]) if ends else None
-        named.append((mention.span(), Place(path, lines)))
+        named.append((mention.span("at" if mention in of_symbols else 0), Place(path, lines)))
     return named
 
 

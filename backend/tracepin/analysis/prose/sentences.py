@@ -20,6 +20,11 @@ _MOST = re.compile(
 )
 # Between the names of a list, a comma or an "and" begins no clause.
 _LIST = re.compile(r"§(?:(?:, | and |, and | plus | \+ )(?:the )?§)+")
+# What may stand before a whole that a clause is still about: "the length of the", "16 of 738".
+_BEFORE_A_WHOLE = {
+    "start": re.compile(r"[^#]*\b(?:of|for) (?:the |a )?(?:# )?", re.IGNORECASE),
+    "frames": re.compile(r".*\bof (?:the |all )?(?:# )?", re.IGNORECASE),
+}
 _GROUPS = ("statistics", "relations", "states", "traits", "figures", "roles")
 _TIMES = ("ms", "percent", "bytes")
 
@@ -56,6 +61,8 @@ class Named:
     at: int
     # After a preposition, and so not what the clause is about.
     is_aside: bool
+    # As in "the section after `Cache.warm`": the sentence is not about it at all.
+    is_landmark: bool
 
 
 @dataclass
@@ -125,7 +132,10 @@ class _Reader:
         outline, inside = self._outline, range(start, end)
         names = [
             Named(
-                replace(m, span=self._whole(m.span)), at, cues.stands_before("aside", outline, at)
+                replace(m, span=self._whole(m.span)),
+                at,
+                is_aside=cues.stands_before("aside", outline, at),
+                is_landmark=cues.stands_before("landmark", outline, at),
             )
             for m in self._mentions
             if (at := self._at(m.span)) in inside
@@ -136,7 +146,8 @@ class _Reader:
             (each.start(), tag)
             for tag, pattern in cues.patterns("wholes").items()
             for each in pattern.finditer(outline, start, end)
-            if not cues.stands_before("aside", outline, each.start()) or not names
+            if not cues.stands_before("aside", outline, each.start())
+            or (not names and _BEFORE_A_WHOLE[tag].fullmatch(outline, start, each.start()))
         ]
         first_name_at = min((each.at for each in names), default=end)
         opening = [tag for at, tag in sorted(wholes) if at < first_name_at]

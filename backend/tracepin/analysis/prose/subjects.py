@@ -119,6 +119,10 @@ def wholes_of(result: Analysis) -> dict[str, Subject]:
     run.facts = [*start.facts, *frames.facts]
     run.facts = [each for each in run.facts if each.needs - {"median", "worst"}]
     run.facts.append(fact(sum(c.author == "built_in" for c in verified), "count", "findings"))
+    for root in (each for each in result.breakdown[:1] if each.kind == "startup"):
+        share = 100 * (root.explained_ms or 0) / (root.total_ms or 1)
+        run.facts.append(fact(root.explained_ms or 0, "ms", "explained", "total"))
+        run.facts.append(fact(share, "percent", "explained", "total of_start"))
     return {"start": start, "frames": frames, "": run}
 
 
@@ -237,7 +241,7 @@ def _timed(
         subject.traits[f"some {tag}"] = time_ms >= _SOME * all_ms
         subject.facts += [
             fact(time_ms, "ms", tag, f"total own cost blocked {alone}"),
-            fact(100 * time_ms / all_ms, "percent", tag, "total own blocked"),
+            fact(100 * time_ms / all_ms, "percent", tag, "total own blocked of_name"),
         ]
     return subject
 
