@@ -67,11 +67,14 @@ def faults(analysis, case):
 
 
 def write_eval_cases(folder):
-    tables = [
-        f'[[case]]\ntrace = "{name}"\nsource = "{name}.src"\ncauses = {json.dumps(case["lines"])}\n'
-        for name, case in CASES.items()
-        if "lines" in case
-    ]
+    def table(name, case):
+        fields = {"trace": name, "source": f"{name}.src", "causes": case["lines"]}
+        fields["other_causes"] = case.get("other_lines", [])
+        if "mapping" in case:
+            fields["mapping"] = f"{name}.mapping"
+        return "[[case]]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in fields.items())
+
+    tables = [table(n, c) for n, c in CASES.items() if "lines" in c and (folder / n).exists()]
     (folder / "cases.toml").write_text("\n".join(tables), encoding="utf-8")
 
 

@@ -38,6 +38,9 @@ def test_a_wrong_line_that_is_corroborated_fails(app, provider):
     case = load_cases(None)[0].model_copy(update={"causes": ["Session.kt:11"]})
     done = evaluate(app, "scripted", [case], conditions=["A2"], may_send=True)
     assert (done.verdict, done.scores[0].false_corroborated) == ("FAILED", 1)
+    case.other_causes = ["PaymentsSdk.kt:14"]
+    [score] = evaluate(app, "scripted", [case], conditions=["A2"], may_send=True).scores[:1]
+    assert (score.false_corroborated, score.right_lines, score.known_lines) == (0, 1, 1)
 
 
 def test_a_users_source_is_not_sent_unasked(cli, provider, tree, trace, shop):

@@ -33,8 +33,10 @@ class Case(Model):
     question: str | None = None
     process: str | None = None
     mapping: Path | None = None
-    # Every true cause, as `File.kt:31` with as much of its path as makes it unique.
+    # As `File.kt:31`, with as much of its path as makes it unique.
     causes: list[str] = Field(min_length=1)
+    # True as well, but an answer need not name them.
+    other_causes: list[str] = Field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ def load_cases(file: Path | None) -> list[Case]:
     for case in cases:
         case.trace, case.source = file.parent / case.trace, file.parent / case.source
         case.mapping = case.mapping and file.parent / case.mapping
-        if bad := [each for each in case.causes if not _place(each)]:
+        if bad := [each for each in (*case.causes, *case.other_causes) if not _place(each)]:
             raise BadInput(f"Write the cause `{bad[0]}` of {file.name} as File.kt:31.")
         if not (case.trace.exists() and case.source.is_dir()):
             raise BadInput(f"{case.trace} or {case.source} is missing. Correct {file.name}.")
@@ -150,13 +152,16 @@ def evaluate(
 
 def add(score: Score, result: Analysis, case: Case) -> None:
     condition = CONDITIONS[score.condition]
-    known = [] if condition.is_wrong_source else list(filter(None, map(_place, case.causes)))
+    known, others = (
+        [] if condition.is_wrong_source else list(filter(None, map(_place, each)))
+        for each in (case.causes, case.other_causes)
+    )
     found = []
     for binding in result.source_claim_bindings:
         causes = result.references(binding.cause_reference_ids[:1])
         right = [
             place
-            for place in known
+            for place in (*known, *others)
             if any(_is_at(place, Place(each.file_path, each.line_range)) for each in causes)
         ]
         found += right if binding.mechanism_status != "unverified" else []
@@ -165,7 +170,7 @@ def add(score: Score, result: Analysis, case: Case) -> None:
     named = named_places("\n".join([*words, result.answer.text if result.answer else ""]))
     score.runs += 1
     score.known_lines += len(known)
-    score.right_lines += len(set(found))
+    score.right_lines += len(set(found) & set(known))
     score.right_lines_in_answer += sum(any(_is_at(k, each) for _, each in named) for k in known)
     score.unchecked += len(result.answer.unchecked) if result.answer else 0
     score.calls += result.usage.calls or 0
