@@ -4,9 +4,9 @@
 
 A case is a table in `planted/*.toml`. Its keys with a dot are source files, in which `// cause`
 marks the line that the first claim must give first. `expect` is that claim's status, and `fix` a
-word of its advice. `trace` is what the main thread did, one step a line: see `play`. Each of
-`revisions` replaces one text by another, after which the same trace must corroborate nothing.
-The answers are model-labelled.
+word of its advice, unless the cause is only a suspect. `trace` is what the main thread did, a step
+a line: see `play`. Each of `revisions` replaces one text by another, after which the same trace
+must corroborate nothing. The answers are model-labelled.
 """
 
 import os
@@ -91,10 +91,11 @@ def run(name, case, folder, *, verbose):
     }
     claim, binding, cause = first_claim(trace, files, folder / "recorded")
     status = binding.mechanism_status
+    advice = "Find out" if binding.cause_basis == "guess" else case.get("fix", "")
     checks = {
         "first cause right": cause in marked or not marked,
         "status right": status == case["expect"],
-        "advice right": case.get("fix", "") in (claim.suggestion or ""),
+        "advice right": advice in (claim.suggestion or ""),
     }
     tally = Counter(checks, cases=1, right=all(checks.values()))
     is_true = case["expect"] == "corroborated" and cause in marked

@@ -29,8 +29,8 @@ from round_trip import written_names
 from tracepin.codebases.scope import folder_scope
 from tracepin.domain.anchor import Anchor
 from tracepin.domain.limits import Limits
-from tracepin.linking.framework.manifest import components
 from tracepin.linking.linker import Linker
+from tracepin.linking.sites.manifest import components
 from tracepin.syntax import parser
 
 FEW, MANY = 1_000, 10_000

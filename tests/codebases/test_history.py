@@ -93,7 +93,8 @@ def test_a_tag_or_a_commit_that_fits_is_found_and_stays_a_guess(app, analyse, sh
     assert "Thread.sleep" in ref.snippet and "hunter2" not in analysis.model_dump_json()
     assert not pygit2.Repository(root).status()
     assert verify(app, analysis, report, SourceRequest(folders=[root])).problems == []
-    ref.content_hash = "0" * 64
+    references = analysis.source_references
+    references[references.index(ref)] = ref.model_copy(update={"content_hash": "0" * 64})
     assert verify(app, analysis, report, SourceRequest(folders=[root])).problems
 
 

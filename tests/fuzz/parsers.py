@@ -29,9 +29,9 @@ from tracepin.domain.anchor import Anchor, Frame, Stack
 from tracepin.domain.errors import BadInput
 from tracepin.domain.limits import Limits
 from tracepin.inputs.trace_file import open_trace
-from tracepin.linking.framework.manifest import components
 from tracepin.linking.linker import Linker
-from tracepin.linking.stacks import spelling
+from tracepin.linking.resolve import spelling
+from tracepin.linking.sites.manifest import components
 from tracepin.skills.catalog import load_skill
 from tracepin.syntax.parser import LANGUAGES, outlines
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tracepin.linking.stacks.spelling import demangle, java_method_of, parse
+from tracepin.linking.resolve.spelling import demangle, java_method_of, parse
 
 
 @pytest.mark.parametrize(

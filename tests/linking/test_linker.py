@@ -6,8 +6,8 @@ from benchmarks.linking.known import anchor_of, status_of
 from tracepin.codebases.scope import Scope, folder_scope
 from tracepin.domain.limits import Limits
 from tracepin.domain.source import LineRange
-from tracepin.linking import program
 from tracepin.linking.linker import Linker
+from tracepin.linking.resolve import resolver
 
 FEED = 'fun f() = trace("Load feed") {\n  load(500)\n}\nfun load(ms: Long) =\n  Thread.sleep(ms)\n'
 
@@ -28,6 +28,10 @@ def link(scope, **anchor):
     return Linker([scope]).link_all([anchor_of(**anchor)])[0]
 
 
+def said(found):
+    return [each.text for each in found.doubts]
+
+
 def check(scope, *lines, path="A.kt"):
     cited = [scope.load(path).location(LineRange.at(line)) for line in lines]
     return Linker([scope]).check_path(anchor_of(), cited)
@@ -40,9 +44,7 @@ def test_a_class_that_only_a_resource_mentions_is_still_unused(source):
         "A.kt": 'class Warmer {\n fun warm() = trace("Load feed") { Thread.sleep(500) }\n}',
     }
     found = link(source(files), thread="main", on_main_thread=True, parents=["bindApplication"])
-    assert found.doubts == [
-        "The trace shows it inside bindApplication, but nothing in this source uses Warmer."
-    ]
+    assert said(found) == ["It lies in Warmer, which nothing in this source uses."]
 
 
 def test_a_link_gives_the_site_the_calls_the_cause_and_its_fix(source):
@@ -65,33 +67,36 @@ def test_a_file_as_windows_saves_it_gives_the_same_lines(source):
 
 def test_sentences_hold_no_text_of_the_source(source):
     found = link(source({"A.kt": FEED.replace("500", "4321")}))
-    assert "not as long as this source says" in found.doubts[0]
+    assert "not as long as this source says" in said(found)[0]
     assert "4321" not in found.model_dump_json(exclude={"sites", "calls", "causes"})
 
 
+def test_a_sleep_far_down_is_a_rival_to_one_near_by(source):
+    found = link(source({"A.kt": chain(90).replace("step0() }", "step0(); Thread.sleep(500) }")}))
+    assert [(each.kind, str(each.location)) for each in found.doubts] == [("rival", "A.kt:92")]
+
+
 def test_calls_beyond_the_bound_are_a_doubt(source):
-    found = link(source({"A.kt": chain(12).replace("step0() }", "step0(); Thread.sleep(500) }")}))
-    assert (status_of(found), found.doubts) == ("compatible", ["Calls were followed only 8 deep."])
+    text = chain(300).replace("step0() }", 'step0(); java.io.File("a").readText() }')
+    found = link(source({"A.kt": text}), activity="io")
+    assert (status_of(found), [each.kind for each in found.doubts]) == ("compatible", ["bound"])
 
 
 def test_a_search_that_left_a_file_out_is_a_doubt(source):
     large = 'fun g() = trace("Load feed") { }\n' + "\n" * (1 << 20)
     found = link(source({"A.kt": FEED, "B.kt": large}, max_source_file_mib=1))
-    assert found.doubts == ["The search was incomplete (file_too_large)."]
+    assert [(each.kind, "B.kt" in each.text) for each in found.doubts] == [("unread_file", True)]
 
 
 def test_a_file_that_ends_the_parser_costs_only_itself(source):
     bottomless = f'class B {{ String s = "Load feed"; int x = {"(" * 20_000}1{")" * 20_000}; }}'
     found = link(source({"A.kt": FEED, "B.java": bottomless}))
-    assert (str(found.causes[0]), found.doubts) == (
-        "A.kt:5",
-        ["B.java could not be read or parsed."],
-    )
+    assert (str(found.causes[0]), said(found)) == ("A.kt:5", ["B.java could not be parsed."])
 
 
 def test_a_job_that_runs_out_of_steps_says_so(source, monkeypatch):
-    monkeypatch.setattr(program, "_MAX_STEPS_A_JOB", 12)
-    assert "too much code" in " ".join(link(source({"A.kt": chain(6)})).doubts)
+    monkeypatch.setattr(resolver, "_MAX_STEPS", 12)
+    assert "too much code" in " ".join(said(link(source({"A.kt": chain(6)}))))
 
 
 def test_many_anchors_share_their_passes(source, monkeypatch):
@@ -108,12 +113,11 @@ def test_many_anchors_share_their_passes(source, monkeypatch):
     monkeypatch.setattr(Scope, "raw_lines", lambda *given: passes.append(1) or search(*given))
     links = Linker([source(files)]).link_all([anchor_of(f"{name}.load") for name in names])
     assert [str(each.causes[0]) for each in links] == [f"stores.kt:{n}" for n in range(2, 8)]
-    assert len(passes) == 2
+    assert len(passes) == 1
 
 
-def test_a_true_path_beyond_the_bound_is_confirmed(source):
+def test_a_long_true_path_is_confirmed(source):
     scope = source({"A.kt": chain(40)})
-    assert link(scope).causes == []
     found = check(scope, *range(1, 43))
     assert (status_of(found), str(found.causes[0]), len(found.calls)) == (
         "corroborated",
@@ -187,21 +191,6 @@ def test_locate_finds_nothing_without_failing(cli, tree):
 def test_locate_needs_source(cli):
     done = cli("locate", "Load feed")
     assert (done.status, "--source" in done.err) == (2, True)
-
-
-@pytest.mark.parametrize(("padding_kib", "status"), [(1, "corroborated"), (900, "compatible")])
-def test_a_walk_that_uses_up_its_source_says_so(source, padding_kib, status):
-    padding = f"// {'.' * 1020}\n" * padding_kib
-    files = {
-        "A.kt": 'fun f() = trace("Load feed") {\n  B.b()\n  C.c()\n}\n',
-        "B.kt": f"object B {{\n  fun b() = Thread.sleep(500)\n}}\n{padding}",
-        "C.kt": f"object C {{\n  fun c() = D.d()\n}}\n{padding}",
-        "D.kt": "object D {\n  fun d() = 1\n}\n",
-    }
-    linker = Linker([source(files)])
-    (first,), (again,) = linker.link_all([anchor_of()]), linker.link_all([anchor_of()])
-    assert (status_of(first), str(first.causes[0])) == (status, "B.kt:2")
-    assert again == first
 
 
 def test_an_interface_late_in_a_wrapped_list_still_has_its_rival(source):

@@ -24,7 +24,7 @@ class _Fit:
 
     @classmethod
     def of(cls, linker: Linker, anchors: Iterable[Anchor]) -> "_Fit":
-        fits = [_stand_in_fit(linker, anchor) for anchor in anchors]
+        fits = [linker.fit(anchor) for anchor in anchors]
         files = frozenset(file for fit in fits for file in fit.files)
         return cls(files, sum(f.fitting for f in fits), sum(f.misfitting for f in fits))
 
@@ -41,7 +41,7 @@ def link_across_revisions(
     `origins` name each anchor's report, where they are not all of one.
     """
     if named := list(access.named.values()):
-        found = _stand_in_on(linker, _with(access.scopes, named)).link_all(anchors)
+        found = linker.on(_with(access.scopes, named)).link_all(anchors)
         return [_dated(link, named) for link in found]
     links = linker.link_all(anchors)
     reports = defaultdict(list)
@@ -63,7 +63,7 @@ def link_again(linker: Linker, access: SourceAccess, anchor: Anchor, revision: s
         return linker.link_all([anchor])[0]
     histories = filter(None, (access.history(scope.codebase_id) for scope in access.scopes))
     pasts = list(history.named(list(histories), revision).values())
-    [link] = _stand_in_on(linker, _with(access.scopes, pasts)).link_all([anchor])
+    [link] = linker.on(_with(access.scopes, pasts)).link_all([anchor])
     return link.doubted(_inferred(pasts[0]))
 
 
@@ -80,7 +80,7 @@ def _searched(
             continue
         versions = its_history.search(paths, version)
         for past in versions:
-            then = _stand_in_on(linker, _with(access.scopes, [past]))
+            then = linker.on(_with(access.scopes, [past]))
             if _Fit.of(then, anchors).mends(today):
                 # A line can lie in its function, and still not make the call that the stack shows.
                 found = then.link_all(anchors)
@@ -96,22 +96,6 @@ def _searched(
 
 def _doubt_count(links: Iterable[Link], kind: DoubtKind) -> int:
     return sum(doubt.kind == kind for link in links for doubt in link.doubts)
-
-
-def _stand_in_on(linker: Linker, scopes: Sequence[Scope]) -> Linker:
-    return linker.on(scopes) if hasattr(linker, "on") else Linker(scopes)
-
-
-def _stand_in_fit(linker: Linker, anchor: Anchor) -> _Fit:
-    if hasattr(linker, "fit"):
-        fit = linker.fit(anchor)
-        return _Fit(fit.files, fit.fitting, fit.misfitting)
-    [link] = linker.link_all([anchor])
-    files = frozenset(
-        (p.codebase_id, p.file_path) for p in (*link.sites, *link.calls, *link.causes)
-    )
-    misfits = sum(doubt.kind == "other_revision" for doubt in link.doubts)
-    return _Fit(files, len(files) - misfits, misfits)
 
 
 def _has_lines(anchor: Anchor) -> bool:

@@ -8,7 +8,7 @@ from tracepin.domain.analysis import Analysis, Figure
 from tracepin.domain.claim import Claim
 from tracepin.domain.errors import BadInput
 from tracepin.domain.evidence import Evidence
-from tracepin.domain.source import Binding, Doubt, Link, Location, MechanismStatus
+from tracepin.domain.source import Binding, Link, Location, MechanismStatus
 
 
 def verify_trace(
@@ -103,6 +103,5 @@ def reference_problem(reference_ids: Sequence[str], access: SourceAccess) -> str
 
 
 def _explain(binding: Binding, grounds: str, link: Link) -> None:
-    doubts = (Doubt(kind="other_app", text=d) if isinstance(d, str) else d for d in link.doubts)
-    binding.grounds, binding.doubts = grounds, list({d.text: d for d in doubts}.values())
+    binding.grounds, binding.doubts = grounds, list({d.text: d for d in link.doubts}.values())
     binding.reason = binding.reason_without()

@@ -16,19 +16,19 @@ from tracepin.domain.languages import is_test
 from tracepin.domain.model import Model
 from tracepin.domain.source import Location
 from tracepin.index.code import name_order, readings, spellings, symbol_in, weight_of
-from tracepin.linking.names import Names
-from tracepin.linking.program import File, Place, Program
-from tracepin.linking.sections import Sections
-from tracepin.linking.signatures import can_be_overridden
+from tracepin.linking.facts.facts import Facts
+from tracepin.linking.facts.files import File, Place
+from tracepin.linking.resolve.calls import callees
+from tracepin.linking.resolve.resolver import Resolver
+from tracepin.linking.resolve.signatures import can_be_overridden
+from tracepin.linking.resolve.users import callers
+from tracepin.linking.resolve.values import NUMBER
 from tracepin.linking.tables import tracing_calls
-from tracepin.linking.values import ANY, NUMBER
-from tracepin.syntax.outline import Call, Name, spelled
+from tracepin.linking.walk.sections import Sections
+from tracepin.syntax.outline import ANY, Call, Name, spelled
 
-# Most lines that only use a name fail this, which spares parsing their files.
-_MAY_DECLARE = (
-    r"\b(?:class|interface|object|enum|record|struct|trait|mixin|fun|fn|func|function|define)\b"
-    r"[^\n=]*?\b{0}\b|^(?:[ \t]*@\w+\(.*\))?[^\n(=]*(?<![.\w]){0}\s*[(<]|\b{0}\s*[:=][^\n]*=>"
-)
+# A name in more files than this would take too long to follow.
+_MAX_FILES = 1500
 _TRACING = re.compile(r"(?i)trac(?:e|ing)|section")
 
 
@@ -73,109 +73,74 @@ class Graph:
     """For one question: it keeps the files that it has read."""
 
     def __init__(self, scopes: Sequence[Scope]) -> None:
-        self._program = Program(scopes, with_tests=True)
-        self._names = Names(self._program)
-        self._sections = Sections(self._names)
+        self._facts = Facts(scopes, with_tests=True)
+        self._resolver = Resolver(self._facts)
+        self._sections = Sections(self._resolver)
         self._deadline = time.monotonic() + scopes[0].limits.search_timeout_s
 
     def named(self, written: str, limit: int) -> Symbols:
         """Classes and functions called `warm`, `Cache.warm` or `com.example.Cache#warm`."""
-        symbol = symbol_in(written)
-        ((places, gaps),) = self._program.settle([symbol], self._declared)
-        return self._symbols(places, limit, gaps)
+        return self._symbols(self._declared(symbol_in(written)), limit)
 
     def at(self, locations: Sequence[Location]) -> Symbols:
         """The declarations of these chunks."""
-        scopes = {scope.codebase_id: scope for scope in self._program.scopes}
+        scopes = {scope.codebase_id: scope for scope in self._facts.scopes}
         places = [
             place
             for at in locations
-            for file in self._program.open([(scopes[at.codebase_id], at.file_path)])
+            for file in self._facts.open([(scopes[at.codebase_id], at.file_path)])
             for place in _declarations(file)
-            if place.declaration.symbol == at.symbol
-            and place.declaration.start_line <= at.line_range.end
-            and place.declaration.end_line >= at.line_range.start
+            if place.declaration.symbol == at.symbol and place.holds(at)
         ]
-        return self._symbols(list(dict.fromkeys(places)), len(places), [])
+        return self._symbols(list(dict.fromkeys(places)), len(places))
 
-    def _symbols(self, places: list[Place], limit: int, gaps: list[str]) -> Symbols:
-        described = self._program.settle(places[:limit], self._without_callers)
-        gaps = gaps + [gap for _, more in described for gap in more]
-        for place, (definition, _) in zip(places, described, strict=False):
-            ((files, more),) = self._program.settle([place], self._files_naming)
-            # A job for each file, since each job may take only so many steps.
-            found = self._program.settle(files, partial(self._calls_to, place))
-            edges = _ordered(edge for each, _ in found for edge in each)
+    def _symbols(self, places: list[Place], limit: int) -> Symbols:
+        definitions, gaps = [], set()
+        for place in places[:limit]:
+            self._resolver.start_over()
+            definitions.append(definition := self._without_callers(place))
+            is_late = time.monotonic() > self._deadline
+            users = None if is_late else callers(self._resolver, place, _MAX_FILES)
+            if users is None:
+                gaps.add("Time ran out before every caller was found. Name the class too.")
+            edges = _ordered(
+                Edge(location=at.location(use.line), is_resolved=is_sure or self._is_only(use, at))
+                for use, at, is_sure in users or ()
+            )
             definition.tests = [e for e in edges if is_test(e.location.file_path)]
             definition.callers = [e for e in edges if not is_test(e.location.file_path)]
-            gaps += more + [gap for _, each in found for gap in each]
-        definitions = [definition for definition, _ in described]
-        return Symbols(definitions=definitions, definition_count=len(places), gaps=sorted({*gaps}))
+        gaps |= {each.text for each in self._facts.gaps()}
+        return Symbols(definitions=definitions, definition_count=len(places), gaps=sorted(gaps))
+
+    def _is_only(self, use: Call | Name, place: Place) -> bool:
+        """Whether a call of a supertype's method has just one body to run."""
+        found = callees(self._resolver, use, place) if isinstance(use, Call) else None
+        return bool(found and found.places and found.is_certain)
 
     def _declared(self, symbol: str) -> list[Place]:
         *before, name = symbol.split(".")
         if not (name and name.isprintable()):
             return []
-        paths = self._program.search([name])
+        paths = self._facts.may_declare(name)
         if before and before[-1][:1].isupper():
-            paths = self._program.sift(paths, before[-1:])
-        paths = self._program.sift(paths, [name], _MAY_DECLARE.format(re.escape(name)))
-        files = self._program.open(sorted(paths, key=lambda path: is_test(path[1])))
+            paths = self._facts.matching(paths, re.escape(before[-1]))
+        files = (file for file in self._facts.open(paths) if f" {name} " in file.record.declared)
         places = [place for file in files for place in _declarations(file)]
         for spelling in readings(symbol):
             if found := [p for p in places if spelling in spellings(p.declaration.symbol)]:
                 return sorted(found, key=partial(_order, symbol, spelling))
         return []
 
-    def _files_naming(self, target: Place) -> list[File]:
-        name, family = target.declaration.name, target.file.family
-        if self._is_late():
-            return []
-        if "private" in target.declaration.modifiers:
-            return [target.file]
-        near = rf"\b{re.escape(name)}\s*[({{<]|::{re.escape(name)}\b"
-        paths = self._program.sift(self._program.search([name]), [name], near, family)
-        # A common name is in more files than are read, so those that know its class go first.
-        owner = target.declaration.symbol.partition(".")[0]
-        knowing = set(self._program.sift(paths, [owner]))
-        return self._program.open(sorted(paths, key=lambda p: (p not in knowing, is_test(p[1]))))
-
-    def _calls_to(self, target: Place, file: File) -> list[Edge]:
-        names, edges = self._names, []
-        above = names.classes.lineage(target.outside)
-        for place in [] if self._is_late() else file.places:
-            for use in _uses(place, target.declaration.name):
-                members = names.members(use, place)[0]
-                # Through a supertype, or a receiver whose type is not known.
-                may_reach = not members or any(m in above or m.outside in above for m in members)
-                if target in members:
-                    is_resolved = not members[1:]
-                elif may_reach and isinstance(use, Call):
-                    if target not in (found := names.callees(use, place)).places:
-                        continue
-                    is_resolved = found.is_certain
-                else:
-                    continue
-                edges.append(Edge(location=place.location(use.line), is_resolved=is_resolved))
-        return edges
-
-    def _is_late(self) -> bool:
-        if is_late := time.monotonic() > self._deadline:
-            self._program.gaps.add(
-                "Time ran out before every caller was found. Name the class too."
-            )
-        return is_late
-
     def _without_callers(self, place: Place) -> Definition:
-        names, declaration = self._names, place.declaration
+        resolver, declaration = self._resolver, place.declaration
         calls = [(call, part) for part in _body(place) for call in part.declaration.calls]
-        callees = [
+        called = [
             Edge(location=each.location(), is_resolved=found.is_certain)
             for call, part in calls
-            for found in [names.callees(call, part, "implementations")]
+            for found in [callees(resolver, call, part)]
             # A name that many classes have says nothing about an unknown receiver.
             if found.is_certain or len(found.places) <= 3 or found.receiver.classes
-            for each in found.places or names.members(call, part)[0]
+            for each in found.places or resolver.members(call, part)[0]
             if each.declaration.name
         ]
         labels = {
@@ -189,9 +154,9 @@ class Graph:
             location=place.location(declaration.line, declaration.end_line),
             kind=declaration.kind,
             is_test=is_test(place.file.path),
-            callees=_ordered(callees),
-            overrides=self._relatives(place, lambda owner: names.classes.lineage(owner)[1:]),
-            overridden_by=self._relatives(place, names.classes.subtypes)
+            callees=_ordered(called),
+            overrides=self._relatives(place, lambda owner: resolver.lineage(owner)[1:]),
+            overridden_by=self._relatives(place, resolver.subtypes)
             if declaration.kind == "class" or can_be_overridden(place)
             else [],
             labels=[Label(line=line, text=text) for line, text in labels],
@@ -205,7 +170,7 @@ class Graph:
             found = [
                 member
                 for relative in of(place.outside)
-                for member in self._names.classes.members(relative, declaration.name)
+                for member in self._resolver.declared(relative, declaration.name)
                 if len(member.declaration.parameters) == len(declaration.parameters)
             ]
         return _ordered(Edge(location=each.location()) for each in found)
@@ -223,14 +188,6 @@ def _body(place: Place) -> Iterator[Place]:
     for member in place.declaration.members:
         if not member.name or not place.declaration.name:
             yield from _body(place.at(member))
-
-
-def _uses(place: Place, name: str) -> Iterator[Call | Name]:
-    for call in place.declaration.calls:
-        given = (each for each in call.arguments if isinstance(each, Name))
-        yield from (each for each in given if each.is_reference and each.name == name)
-        if call.name == name:
-            yield call
 
 
 def _order(symbol: str, spelling: str, place: Place) -> tuple[object, ...]:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from tracepin.domain.anchor import Anchor
 from tracepin.domain.source import LineRange, Location
+from tracepin.linking.facts.files import Place
 from tracepin.linking.linker import Linker
-from tracepin.linking.program import Place
-from tracepin.linking.sections import Extent
+from tracepin.linking.walk.edges import use_of
+from tracepin.linking.walk.sections import Extent
 
 
 @dataclass(frozen=True)
@@ -22,35 +23,35 @@ class Callee:
 
 class Probing:
     def __init__(self, linker: Linker) -> None:
-        self._linker, self._names, self._program = linker, linker._names, linker._program
+        self._linker, self._resolver = linker, linker.resolver
 
     def site_lines(self, anchor: Anchor) -> list[Location]:
         """The lines that run inside the anchor's sites."""
-        anchor = self._linker.retrace(anchor)
-        [((_, found), _)] = self._program.settle([anchor], self._linker._find)
-        if not isinstance(found, list):
-            return found.sites
-        return [_lines_of(extent) for site in found for extent in site.extents]
+        _, sites = self._linker.sites_of(self._linker.retrace(anchor))
+        probed = [site.location for site in sites if site.kind == "probe"]
+        return probed or [_lines_of(extent) for site in sites for extent in site.extents]
 
     def callees(self, places: Sequence[Location]) -> list[list[Callee]]:
         """One hop, for every use on those lines."""
-        found = self._program.settle(places, lambda place: list(self._callees(place)))
-        return [callees for callees, _ in found]
+        return [list(self._callees(place)) for place in places]
 
     def _callees(self, at: Location) -> Iterator[Callee]:
-        [scope] = [each for each in self._program.scopes if each.codebase_id == at.codebase_id]
-        for file in self._program.open([(scope, at.file_path)]):
-            for place in file.places:
-                for call in place.declaration.calls:
-                    if at.line_range.covers(call.line):
-                        found = self._names.callees(call, place)
-                        is_known = bool(found.places) and found.is_certain
-                        yield Callee(call.name, call.line, _bodies(found.places), is_known)
-                for read in place.declaration.reads:
-                    if at.line_range.covers(read.line) and (
-                        accessors := self._names.accessors(read, place)
-                    ):
-                        yield Callee(read.name, read.line, _bodies(accessors), True)
+        facts = self._resolver.facts
+        [scope] = [each for each in facts.scopes if each.codebase_id == at.codebase_id]
+        self._resolver.start_over()
+        for place in (each for file in facts.open([(scope, at.file_path)]) for each in file.places):
+            body = place.declaration
+            for node in (e for e in body.running if at.line_range.covers(e.line)):
+                use = use_of(self._resolver, node, place, is_thorough=False)
+                # A lambda that is written here is a part of these lines already.
+                edges = [
+                    e
+                    for e in use.edges
+                    if e.runs != "static" and e.body.declaration.owner is not body
+                ]
+                if edges or node in body.calls:
+                    is_known = bool(edges) and not any(e.doubt or e.has_other for e in edges)
+                    yield Callee(node.name, node.line, _bodies([e.body for e in edges]), is_known)
 
 
 def _bodies(places: list[Place]) -> list[Location]:

@@ -4,6 +4,7 @@ An outline knows nothing of other files, nor its own path: equal texts share one
 from 1. Offsets only put the things of one file in order. Treat it all as read-only.
 """
 
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,7 +13,11 @@ from typing import Literal, TypeAlias
 from tracepin.domain.languages import without_text
 
 # A literal, or how a value is computed. None is an expression that we do not follow.
-Expression: TypeAlias = "str | float | bool | Name | Call | Operation | Declaration | None"
+Expression: TypeAlias = (
+    "str | float | bool | Name | Call | Operation | Written | Declaration | None"
+)
+# Stands in a text for a part that is not known: what was cut off, or what only the app knew.
+ANY = "\0"
 
 #   scope   what is made here is released at its end: C++ braces, try-with-resources
 #   static  runs once, when the class is first used
@@ -36,6 +41,7 @@ class Block:
     # Branches of one `if` or `switch` share this, and exclude each other.
     choice: int = -1
     returns: bool = False  # whenever it is entered
+    has_jump: bool = False  # a loop with a `break` or a `continue`
 
 
 @dataclass(slots=True, eq=False)
@@ -72,10 +78,21 @@ class Operation:
     """Arithmetic; `+` for concatenations and templates too; `|` for "one of these".
 
     `list` is an array of its operands, `[]` any element of its one operand, and `as` a cast.
+    `is` is a test of its one operand, and `+=` what such a statement adds.
     """
 
     operator: str
     operands: list[Expression]
+
+
+@dataclass(slots=True, frozen=True)
+class Written:
+    """Any value of the type that is spelled so."""
+
+    type: str
+
+
+NULL = Written("null")
 
 
 @dataclass(slots=True, eq=False)
@@ -88,6 +105,11 @@ class Variable:
     # Its initializer (a parameter's default), then whatever else this file assigns to it.
     values: list[Expression] = field(default_factory=list)
     modifiers: frozenset[str] = frozenset()  # `final` also stands for `val` and `const`
+    # For the position of each value that is assigned: the body in which it is.
+    homes: dict[int, "Declaration"] = field(default_factory=dict)
+    # The offsets between which a local can be named.
+    start: int = -1
+    end: int = sys.maxsize
 
 
 @dataclass(eq=False, repr=False)
@@ -107,7 +129,9 @@ class Declaration:
     modifiers: frozenset[str] = frozenset()
     annotations: list[Call] = field(default_factory=list)
     supertypes: list[str] = field(default_factory=list)  # without type arguments
-    supertype_arguments: str = ""  # all that those are given, as written
+    written_supertypes: list[str] = field(default_factory=list)  # the same, with them
+    # The values of each are its bounds.
+    type_parameters: list[Variable] = field(default_factory=list)
     type: str | None = None  # that it returns, or that an alias stands for
     # The type that a Kotlin function extends, or the `A` of C++'s `void A::f() {}`.
     receiver_type: str | None = None
@@ -118,7 +142,12 @@ class Declaration:
     # Calls that the language makes by itself: operators, `iterator`, `close`, destructors.
     implied: list[Call] = field(default_factory=list)
     reads: list[Name] = field(default_factory=list)  # where reading a property can run code
+    # Every call, and every name of a value or a function, once each.
+    uses: list["Call | Name"] = field(default_factory=list)
     writes: list[Name] = field(default_factory=list)  # assigned to, whole or by index
+    # Each of those with what it gets: for an index, a `list` of it.
+    assignments: list[tuple[Name, Expression]] = field(default_factory=list)
+    exits: list[int] = field(default_factory=list)  # offsets of each `return` and `throw`
     # Where Kotlin may take a name for a narrower type from then on: each an `as`.
     casts: list[Operation] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
@@ -143,6 +172,15 @@ class Declaration:
             if each.name and "companion" not in each.modifiers
         ]
         return without_text(".".join(reversed(names)))
+
+    @property
+    def is_override(self) -> bool:
+        return "override" in self.modifiers or any(a.name == "Override" for a in self.annotations)
+
+    @property
+    def running(self) -> list[Call | Name]:
+        """What is written in it and can run code."""
+        return [*self.calls, *self.reads]
 
     @cached_property
     def companions(self) -> list["Declaration"]:
@@ -190,6 +228,7 @@ class Outline:
     package: str = ""
     imports: dict[str, str] = field(default_factory=dict)  # name in this file: qualified name
     wildcard_imports: list[str] = field(default_factory=list)
+    jvm_name: str | None = None  # that a Kotlin file chooses for the class of its top level
     error_count: int = 0  # places that did not parse
 
     @property
@@ -210,6 +249,18 @@ class Outline:
 def bare(type_name: str) -> str:
     """`a.Map<K, V>?` gives `a.Map`."""
     return type_name.partition("<")[0].strip("?!*& ")
+
+
+def type_arguments(type_name: str) -> list[str]:
+    """`Map<K, List<V>>` gives `K` and `List<V>`."""
+    found, depth = [""], 0
+    for char in type_name.replace("->", "=").partition("<")[2].rpartition(">")[0]:
+        depth += (char in "<(") - (char in ">)")
+        if char == "," and not depth:
+            found.append("")
+        else:
+            found[-1] += "->" if char == "=" else char
+    return [each.strip() for each in found if each.strip()]
 
 
 def parts_of(expression: Expression) -> Iterator[Expression]:

@@ -1,18 +1,24 @@
 """Finds one frame in the source: its function, and the statement that it was at."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
+from typing import Literal
 
 from tracepin.domain.anchor import Frame
 from tracepin.domain.source import Location
-from tracepin.linking.names import Names
-from tracepin.linking.program import JVM, NATIVE, File, Place
-from tracepin.linking.stacks.declarations import Meaning, facade_of, meanings
-from tracepin.linking.stacks.spelling import CONSTRUCTOR, FrameName, java_method_of, parse
-from tracepin.linking.tables import is_listed
+from tracepin.linking.facts.files import JVM, NATIVE, File, Place
+from tracepin.linking.resolve.declarations import Meaning, files_of_class, meanings
+from tracepin.linking.resolve.resolver import Resolver
+from tracepin.linking.resolve.spelling import CONSTRUCTOR, FrameName, java_method_of, parse
+from tracepin.linking.tables import is_listed, tracing_calls
+from tracepin.syntax.outline import spelled
 
-ANOTHER_REVISION = "the source looks like another revision"
+# How the source differs from what a frame says. `doubts.toml` words each.
+Misfit = Literal[
+    "line_outside", "line_blank", "line_calls_other", "line_calls_nothing", "line_past_end",
+    "line_other_file", "line_renumbered", "put_off", "name_alone",
+]  # fmt: skip
 
 _COMPILED = NATIVE | {"rust"}
 _KERNEL_MODULE = re.compile(r"kallsyms|vmlinux|^/?\[?kernel\]?$|\.ko$")
@@ -23,8 +29,8 @@ _PLATFORM_MODULE = re.compile(
 _PLATFORM_PACKAGE = re.compile(
     r"(?:java|javax|sun|libcore|dalvik|android|com\.android\.internal)\b"
 )
-# From the start of a line that holds the name: a function's header, and not a call or a prototype.
-_DEFINITION = r"\A[^\n(=]*{0}\s*(?:<.*>)?\([^;]*(?:\{{|\Z)"
+# A function's header, and not a call or a prototype.
+_DEFINITION = r"(?m)^[^\n(=]*{0}\s*(?:<.*>)?\([^;]*\{{"
 # Compilers write these calls themselves, for operators, loops and templates.
 _IMPLICIT = re.compile(
     r"append|toString|valueOf|equals|hashCode|compareTo|iterator|hasNext|next|get|set|put|contains"
@@ -32,16 +38,18 @@ _IMPLICIT = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Spot:
     """Where in the source a frame may have been."""
 
     file: File
     meaning: Meaning
+    frame: Frame
+    callee: FrameName | None
     # The statements that it may have been at. With none, only the function is known.
     lines: tuple[int, ...] = ()
     is_exact: bool = False
-    doubts: tuple[str, ...] = field(default=(), compare=False)
+    misfit: Misfit | None = None
 
     @property
     def place(self) -> Place:
@@ -61,54 +69,48 @@ def is_kernel(frame: Frame) -> bool:
     return bool(_KERNEL_MODULE.search(frame.module or ""))
 
 
-def spots(names: Names, frame: Frame, callee: FrameName | None = None) -> list[Spot]:
+def spots(resolver: Resolver, frame: Frame, callee: FrameName | None = None) -> list[Spot]:
     """More than one if they fit equally well; none if the frame is not of this source."""
     functions = (frame.function, *frame.alternatives)
-    key = "frame", functions, frame.module, frame.file, frame.line, callee
 
     def work() -> list[Spot]:
-        found = [spot for function in functions for spot in _functions(names, frame, function)]
-        placed = [_placed(spot, frame, callee) for spot in _narrowed(found, frame, callee)]
-        if frame.alternatives:
-            doubt = (
-                f"R8 gave {len(functions)} methods the name of this frame, and it has no line to "
-                "tell them apart."
-            )
-            placed = [replace(spot, doubts=(*spot.doubts, doubt)) for spot in placed]
-        return sorted(placed, key=lambda spot: not spot.lines)
+        found = [
+            Spot(file, meaning, frame, callee)
+            for name in map(parse, filter(None, functions))
+            for file in files_of(resolver, frame, name)
+            for meaning in meanings(name, file)
+            if meaning.bodies and meaning.declaration.has_body
+        ]
+        return sorted(
+            map(_placed, _narrowed(found, frame, callee)), key=lambda spot: not spot.lines
+        )
 
-    return names.program.remember(key, work)
-
-
-def files_of_class(names: Names, name: FrameName) -> list[File]:
-    """Those that declare the outermost class, which Kotlin may have made of a file."""
-    program, outermost = names.program, name.path[0]
-    if found := names.classes.qualified(f"{name.package}.{outermost}".lstrip(".")):
-        return [place.file for place in found]
-    stem = outermost.removesuffix("Kt")
-    paths = [*program.named(stem), *program.named(stem[:1].lower() + stem[1:])] * (
-        stem != outermost
+    return resolver.remember(
+        ("frame", functions, frame.module, frame.file, frame.line, callee), work
     )
-    nearby = program.in_folder(name.package.replace(".", "/"))
-    paths = program.sift(paths, [f"package {name.package}"], languages=JVM)
-    paths += program.sift(nearby, [f'JvmName("{outermost}"'], languages=JVM)
-    return [file for file in program.open(paths) if facade_of(file.source) == outermost]
 
 
-def _functions(names: Names, frame: Frame, function: str) -> list[Spot]:
-    name = parse(function)
-    if name.is_bridge or not function:
+def files_of(resolver: Resolver, frame: Frame, name: FrameName) -> list[File]:
+    if name.is_bridge or is_continuation(resolver, frame):
         return []
-    files = files_of_class(names, name) if name.is_jvm else _native_files(names, frame, name)
-    return [
-        Spot(file, meaning)
-        for file in dict.fromkeys(files)
-        for meaning in meanings(name, file.source, file.outline)
-        if meaning.bodies and meaning.declaration.has_body
-    ]
+    found = files_of_class(resolver, name) if name.is_jvm else _native_files(resolver, frame, name)
+    return list(dict.fromkeys(found))
 
 
-def _native_files(names: Names, frame: Frame, name: FrameName) -> list[File]:
+def is_continuation(resolver: Resolver, frame: Frame) -> bool:
+    """`Feed$load$1.invokeSuspend` only resumes the suspend function `load`. It has no line."""
+    name = parse(frame.function)
+    if not re.search(r"\$1\.invokeSuspend\b", frame.function):
+        return False
+    function = replace(name, in_lambda=False)
+    found = [m for file in files_of_class(resolver, name) for m in meanings(function, file)]
+    is_suspend = any("suspend" in each.declaration.modifiers for each in found)
+    return is_suspend and not re.search(
+        r"\$\d+\$1\.|\$\w+\$\w+\$1\.", frame.function.replace("$Companion", "")
+    )
+
+
+def _native_files(resolver: Resolver, frame: Frame, name: FrameName) -> list[File]:
     kinds = {"app_source", "aosp", "oem_sdk"}
     if is_kernel(frame):
         kinds = {"kernel_source"}
@@ -116,11 +118,11 @@ def _native_files(names: Names, frame: Frame, name: FrameName) -> list[File]:
         kinds = {"aosp", "oem_sdk"}
     elif not frame.module:
         kinds.add("kernel_source")
-    program = names.program
-    if kinds.isdisjoint(s.kind for s in program.scopes) or _COMPILED.isdisjoint(program.languages):
+    facts = resolver.facts
+    if kinds.isdisjoint(s.kind for s in facts.scopes) or _COMPILED.isdisjoint(facts.languages):
         return []
     header = _DEFINITION.format(re.escape(name.function))
-    found = program.holding([name.function], header, _COMPILED)
+    found = facts.open(facts.matching(facts.mentioning(name.function), header), _COMPILED)
     return [file for file in found if file.scope.kind in kinds]
 
 
@@ -145,43 +147,52 @@ def _is_same_file(frame: Frame, spot: Spot) -> bool:
     return PurePosixPath(written).name == PurePosixPath(spot.file.path).name
 
 
-def _placed(spot: Spot, frame: Frame, callee: FrameName | None) -> Spot:
+def _placed(spot: Spot) -> Spot:
+    frame, callee, name = spot.frame, spot.callee, parse(spot.frame.function)
     lines = _calls_of(spot, callee)
     is_sure = (
         callee is not None
         and not _IMPLICIT.fullmatch(callee.function)
         and not any(body.has_error for body in spot.meaning.bodies)
     )
-    by_callee = replace(spot, lines=tuple(lines), is_exact=len(lines) == 1 and is_sure)
-    name = parse(frame.function)
+    by_callee = replace(
+        spot, lines=tuple(lines or _inlining(spot)), is_exact=len(lines) == 1 and is_sure
+    )
     is_plain = name.is_jvm and not (name.in_lambda or name.in_anonymous_class)
     if is_plain and lines and all(_is_put_off(spot, line) for line in lines):
-        doubt = f"The frame calls {callee} itself, but this source leaves that to a later task."
-        return replace(by_callee, doubts=(doubt,))
-    if not frame.line:
+        return replace(by_callee, misfit="put_off")
+    if not frame.line or frame.line < 0:
         return by_callee
     text = spot.file.source.lines
-    symbol = spot.meaning.declaration.symbol or spot.file.path
-    said = f"The trace puts {symbol} at line {frame.line}"
+    misfit: Misfit
     if not _has_own_lines(frame):
-        doubt = f"{said}, as R8 numbered it. Pass that build's mapping.txt with --mapping."
+        misfit = "line_renumbered"
     elif not _is_same_file(frame, spot):
-        doubt = f"{said} of {frame.file}, not of this file."
-    elif frame.line > len(text) and spot.file.outline.language == "kotlin":
-        doubt = f"{said}, past the file's end: in an inlined function, or in another revision."
+        misfit = "line_other_file"
+    elif frame.line > len(text) and spot.file.language == "kotlin":
+        misfit = "line_past_end"
     elif not spot.meaning.covers(frame.line):
-        doubt = f"{said}, outside it: {ANOTHER_REVISION}."
+        misfit = "line_outside"
     elif re.fullmatch(r"\s*(?:(?://|/\*|\* |\*/).*|\*)?", text[frame.line - 1]):
-        doubt = f"{said}, which holds no code: {ANOTHER_REVISION}."
+        misfit = "line_blank"
     elif is_sure and lines and not any(frame.line in span for span in lines.values()):
-        doubt = f"{said}, which does not call {callee}: {ANOTHER_REVISION}."
+        misfit = "line_calls_other"
     elif callee and not _may_call(spot, frame.line, callee):
-        doubt = f"{said}, where no call of {callee} is written: it is implicit, or the line moved."
-        if not lines:
-            return replace(spot, lines=(frame.line,), doubts=(doubt,))
+        return replace(by_callee, lines=tuple(lines) or (frame.line,), misfit="line_calls_nothing")
     else:
         return replace(spot, lines=(frame.line,), is_exact=True)
-    return replace(by_callee, doubts=(doubt,))
+    return replace(by_callee, misfit=misfit)
+
+
+def _inlining(spot: Spot) -> list[int]:
+    """Native calls that may have become the callee, as `std::sort` becomes `std::__introsort`."""
+    if not spot.callee or spot.callee.is_jvm or spot.file.family == JVM:
+        return []
+    calls, path = spot.meaning.calls, spot.callee.path
+    alike = [call for call in calls if len(call.name) > 2 and call.name in "".join(path)]
+    beside = [call for call in calls if spelled(call.receiver).partition(".")[0] == path[0]]
+    others = [call for call in calls if not tracing_calls(call.name)]
+    return sorted({call.line for call in alike or beside or others})
 
 
 def _may_call(spot: Spot, line: int, callee: FrameName) -> bool:
@@ -192,6 +203,13 @@ def _may_call(spot: Spot, line: int, callee: FrameName) -> bool:
     if spot.file.family != JVM or callee.in_lambda:
         return bool(here)  # Inlining hides a native callee's name, and a lambda has none.
     # Kotlin's own inline functions leave no frame: `withLock` calls `lock`.
+    takers = [b.passed_to.name for b in spot.meaning.bodies if b.passed_to and b.end_line == line]
+    is_inline = any(
+        is_listed(each, "inline") or is_listed(each, "repeating") for each in here + takers
+    )
+    is_implied = any(c.line == line for body in spot.meaning.bodies for c in body.implied)
+    if (is_inline or is_implied) and _IMPLICIT.fullmatch(callee.function):
+        return True
     return any(name.lower().endswith(callee.function.lower()) for name in here)
 
 

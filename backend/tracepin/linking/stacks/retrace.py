@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from tracepin.domain.anchor import Anchor, Frame, Stack
+from tracepin.linking.resolve.spelling import demangle, split_jvm
 from tracepin.linking.stacks.mapping import MappedClass, Mapping, Original, Span
-from tracepin.linking.stacks.spelling import demangle, split_jvm
 
 _MAP_ID_PREFIX = "r8-map-id-"
 _DOTTED_NAME = re.compile(r"[\w$]+(?:\.[\w$]+)+")
@@ -88,7 +88,7 @@ def _choose(
         )
     if given:
         return given, None
-    if not _looks_obfuscated(anchor):
+    if not looks_obfuscated(anchor):
         return None, None
     fitting = [mapping for mapping in found() if _fits(mapping, anchor)]
     if len(fitting) == 1:
@@ -99,7 +99,7 @@ def _choose(
     return None, "Several mappings fit the frames. Choose one with --mapping." if fitting else None
 
 
-def _looks_obfuscated(anchor: Anchor) -> bool:
+def looks_obfuscated(anchor: Anchor) -> bool:
     """Spares a debug build's trace the reading of a release build's mapping."""
     return any(frame.file == "SourceFile" for frame in _frames_of(anchor)) or any(
         re.search(r"(?:^|\.)[a-zA-Z]{1,2}\d?(?:\$\w+)?$", owner) for owner, _, _ in _uses(anchor)

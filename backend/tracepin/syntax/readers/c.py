@@ -137,7 +137,7 @@ class C(Reader):
             is_owned = {d.type for d in _declarators(each)[:-1]} <= _OF_A_VALUE
             if variable.type and in_body and is_owned and "static" not in variable.modifiers:
                 destructor = "~" + bare(variable.type).rpartition(".")[2]
-                self.imply(node, destructor, self.name(name), node.parent)
+                self.imply(node, destructor, self.name(name), until=node.parent)
 
     def on_lambda_expression(self, node: Node) -> Expression:
         with self.declare("lambda", node) as declared:
@@ -152,6 +152,9 @@ class C(Reader):
     def on_new_expression(self, node: Node) -> Expression:
         callee = dotted(_path(field(node, "type")))
         return self.call(node, callee, self.positional(field(node, "arguments")), is_new=True)
+
+    def on_delete_expression(self, node: Node) -> Expression:
+        return self.call(node, Name("delete"), self.positional(node))
 
     def on_field_expression(self, node: Node) -> Expression:
         return self.member(field(node, "argument"), field(node, "field"))

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
-from tracepin.syntax.outline import Expression, Name, Operation, bare
-from tracepin.syntax.readers.reader import Reader, dotted, field, line, part, parts, text
+from tracepin.syntax.outline import NULL, Expression, Name, Operation, Written, bare
+from tracepin.syntax.readers.reader import Reader, dotted, field, line, part, parts, text, written
 
 
 def _modifiers(node: Node) -> str:
@@ -47,13 +47,15 @@ class Java(Reader):
                 for a in parts(field(each, "arguments"))
             ]
             self.annotate(each, text(field(each, "name")), arguments)
+        for each in parts(field(node, "type_parameters")):
+            self.type_parameter(part(each, "type_identifier"), parts(part(each, "type_bound")))
         for each in parts(field(node, "parameters"), "formal_parameter", "spread_parameter"):
             spread = part(each, "variable_declarator")
             if name := field(spread or each, "name"):
-                words = "vararg" if spread else ""
-                self.current.parameters.append(
-                    self.variable(name, field(each, "type"), None, words)
-                )
+                type_ = spread.prev_named_sibling if spread else field(each, "type")
+                self.current.parameters.append(self.variable(name, type_))
+                if spread:
+                    self.current.parameters[-1].modifiers = frozenset({"vararg"})
 
     def on_class_declaration(self, node: Node) -> None:
         with self.declare("class", node, field(node, "name")) as declared:
@@ -61,8 +63,8 @@ class Java(Reader):
             declared.variables += declared.parameters
             lists = parts(node, "super_interfaces", "extends_interfaces")
             types = parts(field(node, "superclass")) + [t for x in lists for t in parts(part(x))]
-            declared.supertypes = [bare(text(each)) for each in types]
-            declared.supertype_arguments = " ".join(text(t).partition("<")[2] for t in types)
+            declared.written_supertypes = [written(each) for each in types]
+            declared.supertypes = [bare(each) for each in declared.written_supertypes]
             self.read(field(node, "body"))
 
     def on_enum_constant(self, node: Node) -> None:
@@ -76,7 +78,7 @@ class Java(Reader):
         is_method = node.type == "method_declaration"
         with self.declare("function" if is_method else "constructor", node, field(node, "name")):
             self._header(node)
-            self.current.type = text(field(node, "type")) or None
+            self.current.type = written(field(node, "type")) or None
             is_locked = "synchronized" in self.current.modifiers
             with self.block("lock", node, Name("this")) if is_locked else nullcontext() as lock:
                 if lock:
@@ -96,12 +98,26 @@ class Java(Reader):
     def on_resource(self, node: Node) -> None:
         self._declare_variable(node, field(node, "type"), "final")
         statement = node.parent and node.parent.parent
-        self.imply(node, "close", self.name(field(node, "name") or node), field(statement, "body"))
+        if closed := self.name(field(node, "name") or node):
+            closed.end = node.end_byte + 1  # where its name can be used
+        self.imply(node, "close", closed, until=field(statement, "body"))
+
+    def on_catch_formal_parameter(self, node: Node) -> None:
+        self._declare_variable(node, part(part(node, "catch_type")), "final")
+
+    def on_assert_statement(self, node: Node) -> None:
+        for each in parts(node):
+            self.branch(each, each)
+
+    def on_null_literal(self, node: Node) -> Expression:
+        return NULL
 
     def _declare_variable(self, node: Node, type_: Node | None, modifiers: str) -> None:
         if name := field(node, "name"):
             type_ = None if text(type_) == "var" else type_
             variable = self.variable(name, type_, field(node, "value"), modifiers)
+            if variable.type and field(node, "dimensions"):
+                variable.type += "[]"
             self.current.variables.append(variable)
 
     def on_binary_expression(self, node: Node) -> Expression:
@@ -112,7 +128,8 @@ class Java(Reader):
         self.imply(value or node, "iterator", subject)
         with self.block("loop", node, subject) as loop:
             if name := field(node, "name"):
-                self.current.variables.append(each := self.variable(name, field(node, "type")))
+                type_ = None if text(field(node, "type")) == "var" else field(node, "type")
+                self.current.variables.append(each := self.variable(name, type_))
                 each.values.append(Operation("[]", [loop.subject]))
             self.read(field(node, "body"))
 
@@ -155,23 +172,25 @@ class Java(Reader):
         type_name = bare(text(field(node, "type")))
         arguments = self.positional(field(node, "arguments"))
         call = self.call(node, dotted(type_name), arguments, is_new=True)
+        if arguments_given := written(field(node, "type")).partition("<")[2]:
+            call.type_arguments = f"<{arguments_given}"
         if not (body := part(node, "class_body")):
             return call
         with self.declare("class", node) as declared:
             declared.supertypes = [type_name]
+            declared.written_supertypes = [type_name + call.type_arguments]
             self.read(body)
+        self.imply(node, "<init>", declared)
         return declared
 
     def on_cast_expression(self, node: Node) -> Expression:
-        """Only a receiver keeps it: elsewhere a declared type stands beside it."""
         value = self.read(field(node, "value"))
-        is_receiver = node.parent and field(node.parent.parent, "object") == node.parent
-        type_name = dotted(bare(text(field(node, "type"))))
-        return Operation("as", [value, type_name]) if is_receiver else value
+        return Operation("as", [value, Written(written(field(node, "type")))])
 
-    def on_instanceof_expression(self, node: Node) -> None:
-        self.read(field(node, "left"))
+    def on_instanceof_expression(self, node: Node) -> Expression:
+        tested = self.read(field(node, "left"))
         self._declare_variable(node, field(node, "right"), "final")
+        return Operation("is", [tested])
 
     def on_field_access(self, node: Node) -> Expression:
         name = self.member(field(node, "object"), field(node, "field"))
@@ -198,4 +217,5 @@ class Java(Reader):
 
     def on_method_reference(self, node: Node) -> Expression:
         receiver = self.read(part(node)) or dotted(bare(text(part(node))))
-        return Name(text(node.children[-1]), receiver, True, line(node), node.end_byte)
+        name = text(node.children[-1])
+        return self.used(Name(name, receiver, True, line(node), node.end_byte, self.blocks))

@@ -9,25 +9,38 @@ from typing import ClassVar
 from tree_sitter import Node
 
 from tracepin.syntax.outline import (
+    NULL,
+    Call,
     Declaration,
     Expression,
     Name,
     Operation,
     Variable,
+    Written,
     bare,
     spelled,
 )
 from tracepin.syntax.readers.kotlin_repairs import DELEGATED, repaired
-from tracepin.syntax.readers.reader import Reader, dotted, field, part, parts, text, unescape
+from tracepin.syntax.readers.reader import (
+    Reader,
+    dotted,
+    field,
+    line,
+    part,
+    parts,
+    text,
+    unescape,
+    written,
+)
 
 _TYPES = ("user_type", "nullable_type", "function_type", "parenthesized_type")
 _SHORT_TEMPLATE = re.compile(r"(?<!\\)\$([^\W\d]\w*)")
 # Methods whose lambda has no `it`, so that an `it` inside is that of a lambda further out.
 _WITHOUT_IT = {"apply", "run", "runCatching", "withLock", "post", "launch", "trace", "traceSection"}
-_COMPOUND = {"+=": ("plusAssign", "plus"), "-=": ("minusAssign", "minus")}
 _OPERATORS = {"+": "plus", "-": "minus", "*": "times", "/": "div", "==": "equals", "!=": "equals"}
+_OPERATORS |= {"%": "rem", "..": "rangeTo", "..<": "rangeUntil"}
 _OPERATORS |= dict.fromkeys(("<", ">", "<=", ">="), "compareTo")
-_WORDS: dict[str, Expression] = {"true": True, "false": False, "null": None}
+_WORDS: dict[str, Expression] = {"true": True, "false": False, "null": NULL}
 
 
 class Kotlin(Reader):
@@ -49,7 +62,7 @@ class Kotlin(Reader):
         "this_expression": "super_expression",
         "class_declaration": "object_declaration companion_object object_literal",
         "function_declaration": "anonymous_function secondary_constructor",
-        "ignored": "user_type annotation file_annotation",
+        "ignored": "user_type annotation",
     }
 
     def parse(self, source: bytes) -> Node:
@@ -58,6 +71,10 @@ class Kotlin(Reader):
 
     def on_package_header(self, node: Node) -> None:
         self.outline.package = text(part(node)).replace("`", "")
+
+    def on_file_annotation(self, node: Node) -> None:
+        if chosen := re.search(r'JvmName\("(\w+)"', text(node)):
+            self.outline.jvm_name = chosen[1]
 
     def on_import(self, node: Node) -> None:
         path = text(part(node)).replace("`", "")
@@ -75,6 +92,8 @@ class Kotlin(Reader):
 
     def _header(self, node: Node) -> None:
         self.current.modifiers = frozenset(self._modifiers(node).split())
+        for each in parts(part(node, "type_parameters")):
+            self.type_parameter(part(each, "identifier"), parts(each, *_TYPES))
         for each in parts(part(node, "modifiers"), "annotation"):
             inner = part(each, "constructor_invocation") or each
             self.annotate(each, bare(text(part(inner, "user_type"))), self._arguments(inner))
@@ -93,21 +112,23 @@ class Kotlin(Reader):
                 declared.parameters.append(self._typed(each, default, self._modifiers(each)))
             for each in parts(part(node, "delegation_specifiers")):
                 inner = part(each, "constructor_invocation", "explicit_delegation") or each
-                written = text(part(inner, *_TYPES))
-                if written != DELEGATED:
-                    declared.supertypes.append(bare(written))
-                    declared.supertype_arguments += written.partition("<")[2]
+                supertype = written(part(inner, *_TYPES))
+                if supertype != DELEGATED:
+                    declared.supertypes.append(bare(supertype))
+                    declared.written_supertypes.append(supertype)
                 if inner.type == "constructor_invocation":
                     self.call(inner, Name("super"), self._arguments(inner))
-                elif inner.type == "explicit_delegation" or written == DELEGATED:
+                elif inner.type == "explicit_delegation" or supertype == DELEGATED:
                     declared.modifiers |= {"delegating"}
             self.read(part(node, "class_body", "enum_class_body"))
+        if node.type == "object_literal":
+            self.imply(node, "<init>", declared)
         return declared
 
     def on_type_alias(self, node: Node) -> None:
         with self.declare("class", node, part(node, "identifier")) as declared:
             declared.modifiers = frozenset({"typealias"})
-            declared.type = text(part(node, *_TYPES))
+            declared.type = written(part(node, *_TYPES))
 
     def on_enum_entry(self, node: Node) -> None:
         enum = self.current.name
@@ -125,9 +146,9 @@ class Kotlin(Reader):
             given = part(node, "function_value_parameters") or node
             for each in parts(node, *_TYPES):
                 if each.start_byte < given.start_byte:
-                    declared.receiver_type = bare(text(each))
+                    declared.receiver_type = bare(written(each))
                 else:
-                    declared.type = text(each)
+                    declared.type = written(each)
             words = ""
             for each in parts(given):
                 if each.type == "parameter":
@@ -154,9 +175,10 @@ class Kotlin(Reader):
         after = [each for each in parts(node) if equals and each.start_byte > equals.start_byte]
         value = after[0] if after else part(node, "property_delegate")
         if named is None:
-            self.read(value)
+            self._destructure(node, self.read(value))
             return
         modifiers = self._modifiers(node) + " delegated" * bool(part(node, "property_delegate"))
+        modifiers += " extension" * bool(part(node, *_TYPES))
         self.current.variables.append(self._typed(named, value, modifiers))
         for each in parts(node, "getter", "setter"):
             if body := part(each, "function_body"):
@@ -166,10 +188,37 @@ class Kotlin(Reader):
                     declared.receiver_type = bare(text(part(node, *_TYPES))) or None
                     self.body(body)
 
+    def _destructure(self, node: Node, whole: Expression) -> None:
+        several = part(node, "multi_variable_declaration") or node
+        for number, each in enumerate(parts(several, "variable_declaration"), 1):
+            self.current.variables.append(variable := self._typed(each, None, "final"))
+            variable.values.append(self.imply(node, f"component{number}", whole))
+
+    def on_catch_clause(self, node: Node) -> Expression:
+        if part(node, "identifier"):
+            self.current.variables.append(self._typed(node, None, "final"))
+        return super().on_catch_clause(node)
+
+    def on_return_statement(self, node: Node) -> Expression:
+        super().on_return_statement(node)
+        return NULL  # It adds nothing to what `value ?: return` can be.
+
+    def on_throw_statement(self, node: Node) -> Expression:
+        super().on_throw_statement(node)
+        return NULL
+
+    def on_try_expression(self, node: Node) -> Expression:
+        return Operation("|", [*self.read_all(parts(node))[:1], None])
+
     def on_lambda_literal(self, node: Node) -> Expression:
         with self.declare("lambda", node) as declared:
             given = part(node, "lambda_parameters")
-            declared.parameters = [self._typed(each) for each in parts(given)]
+            for each in parts(given):
+                if each.type == "multi_variable_declaration":
+                    declared.parameters.append(Variable("<whole>", None, declared.line))
+                    self._destructure(each, Name("<whole>"))
+                else:
+                    declared.parameters.append(self._typed(each))
             declared.returns += self.read_all(each for each in parts(node) if each != given)[-1:]
         return declared
 
@@ -178,14 +227,20 @@ class Kotlin(Reader):
         subject = self.read(rest[0]) if rest else None
         self.imply(named, "iterator", subject)
         with self.block("loop", node, subject) as loop:
-            variable = self._typed(named)
-            variable.values.append(Operation("[]", [loop.subject]))
-            self.current.variables.append(variable)
+            element = Operation("[]", [loop.subject])
+            if named.type == "multi_variable_declaration":
+                self._destructure(named, Call("<next>", subject, [], 0, 0, 0, 0))
+            else:
+                self.current.variables.append(variable := self._typed(named))
+                variable.values.append(element)
             self.read_all(rest[1:])
 
     def on_when_expression(self, node: Node) -> Expression:
         given = part(node, "when_subject")
-        subject = self.on_parenthesized_expression(given) if given else True
+        subject = self.read(parts(given)[-1]) if given else True
+        if named := part(given, "variable_declaration"):
+            self.current.variables.append(variable := self._typed(named, None, "final"))
+            variable.values.append(subject)
         values = []
         for entry in parts(node, "when_entry"):
             *conditions, body = parts(entry) or [entry.children[0]]
@@ -213,13 +268,19 @@ class Kotlin(Reader):
         callee = outer.operands[-1] if outer else callee
         if callee in self.current.reads[-1:]:
             self.current.reads.pop()
-        arguments = [*self._arguments(inner), *([("", self.read(trailing))] if trailing else [])]
-        call = self.call(node, callee, arguments)
+        is_safe = any(child.type == "?." for child in inner.named_children[0].children)
+        is_set = Operation("!=", [getattr(callee, "receiver", None), NULL])
+        with self.block("branch", inner, is_set) if is_safe else nullcontext() as block:
+            if block:
+                block.start = inner.named_children[0].end_byte - 1
+                block.end, block.choice = node.end_byte, -node.end_byte
+            given = [*self._arguments(inner), *([("", self.read(trailing))] if trailing else [])]
+            call = self.call(node, callee, given)
         if trailing and call.receiver and call.name not in _WITHOUT_IT:
-            for given in call.arguments[-1:]:
-                if isinstance(given, Declaration) and not given.parameters:
-                    given.parameters.append(Variable("it", None, given.line))
-        call.type_arguments = text(part(inner, "type_arguments"))
+            code = call.arguments[-1]
+            if isinstance(code, Declaration) and not code.parameters:
+                code.parameters.append(Variable("it", None, code.line))
+        call.type_arguments = written(part(inner, "type_arguments"))
         return Operation(outer.operator, [*outer.operands[:-1], call]) if outer else call
 
     def on_infix_expression(self, node: Node) -> Expression:
@@ -244,7 +305,8 @@ class Kotlin(Reader):
 
     def on_callable_reference(self, node: Node) -> Expression:
         receiver, _, name = text(node).rpartition("::")
-        return Name(name, dotted(bare(receiver)) if receiver else None, is_reference=True)
+        owner = dotted(bare(receiver)) if receiver else None
+        return self.used(Name(name, owner, True, line(node), node.end_byte, self.blocks))
 
     def on_index_expression(self, node: Node) -> Expression:
         sign, container = self._unsigned(node)
@@ -253,46 +315,55 @@ class Kotlin(Reader):
         element = Operation("[]", [container])
         if spelled(key).endswith(".class.java") and not is_set:  # as `ViewModelProvider` is asked
             self.call(node, Name("get", container), [("", key)])
-            element = Operation("as", [element, dotted(spelled(key).removesuffix(".class.java"))])
+            element = Operation("as", [element, Written(spelled(key).removesuffix(".class.java"))])
+        elif is_set:
+            self.imply(node, "set", container, key, None)
         else:
-            self.imply(node, "set" if is_set else "get", container)
+            element.operands.append(self.imply(node, "get", container, key))
         return Operation(sign, [element]) if sign else element
 
     def on_assignment(self, node: Node) -> None:
         values = self.read_all(parts(node)) or [None]
         operator = next((child.type for child in node.children if not child.is_named), "")
-        self.assign(values[0], values[-1] if operator == "=" else None)
+        self.assign(values[0], values[-1] if operator == "=" else Operation("+=", values[-1:]))
         if operator != "=" and isinstance(values[0], Name):
             self.current.reads.append(replace(values[0]))  # its getter runs too
-        for name in _COMPOUND.get(operator, ()):
-            self.imply(node, name, values[0])
+        if name := _OPERATORS.get(operator[:-1]):
+            self.imply(node, f"{name}Assign", values[0], values[-1])
 
     def on_binary_expression(self, node: Node) -> Expression:
         value = super().on_binary_expression(node)
         if isinstance(value, Operation) and value.operator in _OPERATORS:
-            self.imply(node, _OPERATORS[value.operator], value.operands[0])
+            *left, right = value.operands
+            is_plain = value.operator in ("==", "!=") and NULL in value.operands
+            if not is_plain and not any(isinstance(each, str) for each in left):
+                self.imply(node, _OPERATORS[value.operator], next(iter(left), None), right)
         return self.imply_texts(node, value)
 
-    def on_in_expression(self, node: Node) -> None:
-        self.imply(node, "contains", self.read_all(parts(node))[-1])
+    def on_in_expression(self, node: Node) -> Expression:
+        *sought, container = self.read_all(parts(node))
+        return Operation("is", [self.imply(node, "contains", container, *sought or [None])])
 
     def on_as_expression(self, node: Node) -> Expression:
         return self._cast(self.read(field(node, "left")), field(node, "right"))
 
-    def on_is_expression(self, node: Node) -> None:
-        self.on_as_expression(node)
+    def on_is_expression(self, node: Node) -> Expression:
+        return Operation("is", [self.on_as_expression(node)])
 
     def _cast(self, value: Expression, type_: Node | None) -> Operation:
-        self.current.casts.append(cast := Operation("as", [value, dotted(bare(text(type_)))]))
+        self.current.casts.append(cast := Operation("as", [value, Written(written(type_))]))
         return cast
 
     def on_unary_expression(self, node: Node) -> Expression:
-        if any(child.type in ("++", "--") for child in node.children):
-            return self.on_update_expression(node)
+        if steps := [child.type for child in node.children if child.type in ("++", "--")]:
+            self.assign(value := self.on_parenthesized_expression(node), None)
+            return self.imply(node, "inc" if steps[0] == "++" else "dec", value)
         return super().on_unary_expression(node)
 
     def on_identifier(self, node: Node) -> Expression:
         word = text(node)
+        if word in ("break", "continue"):
+            return self.on_break_statement(node)
         return _WORDS[word] if word in _WORDS else self.name(node)
 
     def on_this_expression(self, node: Node) -> Expression:

@@ -11,15 +11,21 @@ from tracepin.syntax.readers.reader import parts
 # A made-up supertype that takes the place of `by b`, so that the reader knows it was there.
 DELEGATED = "ByDelegate_"
 
+_SOFT_WORDS = (
+    b"open|data|value|inner|enum|final|abstract|sealed|external|internal|operator|override|const"
+    b"|expect|actual|annotation|inline|infix|companion|lateinit|public|private|protected"
+)
 # Valid code that the grammar rejects or misreads.
 _REWRITES = re.compile(
     rb"""(?P<kept>//[^\n]*|/\*.*?\*/|"{3}.*?"{3,}|'(?:\\.|[^'\\\n])+'|`[^`\n]*`
         |"(?:\\.|\$\{(?:[^{}\n]|\{[^{}\n]*\})*\}|[^"\\\n])*")
     |(?P<unended>(?<=[^\s{;,])[ \t]*\})  # a member and its class's brace on one line
+    |(?P<soft>(?<![\w@])(?:%b)(?=[(.]|\?\.|[ ]=[ ]))  # a modifier's word as a name
     |(?P<dropped>(?<=\n)[ \t]*context\([^()\n]*\)  # context parameters
         |(?<=\w)[ ]if[ ][^(\n{][^\n{]*?(?=[ ]->)  # guards in `when`
         |,(?=\s+>)  # a trailing comma in type arguments
-        |\$\$+(?="))""",
+        |\$\$+(?="))"""
+    % _SOFT_WORDS,
     re.DOTALL | re.VERBOSE,
 )
 # In `class A : B by b { ... }` the grammar takes the body for a lambda, and reports no error.
@@ -70,6 +76,8 @@ def repaired(source: bytes, parse: Callable[[bytes], Node]) -> tuple[Node, list[
 
 
 def _rewrite(found: re.Match[bytes]) -> bytes:
+    if found["soft"]:
+        return b"`%b`" % found["soft"]
     return found["kept"] or (b";}" if found["unended"] else b"")
 
 

@@ -15,6 +15,8 @@ from tree_sitter import Language, Node, Parser
 
 from tracepin.domain.languages import without_text
 from tracepin.syntax.outline import (
+    ANY,
+    NULL,
     Block,
     BlockKind,
     Call,
@@ -25,10 +27,16 @@ from tracepin.syntax.outline import (
     Operation,
     Outline,
     Variable,
+    Written,
+    spelled,
 )
 
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)", re.DOTALL)
+_ASIDE = re.compile(r"/\*.*?\*/|//[^\n]*|@[\w.:]+(?:\([^()]*\))?\s*", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r"}
+# Longer than any label. Outlines are stored, and need no more of a query or a document.
+_MAX_LITERAL_CHARS = 200
+_SCOPES = {"block", "lambda_literal", "for_statement", "enhanced_for_statement", "catch_block"}
 _NUMBER = re.compile(r"0[xX][0-9a-fA-F]+|\d*\.?\d+(?:[eE][-+]?\d+)?")
 
 
@@ -58,6 +66,16 @@ def unescape(literal: str) -> str:
     return _ESCAPE.sub(
         lambda m: chr(int(m[1][1:], 16)) if m[1][1:] else _ESCAPED.get(m[1], m[1]), literal
     )
+
+
+def _cut(piece: Expression) -> Expression:
+    is_long = isinstance(piece, str) and len(piece) > _MAX_LITERAL_CHARS
+    return f"{piece}"[:_MAX_LITERAL_CHARS] + ANY if is_long else piece
+
+
+def written(node: Node | None) -> str:
+    """A type, without the comments and annotations that may stand in it."""
+    return _ASIDE.sub("", text(node)).lstrip(": ")
 
 
 def dotted(path: str) -> Name:
@@ -91,6 +109,7 @@ class Reader:
         self.outline = Outline(language, self.current)
         self.blocks: tuple[Block, ...] = ()
         self.lost_lines: list[int] = []  # that `parse` left out
+        self._callees: set[Name] = set()
         self._assignments: list[tuple[Declaration, Name, Expression]] = []
 
     def parse(self, source: bytes) -> Node:
@@ -104,11 +123,21 @@ class Reader:
         for lost in self.lost_lines:
             for holder in self.outline.declaration_at(lost).outward():
                 holder.has_error = True
+        for body in self.outline.root.inward():
+            body.uses = [each for each in body.uses if each not in self._callees]
         # Last, since a field may be declared below the method that sets it.
         for holder, target, value in self._assignments:
-            holders = (d for d in holder.outward() if d.kind == "class" or not target.receiver)
-            variables = (v for d in holders for v in (*d.parameters, *d.variables))
-            if variable := next((v for v in variables if v.name == target.name), None):
+            is_own = target.receiver is None or spelled(target.receiver) in ("this", "self")
+            holders = holder.outward() if is_own else self.outline.root.inward()
+            variables = [
+                variable
+                for each in holders
+                if each.kind == "class" or target.receiver is None
+                for variable in (*reversed(each.variables), *each.parameters)
+                if variable.name == target.name and variable.start < target.end <= variable.end
+            ]
+            for variable in variables[: 1 if is_own else None]:
+                variable.homes[len(variable.values)] = holder
                 variable.values.append(value)
         return self.outline
 
@@ -175,14 +204,26 @@ class Reader:
                 value.passed_to = call
             call.arguments.append(value)
         self.current.calls.append(call)
+        self.current.uses.append(call)
+        self._callees.add(named)
         return call
 
-    def imply(self, node: Node, name: str, receiver: Expression, until: Node | None = None) -> None:
+    def imply(
+        self,
+        node: Node,
+        name: str,
+        receiver: Expression,
+        *arguments: Expression,
+        until: Node | None = None,
+    ) -> Call:
         """A call that is not written: at this node, or at the end of `until`."""
-        offsets = node.end_byte, (until or node).end_byte - 1
-        if isinstance(receiver, Name | Call):
-            call = Call(name, receiver, [], line(node), line(node), *offsets, self.blocks)
+        lines, offsets = (line(node),) * 2, (node.end_byte, (until or node).end_byte - 1)
+        receiver = Operation("|", []) if receiver is None else receiver
+        call = Call(name, receiver, [*arguments], *lines, *offsets, self.blocks)
+        if not isinstance(receiver, float | bool):
             self.current.implied.append(call)
+            self.current.uses.append(call)
+        return call
 
     def imply_texts(self, node: Node, joined: Expression) -> Expression:
         """The JVM asks each object in a concatenation for its text."""
@@ -190,8 +231,10 @@ class Reader:
         if is_whole and isinstance(joined, Operation) and joined.operator == "+":
             is_text = any(isinstance(each, str) for each in joined.operands)
             for operand in joined.operands if is_text else ():
-                for each in operand.operands if isinstance(operand, Operation) else [operand]:
-                    self.imply(node, "toString", each)
+                is_hole = isinstance(operand, Operation) and operand.operator == "+"
+                for each in getattr(operand, "operands", ()) if is_hole else [operand]:
+                    if not isinstance(each, str):
+                        self.imply(node, "toString", each)
         return joined
 
     def positional(self, arguments: Node | None) -> Iterator[tuple[str, Expression]]:
@@ -202,13 +245,27 @@ class Reader:
     ) -> None:
         self.current.annotations.append(self.call(node, dotted(name), arguments))
         self.current.calls.pop()
+        self.current.uses.pop()
 
     def variable(
         self, name: Node, type_: Node | None, value: Node | None = None, modifiers: str = ""
     ) -> Variable:
         values = [self.read(value)] if value else []
         words = frozenset(modifiers.split())
-        return Variable(text(name), text(type_).lstrip(": ") or None, line(name), values, words)
+        found = Variable(text(name).strip("`"), written(type_) or None, line(name), values, words)
+        if self.current.kind not in ("class", "file"):
+            scope = name.parent
+            while scope and scope.type not in _SCOPES:
+                scope = scope.parent
+            found.start = (
+                value.end_byte if value and value.end_byte > name.end_byte else name.end_byte
+            )
+            found.end = scope.end_byte + 1 if scope else found.end
+        return found
+
+    def type_parameter(self, name: Node | None, bounds: Iterable[Node]) -> None:
+        values: list[Expression] = [Written(written(each)) for each in bounds]
+        self.current.type_parameters.append(Variable(text(name), None, 0, values))
 
     def name(self, node: Node | None, receiver: Expression = None) -> Name | None:
         if node is None:
@@ -216,6 +273,10 @@ class Reader:
         name = Name(text(node).strip("`"), receiver, False, line(node), node.end_byte, self.blocks)
         if self.HAS_PROPERTIES:
             self.current.reads.append(name)
+        return self.used(name)
+
+    def used(self, name: Name) -> Name:
+        self.current.uses.append(name)
         return name
 
     def member(self, receiver: Node | None, name: Node | None) -> Name | None:
@@ -236,9 +297,11 @@ class Reader:
             pieces[0] = str(pieces[0])[opening.end() :]
             pieces[-1] = str(pieces[-1]).rstrip("#").removesuffix(opening[1])
         pieces = [each for p in pieces for each in (self.words(p) if isinstance(p, str) else [p])]
+        pieces = [_cut(each) for each in pieces]
         names = [piece for piece in pieces if isinstance(piece, Name)]
         for name in names:
             name.line, name.end, name.blocks = line(node), node.end_byte, self.blocks
+        self.current.uses += names
         if self.HAS_PROPERTIES:
             self.current.reads += names
         return pieces[0] if len(pieces) == 1 else Operation("+", pieces)
@@ -279,9 +342,13 @@ class Reader:
         operator = "|" if operator in ("?:", "??") else "or" if operator == "|" else operator
         left, *others = parts(node) or [node.children[0]]
         first = self.read(left)
-        if operator in ("&&", "||") and isinstance(first, Name):
-            only_if = first if operator == "&&" else Operation("!", [first])
-            rest = [self.branch(each, each, only_if) for each in others]
+        conditions: dict[str, Expression] = {
+            "&&": first,
+            "||": Operation("!", [first]),
+            "|": Operation("==", [first, NULL]),
+        }
+        if operator in conditions:
+            rest = [self.branch(each, each, conditions[operator]) for each in others]
         else:
             rest = self.read_all(others)
         if isinstance(first, Operation) and first.operator == operator:
@@ -295,11 +362,13 @@ class Reader:
 
     def assign(self, target: Expression, value: Expression) -> None:
         if isinstance(target, Name):
-            self._assignments.append((self.current, target, value))
+            is_added = isinstance(value, Operation) and value.operator == "+="
+            self._assignments.append((self.current, target, None if is_added else value))
         elif isinstance(target, Operation) and target.operator == "[]":
-            target = target.operands[0]
+            target, value = target.operands[0], Operation("list", [value])
         if isinstance(target, Name):
             self.current.writes.append(target)
+            self.current.assignments.append((target, value))
 
     def on_if_statement(self, node: Node) -> Expression:
         first, *arms = parts(node)
@@ -334,7 +403,8 @@ class Reader:
             return self.on_parenthesized_expression(node)
 
     def on_return_statement(self, node: Node) -> Expression:
-        self.current.returns.append(self.on_parenthesized_expression(node))
+        values = self.read_all(each for each in parts(node) if each != field(node, "label"))
+        self.current.returns.append(values[-1] if values else None)
         self._leave(node)
         return None
 
@@ -344,12 +414,23 @@ class Reader:
         return None
 
     def _leave(self, node: Node) -> None:
-        if node.parent and node.parent.type == "binary_expression":
-            return  # `found ?: return` leaves only sometimes
+        # Kotlin's plain `return` leaves the function around the lambda too.
+        is_plain = self.HAS_PROPERTIES and not field(node, "label")
+        for body in self.current.outward():
+            body.exits.append(node.end_byte)
+            if body.kind != "lambda" or not is_plain:
+                break
         for block in self.blocks[-1:]:
             block.returns = True
         if node.parent and node.parent.type in ("block", "statements", "lambda_literal"):
             self.current.dead.append(range(node.end_byte + 1, node.parent.end_byte + 1))
+
+    def on_break_statement(self, node: Node) -> Expression:
+        for block in self.blocks:
+            block.has_jump = True
+        return None
+
+    on_continue_statement = on_break_statement
 
     def on_ignored(self, node: Node) -> Expression:
         return None

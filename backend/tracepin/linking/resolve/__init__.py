@@ -1,0 +1,1 @@
+"""A name to its declarations: types, members, constants, and where a value comes from."""
