@@ -54,6 +54,7 @@ FORMS = {
     "one line": DUMP.replace("\n ", ""),
     "a string": DUMP.replace("\n", "\\n"),
     "double spacing": DUMP.replace("\n", "\n \n"),
+    "a stray NUL": DUMP.replace("\n", "\0\n", 1),
     "UTF-16": DUMP.encode("utf-16"),
     "GBK": f"应用启动以后界面卡住了，没有任何响应，下面是主线程的堆栈：\n{DUMP}".encode("gbk"),
     "JSON": json.dumps(

@@ -57,7 +57,7 @@ _QUOTING = re.compile(
     r"(?:[>\s]|`+(?:\w+$)?|\*\*|</?(?:pre|code|p|div|details|blockquote)>|\[ *(?:\+\d+ ms| )\])*+"
 )
 _LINK = re.compile(r"\[([^\[\]]{1,200})\]\(https?://[^\s()]*\)")
-_NOISE = re.compile(r"\x1b\[[\d;]*[mK]|[\ufeff\u200b-\u200f\u2060]|\\(?=[$_<>*#\[\]])")
+_NOISE = re.compile(r"\x1b\[[\d;]*[mK]|[\0\ufeff\u200b-\u200f\u2060]|\\(?=[$_<>*#\[\]])")
 _ENTITY = re.compile(r"&(?:quot|lt|gt|amp|nbsp|#\d{1,5}|#x\w{1,4});")
 _LOOKALIKES = {"\xa0": " ", "\u202f": " ", "\u3000": " ", "“": '"', "”": '"', "\t": " "}
 _LOOKALIKE = re.compile(f"[{''.join(_LOOKALIKES)}]")

@@ -10,6 +10,7 @@ from tracepin.inputs.reports.report import Report
 
 _EXPORT_KEY = re.compile(r'"(?i:stack_?trace|event_?id|logcatMessages|threads|exceptions?)"\s*:')
 _MIN_LOG_LINES = 2
+_MAX_STRAY_NULS = 2
 
 
 def is_report(head: bytes) -> bool:
@@ -36,4 +37,4 @@ def is_log(head: bytes) -> bool:
 @lru_cache(maxsize=1)  # A file is identified again for each pass over it.
 def _text(head: bytes) -> str:
     text = head.decode(encoding_of(head) or "ascii", "replace").removeprefix("\ufeff")
-    return "" if "\0" in text[:512] else text
+    return "" if text.count("\0", 0, 512) > _MAX_STRAY_NULS else text
