@@ -11,7 +11,7 @@ class = ["text", "The class of the object that should be gone."]
 leaked = ["text", "The same, unless the trace is cut short before it."]
 instances = ["int", "The traces that have this path."]
 retained_bytes = ["bytes", "What only those objects keep alive, if the trace says."]
-holder = ["text", "The first of the app's fields among the suspects."]
+holder = ["text", "The app's field that should have let go."]
 other_holder = ["text", "The first suspect, if none is the app's."]
 suspects = ["text", "The references that LeakCanary could not rule out, from the GC root on."]
 path = ["text", "All of the references."]
@@ -46,8 +46,17 @@ fields (id, suspects, place, field) AS (
   UNION ALL
   SELECT id, suspects, place + 1, str_split(suspects, char(10), place + 1) FROM fields WHERE field IS NOT NULL
 ),
+judged AS MATERIALIZED (
+  SELECT *, coalesce(app_class_origin(field) = 3 AND field GLOB '*.*', FALSE) AS is_apps,
+    coalesce(field GLOB '*.this$*' OR field GLOB '*.val$*' OR field GLOB '*.f$[0-9]*', FALSE) AS is_captured
+  FROM fields
+),
+-- The app's fields lead through its long-lived objects. The last in a row should have let go.
 holders AS (
-  SELECT id, field AS holder, min(place) FROM fields WHERE app_class_origin(field) = 3 AND field GLOB '*.*' GROUP BY id
+  SELECT f.id, f.field AS holder, min(f.place)
+  FROM judged f JOIN judged next ON next.id = f.id AND next.place = f.place + 1
+  WHERE f.is_apps AND (NOT next.is_apps OR next.is_captured)
+  GROUP BY f.id
 )
 SELECT
   coalesce(leaked, 'an object') AS class, leaked, instances, retained_bytes, holder,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from inputs.test_pasted_forms import CONTENTION, DUMP, LEAK, VIOLATION
+from inputs.test_pasted_forms import CONTENTION, DUMP, LEAK, OLD_LEAK, VIOLATION
 
 ROOT = ["android.os.Looper.loop", "android.app.ActivityThread.main"]
 PARK = ["jdk.internal.misc.Unsafe.park", "java.util.concurrent.locks.LockSupport.park"]
@@ -124,6 +124,11 @@ def test_a_freeze_inside_a_crash_handler_points_to_the_crash(pasted):
 def test_what_was_measured_is_the_cost(pasted, text, kind, cost):
     [claim] = pasted(text).claims
     assert (claim.kind, claim.cost) == (kind, cost)
+
+
+def test_of_a_leaks_suspects_the_last_of_the_apps_fields_in_a_row_is_named(pasted):
+    [claim] = pasted(OLD_LEAK).claims
+    assert "passes `com.example.shop.Themes.host`" in claim.text
 
 
 def test_rooms_refusal_is_a_finding_and_another_crash_is_none(pasted):

@@ -53,7 +53,7 @@ class Claim(Model):
     @property
     def cost(self) -> str:
         if self.cost_bytes is not None:
-            return units.size(self.cost_bytes)
+            return units.size(self.cost_bytes) if self.cost_bytes else "size unknown"
         # A thread dump is one instant.
         return units.ms(self.cost_ms) if self.cost_ms else "duration unknown"
 

@@ -101,9 +101,7 @@ def _suspects(holders: list[_Object], leaked: _Object) -> list[str]:
         for holder, held in steps
         if not held.is_needed and (held.class_name or not holder.is_needed)
     ]
-    # A singleton is meant to stay. The fault is in what it keeps.
-    telling = [step for step in suspects if step[0].class_name != step[1].class_name]
-    return [holder.reference for holder, _ in telling or suspects if holder.reference]
+    return [holder.reference for holder, _ in suspects if holder.reference]
 
 
 def _text(line: str) -> str:
