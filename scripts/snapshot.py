@@ -48,7 +48,7 @@ def commands(command=top_command, path="tracepin"):
 
 
 def needs(name, required):
-    """One line for all, so that it no longer holds when another is added."""
+    """One line for all, so that it no longer holds when another is needed."""
     return f"{name} needs only [{', '.join(sorted(required))}]"
 
 
@@ -157,6 +157,21 @@ SURFACES = [command_line, openapi, mcp_tools, result, events_and_errors, python_
 def recorded(surface):
     file = FOLDER / f"{surface.__name__}.txt"
     return set(file.read_text(encoding="utf-8").splitlines()) if file.exists() else set()
+
+
+def broken(surface):
+    """The recorded lines that no longer hold. To need less than before breaks nothing."""
+
+    def needed(line):
+        name, _, listed = line.partition(" needs only ")
+        return name, set(re.findall(r"[^\[\], ]+", listed))
+
+    now = dict(map(needed, surface()))
+    return {
+        line
+        for line, (name, then) in ((each, needed(each)) for each in recorded(surface))
+        if name not in now or now[name] - then
+    }
 
 
 if __name__ == "__main__":

@@ -11,7 +11,6 @@ from scenes.profiles import CpuProfile
 from tracepin.app.record.plan import Plan
 from tracepin.app.record.recorder import Recorder
 from tracepin.app.record.shortfalls import shortfalls
-from tracepin.compare.files import find_traces
 from tracepin.domain.errors import BadInput, Failed
 
 APP = "com.example.shop"
@@ -240,7 +239,7 @@ def test_android_10_has_its_tracing_service_turned_on(adb, record):
     assert adb.commands[5][:2] == ["perfetto", "--background"]
 
 
-def test_repeats_fill_a_folder_and_ctrl_c_keeps_the_whole_ones(adb, app, sleeps, tmp_path):
+def test_repeats_fill_a_folder_and_ctrl_c_keeps_the_whole_ones(adb, sleeps, tmp_path):
     def interrupt_the_third(message):
         if message.startswith("Run 3 of 10"):
             raise KeyboardInterrupt
@@ -248,7 +247,7 @@ def test_repeats_fill_a_folder_and_ctrl_c_keeps_the_whole_ones(adb, app, sleeps,
     recorder = Recorder(Plan("startup", APP, to_compare=True), None, interrupt_the_third)
     files = recorder.repeat(tmp_path / "before", 10)
     assert [file.name for file in files] == ["startup-01.pftrace", "startup-02.pftrace"]
-    assert find_traces([tmp_path / "before"], app.settings) == files
+    assert sorted((tmp_path / "before").iterdir()) == files
     steps = [" ".join(command[:2]) for command in adb.commands]
     assert steps.count("am force-stop") == steps.count("rm -f") == 3
     assert "am broadcast" not in steps

@@ -181,8 +181,8 @@ class A : Base() {
         ("A.java", 'int n = size + given; new Thread(() -> log(TAG + "x y" + n)).start();', []),
         ("A.java", "try { Pool.get(x -> x); } catch (Exception e) { e.toString(); }", []),
         ("A.java", "for (String s : java.util.List.of(1L)) g();", []),
-        ("A.kt", 'scope.launch(Dispatchers.IO) { println("$gone") }', ["scope", "Dispatchers", "gone"]),
-        ("A.kt", "val (a, b) = Pool.get(wait = given); listOf(a).forEach { c -> b + c + size }", []),
+        ("A.kt", 'scope.launch(Work.IO) { println("$gone") }', ["scope", "Work", "gone"]),
+        ("A.kt", "val (a, b) = Pool.get(wait = given); listOf(a).map { c -> b + c + size }", []),
         ("A.kt", "for (i in 0..size) run { return@run i }", []),
     ],
 )  # fmt: skip

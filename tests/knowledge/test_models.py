@@ -56,15 +56,17 @@ def test_documents_go_only_when_selected_and_under_their_own_grant(app, shop, tr
     assert desk.consent_now() != desk.fingerprint
 
 
-def test_a_models_suggestions_wait_for_the_user(app, shop, analyse):
+def test_a_models_suggestions_wait_for_the_user(app, shop, analyse, scene):
     source = SourceRequest(codebase_ids=[shop])
     host = Host(app, source=source)
     read = json.loads(
         host.call("read_codebase_file", {"filePath": SDK, "startLine": 14, "endLine": 14})
     )
     host.call("suggest_note", {"referenceId": read["referenceId"], "text": "Needed."})
-    slow = analyse(DEMO).id
-    host.call("suggest_lesson", {"beforeId": slow, "afterId": slow, "fix": "Nothing."})
+    with scene.app().launch() as main:
+        main.run(50)
+    ids = {"beforeId": analyse(DEMO).id, "afterId": analyse(scene).id}
+    host.call("suggest_lesson", {**ids, "fix": "Removed the sleep."})
     assert analyse(DEMO, source).knowledge.recalled == []
     assert not [tool.name for tool in host.tools() if "approve" in tool.name]
 

@@ -26,7 +26,7 @@ def test_a_note_appears_on_the_finding_that_it_covers(app, shop, analyse):
     assert analysis.knowledge.about(analysis.claims[0].id).notes == [note]
     assert analysis.knowledge.populations == ["1 of 2 notes apply."]
     assert analysis.binding_of(analysis.claims[0]).mechanism_status == "compatible"
-    folded = next(line for line in render(analysis, "text").splitlines() if "601 ms" in line)
+    folded = next(line for line in render(analysis, "text").splitlines() if line.startswith("1."))
     assert "accepted" in folded
     for output_format in ("text", "markdown", "html"):
         assert "required by the vendor" in render(analysis, output_format)

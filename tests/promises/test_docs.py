@@ -34,7 +34,7 @@ def commands_of(page):
 
 
 @pytest.fixture
-def names(app, analyse, tree, monkeypatch):
+def names(app, analyse, scene, tree, monkeypatch):
     """What each placeholder stands for, in a folder that holds the files that the pages mention."""
     folder = tree({"anr.txt": DUMP, "wiki/a.md": "# Payments\nA handshake.\n"}, "desk")
     for name in ("traces", "codebases"):
@@ -50,12 +50,15 @@ def names(app, analyse, tree, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", f"{provider.url}/v1")
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
 
+    with scene.app().launch() as main:
+        main.run(50)
     analysis_id = cache(lambda: analyse(DEMO, SourceRequest(folders=[shop])).id)
     yield {
         "TRACE": lambda: DEMO,
         **dict.fromkeys(["DIR", "APP_DIR"], lambda: shop),
         "WIKI_DIR": lambda: "wiki",
-        **dict.fromkeys(["ID", "ANALYSIS_ID", "BEFORE_ID", "AFTER_ID"], analysis_id),
+        **dict.fromkeys(["ID", "ANALYSIS_ID", "BEFORE_ID"], analysis_id),
+        "AFTER_ID": lambda: analyse(scene).id,
         "CODEBASE_ID": cache(lambda: app.codebases.register(shop).codebase_id),
         "KNOWLEDGE_ID": lambda: app.library.documents.all()[0].knowledge_source_id,
         "NOTE_ID": lambda: app.library.notes.all()[0].id,

@@ -2,15 +2,15 @@ import pytest
 
 import tracepin
 from scripts import document_reference
-from scripts.snapshot import SURFACES, recorded
+from scripts.snapshot import SURFACES, broken, recorded
 from tracepin.bundled import bundled
 
 
 @pytest.mark.parametrize("surface", SURFACES)
 def test_nothing_that_was_released_is_gone(surface):
-    now = set(surface())
-    assert recorded(surface) - now == set(), "Programs rely on these. Bring them back."
-    assert now - recorded(surface) == set(), "Record what is new: python scripts/snapshot.py"
+    assert broken(surface) == set(), "Programs rely on these. Bring them back."
+    new = set(surface()) - recorded(surface)
+    assert new == set(), "Record what is new: python scripts/snapshot.py"
 
 
 def test_every_command_and_setting_is_in_the_reference():

@@ -26,8 +26,9 @@ def test_a_wheel_works_outside_the_checkout(cli, tmp_path, monkeypatch):
     command = [site / "bin" / "tracepin", "serve", "--port", "0"]
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
         try:
-            address = server.stdout.readline().strip()
+            address = server.stdout.readline().partition("#")[0]
             browser = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            browser.addheaders = [("Authorization", f"Bearer {cli('key').out.strip()}")]
             for path, text in (("", "main.js"), ("main.js", "VIEWS"), ("api/skills", "startups")):
                 assert text in browser.open(address + path, timeout=60).read().decode()
         finally:

@@ -10,8 +10,9 @@ def rows(result, skill, table=None):
     return next((evidence.records() for evidence in fitting), [])
 
 
-def run_skill(scene, skill, folder):
-    with surveyed(load_settings(), scene.write(folder / "scene.pftrace")) as recording:
+def run_skill(scene, skill, folder, process=None):
+    trace = scene.write(folder / "scene.pftrace")
+    with surveyed(load_settings(), trace, process=process) as recording:
         return recording.run(skill)[0].records()
 
 

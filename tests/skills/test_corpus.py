@@ -83,7 +83,7 @@ def test_a_heap_dump(real):
 def test_the_main_thread_behind_a_lock_that_is_never_released(real, corpus):
     result = real("anr-measure-r8.txt", mapping=corpus / "anr-measure-r8.mapping.txt")
     [claim] = result.claims
-    assert "`sh.frankenstein.android.DeadlockToken` that `APP: Locker` held" in claim.text
+    assert "`sh.frankenstein.android.DeadlockToken`. It was held by `APP: Locker`" in claim.text
     assert result.summary.startswith("The dump shows the main thread waiting for a lock.")
     assert "bl.q" not in claim.text
     [lock] = claim.anchors[0].locks

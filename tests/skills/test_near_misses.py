@@ -77,7 +77,7 @@ def test_it_has_rows_for_the_app_and_none_for_a_bystander(tmp_path, skill, act):
         app.main.run(1)
         act(app if is_ours else scene.process("com.example.other"))
         try:
-            return run_skill(scene, skill, tmp_path)
+            return run_skill(scene, skill, tmp_path, str(app.pid))
         except NotRecorded:
             return []
 
