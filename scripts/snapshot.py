@@ -163,8 +163,8 @@ def broken(surface):
     """The recorded lines that no longer hold. To need less than before breaks nothing."""
 
     def needed(line):
-        name, _, listed = line.partition(" needs only ")
-        return name, set(re.findall(r"[^\[\], ]+", listed))
+        *name, listed = line.partition(" needs only ")
+        return tuple(name), set(re.findall(r"[^\[\], ]+", listed))
 
     now = dict(map(needed, surface()))
     return {
