@@ -21,6 +21,7 @@ from pathlib import Path
 
 from tracepin.codebases.scope import folder_scope
 from tracepin.domain.limits import Limits
+from tracepin.domain.probe import without_probes
 from tracepin.domain.source import LineRange
 from tracepin.linking.linker import Linker
 from tracepin.linking.probing import Probing
@@ -93,6 +94,11 @@ def main():
         copy, classes = Path(temporary, "source"), str(Path(temporary, "classes"))
         shutil.copytree(asked.source, copy)
         subprocess.run(["git", "apply", "--whitespace=nowarn"], input=diff, cwd=copy, check=True)
+        for path, content in contents(asked.source).items():
+            if without_probes((copy / path).read_bytes().decode("latin-1")) != content.decode(
+                "latin-1"
+            ):
+                sys.exit(f"Read without its probes, {path} is not what it was.")
         compile_all(copy, classes, asked.classpath, asked.kotlinc_options)
         print("All compile.", flush=True)
         if asked.run:

@@ -167,7 +167,7 @@ def test_there_is_one_chance_to_repair(consult, provider, granted):
     assert (stubborn.usage.calls, len(stubborn.claims)) == (2, 3)
 
 
-def test_a_true_path_that_the_linker_missed_is_corroborated(consult, provider, shop, granted):
+def test_a_long_true_path_is_corroborated_from_one_read(consult, provider, shop, granted):
     steps = "".join(f"fun step{n}() = step{n + 1}()\n" for n in range(16))
     file = next(shop.rglob("PaymentsSdk.kt"))
     file.write_text(
@@ -182,7 +182,7 @@ def test_a_true_path_that_the_linker_missed_is_corroborated(consult, provider, s
     read = call("read_codebase_file", filePath=file.relative_to(shop).as_posix())
     result = consult(read, follow, source=granted)
     ours, theirs = (result.binding_of(c) for c in result.claims if c.kind == "sleep")
-    assert (ours.mechanism_status, theirs.mechanism_status) == ("compatible", "corroborated")
+    assert (ours.mechanism_status, theirs.mechanism_status) == ("corroborated", "corroborated")
     assert result.references(theirs.cause_reference_ids)[0].line_range.start == 19
 
 

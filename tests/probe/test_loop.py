@@ -3,6 +3,7 @@
 import pytest
 
 from tracepin.domain.probe import next_command
+from tracepin.report.formats import render
 
 SOURCE = {
     "shop/Main.java": """package shop;
@@ -84,7 +85,7 @@ def record(root, jvm, tmp_path):
 
 def verdict(analysis):
     binding = analysis.binding_of(analysis.claims[0])
-    return binding.mechanism_status, str(analysis.references(binding.cause_reference_ids)[0])
+    return binding.mechanism_status, *map(str, analysis.references(binding.cause_reference_ids))
 
 
 def test_one_probe_proves_the_busy_statement(root, record, analyse, probe_of, git_apply):
@@ -96,7 +97,9 @@ def test_one_probe_proves_the_busy_statement(root, record, analyse, probe_of, gi
     git_apply(root, diff)
     trace = record()
 
-    assert verdict(analyse(trace, root)) == ("corroborated", BUSY)
+    probed = analyse(trace, root)
+    assert verdict(probed) == ("corroborated", BUSY)
+    assert "27 | BigInteger signed = " in render(probed, "text")
     git_apply(root, diff, "-R")
     assert verdict(analyse(trace, root)) == ("corroborated", BUSY)
     catalog = root / "shop/Catalog.java"

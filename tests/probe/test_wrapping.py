@@ -39,6 +39,8 @@ def test_probed_java_compiles_behaves_the_same_and_ends_every_section(tmp_path, 
     after = jvm(root, "TrickyJava")
 
     assert after.stdout == before.stdout
+    for clean in TRICKY.glob("*.java"):
+        assert without_probes((root / clean.name).read_text("utf-8")) == clean.read_text("utf-8")
     assert re.fullmatch(r"sections: \d{3}, open: 0\n", after.stderr)
     assert set(fates) == {"wrapped", "must_be_first", "expression", "shared_scope"}
 

@@ -47,7 +47,7 @@ _OPENING = (
 )
 _INSERTED = re.compile(
     rf"{_OPENING}"
-    rf"|;? {_FLAG} = false; {re.escape(_END)}"
+    rf"|(?:; /\*tp\*/)? {_FLAG} = false; {re.escape(_END)}"
     rf"| \}} finally \{{ /\*tp\*/ (?:if \({_FLAG}\) )?{re.escape(_END)} \}}"
     rf"|; /\*tp\*/ {re.escape(_END)}"
 )
@@ -67,7 +67,8 @@ def enclosing(label: str) -> Wrapping:
 def open_ended(label: str, language: str, line: int, column: int) -> Wrapping:
     """The `try` takes in the rest of the block, so that what is declared stays in scope."""
     flag = f"tracepin{line}_{column}"
-    keyword, separator = ("var", ";") if language == "kotlin" else ("boolean", "")
+    # The comment tells our semicolon from that of a Java statement.
+    keyword, separator = ("var", "; /*tp*/") if language == "kotlin" else ("boolean", "")
     return Wrapping(
         f"{keyword} {flag} = true; try {{ {_begin(label)}",
         f"{separator} {flag} = false; {_END}",

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from tracepin.domain.analysis import Analysis
 from tracepin.domain.claim import COST_NOTES, Claim
 from tracepin.domain.knowledge import Recalled
-from tracepin.domain.probe import next_command
+from tracepin.domain.probe import next_command, without_probes
 from tracepin.domain.source import Binding, CodeRef
 from tracepin.report.comparison import about_the_change
 from tracepin.report.notes import remarks
@@ -135,7 +135,8 @@ def code_lines(reference: CodeRef, around: int = 2, at_most: int = 7) -> list[Co
         return []
     lines = reference.line_range
     numbered = [
-        (number, text.expandtabs(4))
+        # A probe's words would fill the line.
+        (number, without_probes(text).expandtabs(4))
         for number, text in enumerate(
             reference.snippet.split("\n"), reference.snippet_start_line or 1
         )
