@@ -153,3 +153,56 @@ def test_one_of_several_dumps_is_chosen(pasted):
 def test_a_paste_is_read_from_standard_input(cli):
     done = cli("run", "-", "--format", "json", input=DUMP)
     assert done.json["claims"][0]["anchors"][0]["name"] == SAVE
+
+
+CART = """package com.example.Shop;
+class Cart {
+    void save() throws Exception {
+        try (Closeable held = gate.acquire()) {
+            check(); log(); count(); write();
+        }
+    }
+    void fetch() throws Exception {
+        try (Closeable held = gate.acquire()) {
+            Thread.sleep(9000);
+        }
+    }
+    void click() throws Exception { save(); }
+}"""
+GATE = """package com.example.Shop;
+class Gate {
+    Closeable acquire() { inner.lock(); return token; }
+}"""
+LOCKING = f"""\
+"main" tid=1 Waiting
+  at {PARK[0]}(Native method)
+  at java.util.concurrent.locks.ReentrantLock.lock(ReentrantLock.java:322)
+  at com.example.Shop.Gate.acquire(Gate.java:3)
+  at com.example.Shop.Cart.save(Cart.java:4)
+  at com.example.Shop.Cart.click(Cart.java:13)
+"""
+HOLDING = """\
+"sync" tid=9 Sleeping
+  at java.lang.Thread.sleep(Native method)
+  at com.example.Shop.Cart.fetch(Cart.java:10)
+"""
+RUNNING = '"main" tid=1 Runnable\n  at com.example.Shop.Cart.save(Cart.java:5)\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "site", "cause"),
+    [
+        (HOLDING.replace("sync", "main"), "corroborated", 10, 10),
+        (RUNNING, "compatible", 5, 5),
+        (LOCKING + HOLDING, "compatible", 4, 10),
+        (LOCKING, "compatible", 4, 4),
+    ],
+    ids=["a sleep", "one instant", "an inferred holder", "no holder"],
+)
+def test_the_line_and_what_one_dump_proves_of_it(pasted, tree, text, status, site, cause):
+    """The package has a capital, as many apps' have."""
+    result = pasted(text, tree({"Cart.java": CART, "Gate.java": GATE}))
+    binding = result.binding_of(result.claims[0])
+    places = result.references([*binding.site_reference_ids, *binding.cause_reference_ids[:1]])
+    assert binding.mechanism_status == status
+    assert {str(each) for each in places} == {f"Cart.java:{site}", f"Cart.java:{cause}"}

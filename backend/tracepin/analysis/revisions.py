@@ -10,7 +10,6 @@ from tracepin.codebases.history import PastScope
 from tracepin.codebases.scope import Scope
 from tracepin.domain.anchor import Anchor
 from tracepin.domain.source import Doubt, DoubtKind, Link
-from tracepin.domain.units import counted
 from tracepin.linking.linker import Linker
 
 
@@ -80,13 +79,12 @@ def _searched(
             continue
         versions = its_history.search(paths, version)
         for past in versions:
-            then = linker.on(_with(access.scopes, [past]))
-            if _Fit.of(then, anchors).mends(today):
+            if _Fit.of(linker.on(_with(access.scopes, [past.only(paths)])), anchors).mends(today):
                 # A line can lie in its function, and still not make the call that the stack shows.
-                found = then.link_all(anchors)
+                found = linker.on(_with(access.scopes, [past])).link_all(anchors)
                 if not _doubt_count(found, "other_revision"):
                     return [_dated(link, [past]).doubted(_inferred(past)) for link in found]
-        text = f"None of the {counted(versions.count, 'version')} of these files in git fits."
+        text = f"No version of these files in git fits, of {versions.count:,} tried."
         if versions.cut:
             text += f" The search stopped {versions.cut}. Name the build's commit with --revision."
         doubt = Doubt(kind="other_revision", text=text, remedy="check_out")

@@ -167,6 +167,14 @@ class PastScope(Scope):
         gone = self._paths.difference(self._history.listing.files)
         return any(not rules.why_out(path) for path in gone)
 
+    def only(self, paths: Collection[str]) -> "PastScope":
+        """As if it had no other files, so that a look at one version costs no more than those."""
+        narrow = PastScope(self._history, self._commit)
+        narrow._paths = {
+            path for path in paths if self._history.blob(self._commit, path) is not None
+        }
+        return narrow
+
     def files(self, *, any_size: bool = False) -> Listing:
         listing = self._history.listing
         return replace(listing, files=[path for path in listing.files if path in self._paths])

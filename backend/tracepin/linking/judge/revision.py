@@ -20,7 +20,7 @@ from tracepin.linking.resolve.spelling import CONSTRUCTOR, FrameName, parse
 from tracepin.linking.resolve.values import ceiling, is_switched_off, unit_ms
 from tracepin.linking.sites.site import Site
 from tracepin.linking.stacks.callers import Placed, is_generated, spots_at
-from tracepin.linking.stacks.frames import Spot, files_of
+from tracepin.linking.stacks.frames import Spot, files_of, has_own_lines
 from tracepin.linking.walk.step import Guard, Step
 from tracepin.linking.walk.threads import abandoned, thread_of, unused
 from tracepin.syntax.outline import Call, Expression, Name, Operation, parts_of, spelled
@@ -46,7 +46,9 @@ def fit_of(resolver: Resolver, anchor: Anchor) -> Fit:
     stacks += [each.frames for lock in anchor.locks for each in lock.owners]
     stacks += [[frame] for lock in anchor.locks for frame in (lock.blocked, lock.owner) if frame]
     files, fits = set(), dict[object, bool]()
-    with_line = [(each, at) for each in stacks for at, frame in enumerate(each) if frame.line]
+    with_line = [
+        (each, at) for each in stacks for at, f in enumerate(each) if f.line and has_own_lines(f)
+    ]
     for frames, depth in with_line:
         frame, found = frames[depth], spots_at(resolver, frames, depth)
         homes = [

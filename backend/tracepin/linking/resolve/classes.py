@@ -33,9 +33,12 @@ class Classes:
     def qualified(self, name: str) -> list[Place]:
         """The JVM class `a.b.Outer.Inner`. Several flavours or modules may each have one."""
         words = name.replace("$", ".").split(".")
-        first = next((i for i, word in enumerate(words) if word[:1].isupper()), len(words) - 1)
-        files = self._in_package(".".join(words[:first]), words[first])
-        return self._nested([file.places[0] for file in files], words[first:])
+        # A package may have capitals too, against the custom.
+        capitals = [i for i, word in enumerate(words) if word[:1].isupper()]
+        for first in capitals or [len(words) - 1]:
+            if files := self._in_package(".".join(words[:first]), words[first]):
+                return self._nested([file.places[0] for file in files], words[first:])
+        return []
 
     def named(self, written: str, place: Place) -> list[Place]:
         """The class that this type name means here; none if it is not in the source."""

@@ -129,7 +129,7 @@ def _native_files(resolver: Resolver, frame: Frame, name: FrameName) -> list[Fil
 def _narrowed(found: list[Spot], frame: Frame, callee: FrameName | None) -> list[Spot]:
     if frame.file and not parse(frame.function).is_jvm:
         found = [spot for spot in found if _is_same_file(frame, spot)]
-    if frame.line and _has_own_lines(frame):
+    if frame.line and has_own_lines(frame):
         return [spot for spot in found if spot.meaning.covers(frame.line)] or found
     if parse(frame.function).in_anonymous_class:
         # Their numbers depend on the compiler, but what they call does not.
@@ -137,7 +137,7 @@ def _narrowed(found: list[Spot], frame: Frame, callee: FrameName | None) -> list
     return found
 
 
-def _has_own_lines(frame: Frame) -> bool:
+def has_own_lines(frame: Frame) -> bool:
     """R8 renumbers the lines of a class even where it keeps the names."""
     return not re.match(r"SourceFile|r8-map-id|Unknown Source|ProGuard", frame.file or "")
 
@@ -165,7 +165,7 @@ def _placed(spot: Spot) -> Spot:
         return by_callee
     text = spot.file.source.lines
     misfit: Misfit
-    if not _has_own_lines(frame):
+    if not has_own_lines(frame):
         misfit = "line_renumbered"
     elif not _is_same_file(frame, spot):
         misfit = "line_other_file"

@@ -9,7 +9,8 @@ from tracepin.syntax.outline import Declaration
 
 _MONITOR = ("synchronized", "wait")
 _TAKING = ("lock", "lockInterruptibly", "acquire", "acquireUninterruptibly", "tryLock")
-_RELEASING = ("unlock", "release")
+_RELEASING = ("unlock", "release", "use", "close")
+_MAX_WRAPPER_CALLS = 4
 
 
 @dataclass(frozen=True)
@@ -48,4 +49,5 @@ def only_takes_lock(spot: Spot) -> bool:
     given = {each.name for each in body.parameters}
     runs = (c for c in spot.meaning.calls if c.name in ("run", "call", "get", "invoke", *given))
     is_lent = any(c.name in given or getattr(c.receiver, "name", "") in given for c in runs)
-    return is_left_held or (is_lent and len(names) <= 4 and bool(locks_in(spot)))
+    # One that does more may release the lock by try-with-resources.
+    return len(names) <= _MAX_WRAPPER_CALLS and (is_left_held or (is_lent and bool(locks_in(spot))))
