@@ -42,11 +42,7 @@ class AnchorChoice(Model):
 
 
 class Proposal(Model):
-    # A model is asked for all three. One that is left out says as little as `unknown`.
-    model_config = ConfigDict(
-        extra="forbid",
-        json_schema_extra={"required": ["text", "anchor", "thread", "state", "phase"]},
-    )
+    model_config = ConfigDict(extra="forbid")
 
     text: _Words
     anchor: AnchorChoice

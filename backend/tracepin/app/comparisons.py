@@ -90,8 +90,8 @@ def compare(
         Runs(name, [before[trace] for trace in olds], [after[trace] for trace in news])
         for name, (olds, news) in tests.items()
     ]
-    for each in [] if request.process else runs:
-        require_one_app(each)
+    for of_test in [] if request.process else runs:
+        require_one_app(of_test)
     tolerance = Tolerance(request.threshold_percent, request.floor_ms)
     comparison, outcomes = decide(runs, chosen, tolerance)
     comparison.since = request.since

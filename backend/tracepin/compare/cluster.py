@@ -29,7 +29,7 @@ def local_cluster(workers: int) -> Iterator[Any]:
     # Where that library has no build, the workers are threads, which need no socket.
     is_tls = importlib.util.find_spec("cryptography") is not None
     # Its status pages are served even with no dashboard, and have no access control.
-    no_pages = {f"distributed.{part}.http.routes": [] for part in ("scheduler", "worker")}
+    no_pages = {f"distributed.{part}.http.routes": () for part in ("scheduler", "worker")}
     with (
         dask.config.set(no_pages),
         # A worker imports from its scratch folder, which by default is under a shared one.

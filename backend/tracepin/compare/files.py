@@ -52,7 +52,7 @@ class Found:
 
 def find_traces(places: Iterable[Path], limits: Limits) -> Found:
     """A folder gives its files at any depth, but for hidden ones. Each is accounted for."""
-    found, is_named, firsts = Found(), {}, dict[str, Trace]()
+    found, is_named, firsts = Found(), dict[Path, bool](), dict[str, Trace]()
     for place in places:
         # Windows' shells expand no pattern, and the others have a limit on what they expand.
         matches = [place] if place.exists() else sorted(map(Path, _matches(place)))

@@ -174,7 +174,7 @@ class _Dump:
 
     def _read_class(self, at: int) -> int:
         """Returns where its record ends."""
-        id_bytes = self._id_bytes
+        id_bytes: int = self._id_bytes
         class_id, super_id, *_, instance_bytes, constants = self._unpack("#4x######IH", at)
         made = self._classes[class_id] = _Class(super_id, instance_bytes)
         at += 7 * id_bytes + 10
@@ -185,7 +185,7 @@ class _Dump:
             name_id, code = self._unpack("#B", at)
             at += id_bytes + 1
             if code == _REFERENCE:
-                made.statics.append((name_id, *self._unpack("#", at)))
+                made.statics.append((name_id, self._unpack("#", at)[0]))
             made.static_bytes += self._sizes[code]
             at += self._sizes[code]
         [count], at = self._unpack("H", at), at + 2
