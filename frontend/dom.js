@@ -1,65 +1,82 @@
 // Builds the page. A string always becomes a text node: nothing in the panel parses markup.
 
-/** h("button.primary", {onclick}, "Text", child, [more]). Null and false are left out. */
-export function h(selector, ...children) {
+/**
+ * h("button.primary", {onclick}, "Text", child, [more]). Null and false are left out.
+ * @template {string} Selector
+ * @param {Selector} selector
+ * @param {Attributes | Child} [first]
+ * @param {Child[]} children
+ */
+export function h(selector, first, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag || "div");
   element.classList.add(...classes.filter(Boolean));
-  const attributes = children[0]?.constructor === Object ? children.shift() : {};
-  fill(element, children);
-  for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), reporting(value));
+  const hasAttributes = first?.constructor === Object;
+  fill(element, !hasAttributes && /** @type {Child} */ (first), children);
+  for (const [name, value] of Object.entries(hasAttributes ? first : {})) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (name === "style") Object.assign(element.style, value);
-    else if (name === "value") element.value = value;
-    else if (name.startsWith("aria-")) element.setAttribute(name, value);
+    else if (name === "value") Object.assign(element, { value });
+    else if (name.startsWith("aria-") && value != null) element.setAttribute(name, value);
     else if (value === true) element.setAttribute(name, "");
     else if (value !== false && value != null) element.setAttribute(name, value);
   }
-  return element;
+  return /** @type {ElementOf<Selector>} */ (element);
 }
 
-/** Replaces the children. An element with a `data-key` keeps the focus, and a fold stays open. */
+/** @type {(child: Child) => (Node | string)[]} */
+const nodesOf = (child) => {
+  if (Array.isArray(child)) return child.flatMap(nodesOf);
+  return typeof child === "number" ? [`${child}`] : child ? [child] : [];
+};
+
+/**
+ * Replaces the children. An element with a `data-key` keeps the focus, and a fold stays open.
+ * @template {HTMLElement} Parent
+ * @param {Parent} element
+ * @param {Child[]} children
+ */
 export function fill(element, ...children) {
-  const keyed = () => [...element.querySelectorAll("[data-key]")];
-  const focused = element.contains(document.activeElement) && document.activeElement.dataset.key;
-  const opened = new Set(keyed().flatMap((each) => (each.open ? [each.dataset.key] : [])));
-  element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
-  for (const each of focused || opened.size ? keyed() : []) {
-    if (opened.has(each.dataset.key)) each.open = true;
+  const active = document.activeElement;
+  const focused = element.contains(active) && active?.getAttribute("data-key");
+  const opened = all(element, "[data-key][open]").map((each) => each.dataset.key);
+  element.replaceChildren(...nodesOf(children));
+  for (const each of focused || opened.length ? all(element, "[data-key]") : []) {
+    if (opened.includes(each.dataset.key)) each.setAttribute("open", "");
     if (each.dataset.key === focused) each.focus({ preventScroll: true });
   }
   return element;
 }
 
-/** Whatever a handler throws is shown to the user, so handlers need no catch of their own. */
-export function reporting(handler) {
-  return async (...values) => {
-    try {
-      await handler(...values);
-    } catch (error) {
-      if (error.name !== "AbortError") toast(error.message);
-    }
-  };
+/** @type {(parent: ParentNode, selector: string) => HTMLElement[]} */
+export const all = (parent, selector) =>
+  /** @type {HTMLElement[]} */ ([...parent.querySelectorAll(selector)]);
+
+/**
+ * Marks `element` busy until `action` has finished, and does nothing while it is.
+ * @param {HTMLElement} element
+ * @param {() => unknown} action
+ */
+export async function once(element, action) {
+  if (element.ariaBusy === "true") return;
+  element.ariaBusy = "true";
+  try {
+    await action();
+  } finally {
+    element.ariaBusy = "false";
+  }
 }
 
-export function toast(message) {
-  document.querySelector(".toast")?.remove();
-  const close = iconButton("close", "Dismiss", () => shown.remove());
-  const shown = h(".toast", { role: "alert" }, h("p", prose(message)), close);
-  (document.querySelector("dialog[open]") ?? document.body).append(shown);
-  setTimeout(() => shown.remove(), 15000);
-}
-
-/** A button that is marked busy, and deaf, until `action` has finished. */
-export function button(label, action, style = "") {
-  const onclick = async () => {
-    if (element.ariaBusy === "true") return;
-    element.ariaBusy = "true";
-    await Promise.resolve()
-      .then(action)
-      .finally(() => (element.ariaBusy = "false"));
-  };
-  const element = h(`button.${style}`, { type: "button", onclick }, label);
+/**
+ * A double-click counts once, also where the first click has put another button in this place.
+ * @param {Child} label
+ * @param {() => unknown} action
+ * @param {string} [style]
+ * @param {Attributes} [attributes]
+ */
+export function button(label, action, style = "", attributes = {}) {
+  const element = h(`button.${style}`, { type: "button", ...attributes }, label);
+  element.onclick = ({ detail }) => detail > 1 || once(element, action);
   return element;
 }
 
@@ -71,102 +88,116 @@ const ICONS = {
   pin: "M8 1.5v3M8 11.5v3M1.5 8h3M11.5 8h3M8 4a4 4 0 1 0 0 8a4 4 0 0 0 0-8z",
   upload: "M8 10.5v-8M5 5.5l3-3 3 3M2.5 10.5v3h11v-3",
   folder: "M2 3.5h4l1.5 2H14v7H2z",
+  paste: "M5.5 3.5h-2v10.5h9V3.5h-2M5.5 2h5v3h-5zM6 8.5h4M6 11h4",
+  copy: "M5.5 5.5h8v8h-8zM10.5 3V2.5h-8v8H3",
+  done: "M3 8.5l3.5 3.5L13 4.5",
+  timeline: "M2 3.5h12M4 6.5h7M5 9.5h3M10 9.5h1M2 12.5h8",
+  lock: "M3.5 7h9v6.5h-9zM5.5 7V5a2.5 2.5 0 0 1 5 0v2",
+  send: "M14 2L2 7l4.5 2.5L9 14zM14 2L6.5 9.5",
 };
 
+/** @param {keyof typeof ICONS} name */
 export function icon(name) {
-  const svg = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
-  const [picture, path] = [svg("svg"), svg("path")];
+  const space = "http://www.w3.org/2000/svg";
+  const picture = document.createElementNS(space, "svg");
   picture.setAttribute("viewBox", "0 0 16 16");
   picture.setAttribute("aria-hidden", "true");
-  path.setAttribute("d", ICONS[name]);
-  picture.append(path);
+  picture.appendChild(document.createElementNS(space, "path")).setAttribute("d", ICONS[name]);
   return picture;
 }
 
-export function iconButton(name, title, onclick) {
-  return h(
-    "button.quiet.icon",
-    { type: "button", title, "aria-label": title, onclick },
-    icon(name),
-  );
-}
+/** @type {(name: keyof typeof ICONS, title: string, action: () => unknown) => HTMLElement} */
+export const iconButton = (name, title, action) =>
+  button(icon(name), action, "quiet.icon", { title, "aria-label": title });
 
-/** Our sentences quote names in backticks. */
-export const prose = (text) =>
-  text.split(/`([^`]+)`/).map((piece, n) => (n % 2 ? h("code", piece) : piece));
+/** @type {(text: string, tone?: string, title?: string) => HTMLElement} good, warn, bad or info */
+export const badge = (text, tone = "", title) => h(`span.badge.${tone}`, { title }, text);
 
-/** `tone` is good, warn, bad or info. */
-export const badge = (text, tone = "") => h(`span.badge.${tone}`, text);
-
+/** @type {(label: string, input: Child, hint?: Child) => HTMLElement} */
 export const field = (label, input, hint) =>
-  h("label.field", h("span", label), input, hint && h("small", hint));
+  h(".field", h("label", h("span", label), input), hint && h("small", hint));
 
+/** @type {(title: string, ...advice: Child[]) => HTMLElement} */
 export const empty = (title, ...advice) => h(".empty", h("h2", title), advice);
 
-/** A fold whose content, which may be awaited, is built each time that it opens. */
+/** @type {(...content: Child[]) => HTMLElement} */
+export const working = (...content) =>
+  h("p.working", { role: "status" }, h("span.spinner"), content);
+
+/**
+ * @param {Child} label
+ * @param {string} key
+ * @param {boolean} checked
+ * @param {(isChecked: boolean) => unknown} onchange
+ */
+export function tick(label, key, checked, onchange) {
+  const box = h("input", { type: "checkbox", "data-key": key, checked });
+  box.onchange = () => onchange(box.checked);
+  return h("label.check", box, label);
+}
+
+/**
+ * @param {string} key
+ * @param {string[][]} choices Each a value and its title.
+ * @param {string} value
+ * @param {(value: string) => unknown} [onchange]
+ */
+export function select(key, choices, value, onchange) {
+  const options = choices.map(([each, title]) => h("option", { value: each }, title));
+  const element = h("select", { "data-key": key, value }, options);
+  element.onchange = () => onchange?.(element.value);
+  return element;
+}
+
+/**
+ * A fold whose content is built each time that it opens.
+ * @param {string} key
+ * @param {Child} title
+ * @param {() => Child | Promise<Child>} build
+ */
 export function fold(key, title, build) {
   const content = h(".folded");
-  const ontoggle = async ({ target }) => target.open && fill(content, await build());
   const summary = h("summary", { "data-key": `${key} title` }, title);
-  return h("details", { "data-key": key, ontoggle }, summary, content);
+  const element = h("details", { "data-key": key }, summary, content);
+  element.ontoggle = async () => element.open && fill(content, await build());
+  return element;
 }
 
+/** @type {(header: string[], rows: Child[][]) => HTMLElement} */
 export function table(header, rows) {
-  const cell = (value) =>
-    h(typeof value === "number" ? "td.number" : "td", { title: value?.charAt && value }, value);
-  const head = h(
-    "thead",
-    h(
-      "tr",
-      header.map((name) => h("th", name)),
-    ),
-  );
-  const body = h(
-    "tbody",
-    rows.map((row) => h("tr", row.map(cell))),
-  );
-  return h(".scrolls", { tabindex: 0 }, h("table", head, body));
+  const cell = (/** @type {Child} */ value) =>
+    typeof value === "number"
+      ? h("td.number", value)
+      : h("td", { title: typeof value === "string" && value }, value);
+  const titles = header.map((name) => h("th", name));
+  const body = rows.map((row) => h("tr", row.map(cell)));
+  return h(".scrolls", { tabindex: 0 }, h("table", h("thead", h("tr", titles)), h("tbody", body)));
 }
 
+/** @param {Record<string, Child> | Child[][]} pairs Those with no value are left out. */
 export function facts(pairs) {
-  const known = Object.entries(pairs).filter(([, value]) => value || value === 0);
+  const entries = Array.isArray(pairs) ? pairs : Object.entries(pairs);
+  const known = entries.filter(([, value]) => nodesOf(value).length);
   return h(
     "dl.facts",
     known.map(([name, value]) => [h("dt", name), h("dd", [value])]),
   );
 }
 
-/** Shows a modal dialog. `build` is given a function that closes it, with the promise's value. */
-export function dialog(title, build) {
+/** @type {(name: string, content: BlobPart) => void} */
+export function save(name, content) {
+  // Never the content's own type, so that no browser shows it as a page of our origin.
+  const blob = new Blob([content], { type: "application/octet-stream" });
+  const link = h("a", { href: URL.createObjectURL(blob), download: name });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60000);
+}
+
+/** @returns {Promise<File | undefined>} */
+export function chooseFile() {
+  const input = h("input", { type: "file" });
+  input.click();
   return new Promise((resolve) => {
-    const close = (value) => (resolve(value), element.remove());
-    const element = h("dialog", { "aria-label": title, onclose: () => close() });
-    document.body.append(fill(element, h("h2", title), build(close)));
-    element.showModal();
+    input.onchange = input.oncancel = () => resolve(input.files?.[0]);
   });
 }
-
-export const confirmed = (title, text, verb) =>
-  dialog(title, (close) => [
-    h("p", text),
-    h(
-      ".actions",
-      button("Cancel", () => close(false)),
-      button(verb, () => close(true), "primary"),
-    ),
-  ]);
-
-export const counted = (count, noun) =>
-  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-
-export function ms(value) {
-  const digits = value >= 100 ? 0 : value >= 1 ? 1 : 2;
-  const options = { minimumFractionDigits: digits, maximumFractionDigits: digits };
-  return `${value.toLocaleString("en", options)} ms`;
-}
-
-export const size = (bytes) =>
-  bytes < 2 ** 20 ? `${Math.ceil(bytes / 1024)} KiB` : `${(bytes / 2 ** 20).toFixed(1)} MiB`;
-
-export const when = (time) =>
-  new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });

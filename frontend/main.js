@@ -2,19 +2,25 @@
 //
 // To add a view, write views/NAME.js with a function that returns its element, and add it to VIEWS.
 // It is called once, when its tab is first opened. Build with dom.js, talk to the server with
-// api.js, and redraw from `watch` in state.js. Smaller additions have tables of their own: PARTS in
-// views/finding.js and views/codebase.js, and OPTIONS in views/composer.js.
+// api.js, and redraw from `watch` in state.js. A view keeps nothing that a question depends on: that
+// is in question.js. Smaller additions have tables of their own: PARTS in views/finding.js and
+// views/codebase.js, and the buttons that stand for flags in offers.js.
 
 import * as api from "./api.js";
-import { button, empty, fill, h, iconButton, prose, reporting } from "./dom.js";
-import { loadCodebases, placeInAddress, state, update, watch } from "./state.js";
+import { explained, reportFailures } from "./dialogs.js";
+import { all, button, empty, fill, h, iconButton } from "./dom.js";
+import { OFFERS } from "./offers.js";
+import { begin } from "./opening.js";
+import { offer } from "./prose.js";
+import { followAddress, go, loadSources, state, update, watch } from "./state.js";
 import { codebasesView } from "./views/codebases.js";
 import { compareView } from "./views/compare.js";
 import { conversationView } from "./views/conversation.js";
 import { historyView } from "./views/history.js";
-import { begin, traceBar, traceView } from "./views/trace.js";
 import { knowledgeView } from "./views/knowledge.js";
+import { traceBar, traceView } from "./views/trace.js";
 
+/** @type {Record<string, {title: string, build: () => Child}>} */
 const VIEWS = {
   findings: { title: "Findings", build: conversationView },
   compare: { title: "Compare", build: compareView },
@@ -25,52 +31,54 @@ const VIEWS = {
 
 function panel() {
   const names = Object.keys(VIEWS);
-  const [tabs, views, built] = [h("nav.tabs", { role: "tablist", onkeydown }), h(".views"), {}];
+  const [tabs, views] = [h("nav.tabs", { role: "tablist" }), h(".views")];
+  /** @type {Record<string, HTMLElement>} */
+  const built = {};
 
-  function onkeydown({ key }) {
+  tabs.onkeydown = ({ key, altKey, metaKey }) => {
     const step = { ArrowRight: 1, ArrowLeft: -1 }[key];
-    if (!step) return;
-    update({ view: names.at((names.indexOf(state.view) + step) % names.length) });
-    tabs.querySelector("[aria-selected=true]").focus();
-  }
+    if (!step || altKey || metaKey) return;
+    go({ view: names.at((names.indexOf(state.view) + step) % names.length) });
+    all(tabs, "[aria-selected=true]")[0].focus();
+  };
 
+  /** @param {string} view */
   function tab(view) {
     const isShown = view === state.view;
     const about = { role: "tab", "aria-selected": isShown, tabindex: isShown ? 0 : -1 };
-    const onclick = () => update({ view });
+    const onclick = () => go({ view });
     return h("button", { ...about, "data-key": view, onclick }, VIEWS[view].title);
   }
 
   watch(["view"], () => {
-    if (!names.includes(state.view)) return update({ view: names[0] });
+    const { view } = state;
+    if (!names.includes(view)) return go({ view: names[0] }, { replace: true });
     fill(tabs, names.map(tab));
-    const { title, build } = VIEWS[state.view];
-    built[state.view] ??= views.appendChild(
+    const { title, build } = VIEWS[view];
+    built[view] ??= views.appendChild(
       h("section.view", { role: "tabpanel", "aria-label": title }, build()),
     );
-    for (const [name, element] of Object.entries(built)) element.hidden = name !== state.view;
+    for (const [name, element] of Object.entries(built)) element.hidden = name !== view;
   });
   return h("main.panel", tabs, views);
 }
 
 /** The edge between the timeline and the panel, moved by pointer or arrow keys. */
 function divider() {
-  const resize = (width) => {
-    localStorage.setItem("tracepin.width", width);
+  const about = { "aria-label": "Width of the panel", "aria-orientation": "vertical" };
+  const element = h(".divider", { role: "separator", tabindex: 0, ...about });
+  const resize = (/** @type {number} */ width) => {
+    localStorage.setItem("tracepin.width", `${width}`);
     document.body.style.setProperty("--panel-width", `${width}px`);
   };
-  const element = h(".divider", {
-    role: "separator",
-    tabindex: 0,
-    "aria-label": "Width of the panel",
-    "aria-orientation": "vertical",
-    onpointerdown: ({ pointerId }) => element.setPointerCapture(pointerId),
-    onpointermove: ({ pointerId, clientX }) =>
-      element.hasPointerCapture(pointerId) && resize(innerWidth - clientX),
-    onkeydown: ({ key }) =>
-      resize(element.nextSibling.offsetWidth + ({ ArrowLeft: 32, ArrowRight: -32 }[key] ?? 0)),
-  });
-  resize(localStorage.getItem("tracepin.width") ?? 560);
+  element.onpointerdown = ({ pointerId }) => element.setPointerCapture(pointerId);
+  element.onpointermove = ({ pointerId, clientX }) =>
+    element.hasPointerCapture(pointerId) && resize(innerWidth - clientX);
+  element.onkeydown = ({ key }) => {
+    const step = { ArrowLeft: 32, ArrowRight: -32 }[key];
+    if (step) resize(innerWidth - element.getBoundingClientRect().right + step);
+  };
+  resize(Number(localStorage.getItem("tracepin.width") ?? 600));
   return element;
 }
 
@@ -89,19 +97,24 @@ function themeButton() {
   });
 }
 
-try {
+async function start() {
   await api.signIn();
-  const place = placeInAddress();
-  const setup = await api.get("/setup");
-  update({ ...place, setup });
-  await loadCodebases();
-  addEventListener("hashchange", () => update(placeInAddress()));
-  const brand = h("h1", h("img", { src: "logo.svg", alt: "" }), "Tracepin");
+  const [setup] = await Promise.all([api.get("/setup"), loadSources()]);
+  update({ setup });
+  followAddress();
+  addEventListener("popstate", followAddress);
+  addEventListener("focus", () => loadSources().catch(() => {}));
+  const brand = h("h1", h("img", { src: "logo.svg", alt: "" }), h("span", "Tracepin"));
   const docs = h("a", { href: "docs/", target: "_blank" }, "API");
   const bar = h("header.bar", brand, traceBar(), docs, themeButton());
-  fill(document.body, bar, traceView(), divider(), panel());
-  if (setup.traceId && !place.view && !place.traceId) reporting(begin)({ id: setup.traceId });
-} catch (error) {
-  const again = button("Try again", () => location.reload());
-  fill(document.body, empty("The panel could not start", h("p", prose(error.message)), again));
+  // The panel comes first for the keyboard, since the timeline has hundreds of stops.
+  fill(document.body, bar, panel(), divider(), traceView());
+  if (setup.traceId && !location.hash.slice(1)) begin(setup.traceId, { replace: true });
 }
+
+reportFailures();
+offer(OFFERS);
+await start().catch((error) => {
+  const again = button("Try again", () => location.reload());
+  fill(document.body, empty("The panel could not start", h("p", explained(error)), again));
+});

@@ -1,44 +1,30 @@
 // One registered codebase as a card.
 
 import * as api from "../api.js";
-import {
-  badge,
-  button,
-  confirmed,
-  dialog,
-  facts,
-  field,
-  fold,
-  h,
-  iconButton,
-  table,
-  when,
-} from "../dom.js";
-import { choose, loadCodebases, state } from "../state.js";
+import { prompt } from "../dialogs.js";
+import { badge, button, facts, field, fold, h, iconButton, save, table, tick } from "../dom.js";
+import { loadSources, renew, state, use } from "../state.js";
+import { counted, fileName, when, words } from "../units.js";
+import { folderField } from "./folder.js";
 import { index, symbols } from "./index.js";
 
-// The card's body, from top to bottom. Each is given the codebase.
+/** @typedef {Codebase["selection"]} FileSelection */
+
+// The card's body, from top to bottom.
+/** @type {((codebase: Codebase) => Child)[]} */
 const PARTS = [problems, description, actions, index, symbols, audit];
 
-export function select({ codebaseId }, isSelected) {
-  const others = state.choices.codebaseIds.filter((each) => each !== codebaseId);
-  choose({ codebaseIds: isSelected ? [...others, codebaseId] : others });
-}
-
+/** @param {Codebase} codebase */
 export function codebaseCard(codebase) {
   const { codebaseId, name, grant, providerGrantScopeCurrent: isCurrent } = codebase;
-  const box = h("input", {
-    type: "checkbox",
-    "data-key": `${codebaseId} select`,
-    checked: state.choices.codebaseIds.includes(codebaseId),
-    onchange: ({ target }) => select(codebase, target.checked),
-  });
+  const isUsed = state.choices.codebaseIds.includes(codebaseId);
+  const onchange = (/** @type {boolean} */ is) => use("codebaseIds", codebaseId, is);
   return h(
     "section.card.codebase",
     { "aria-label": name },
     h(
       "header",
-      h("label.check", box, h("h3", name)),
+      tick(h("h3", name), `${codebaseId} select`, isUsed, onchange),
       codebase.rootAvailable ? badge("available", "good") : badge("folder missing", "bad"),
       grant && badge(isCurrent ? "may be sent" : "stale grant", "warn"),
       iconButton("trash", `Delete ${name}`, () => remove(codebase)),
@@ -47,16 +33,16 @@ export function codebaseCard(codebase) {
   );
 }
 
-/** The inputs of a selection, one entry to a line. */
+/** The inputs of a selection, one entry to a line. @param {FileSelection} selection */
 export function selectionFields({ pathFilters, excludeGlobs }) {
-  const area = (lines, placeholder) =>
-    h("textarea", { rows: 2, placeholder, value: lines.join("\n") });
-  const lines = ({ value }) =>
-    value
-      .split("\n")
-      .map((line) => line.trim())
-      .filter(Boolean);
-  const [filters, globs] = [area(pathFilters, "app/src"), area(excludeGlobs, "internal/")];
+  const filters = h("textarea", { rows: 2, placeholder: "app/src", value: pathFilters.join("\n") });
+  const globs = h("textarea", {
+    rows: 2,
+    placeholder: "internal/",
+    value: excludeGlobs.join("\n"),
+  });
+  const lines = (/** @type {HTMLTextAreaElement} */ { value }) =>
+    value.split("\n").flatMap((line) => line.trim() || []);
   return {
     exclusions: field(
       "Exclude",
@@ -72,53 +58,92 @@ export function selectionFields({ pathFilters, excludeGlobs }) {
   };
 }
 
-const change = ({ codebaseId }, part, body) =>
-  api.patch(`/codebases/${codebaseId}/${part}`, body).then(loadCodebases);
+/** Points a codebase, or a folder of documents, at its new place. @param {string} id */
+export async function findFolder(id) {
+  const documents = state.documents.find((each) => each.knowledgeSourceId === id);
+  const lost = documents ?? state.codebases.find((each) => each.codebaseId === id);
+  const folder = folderField();
+  const kept = documents ? "It is indexed again." : "Its notes, selection and audit stay.";
+  const ended = lost?.sendToProvider ? " Sending ends, until you allow it for the new folder." : "";
+  const title = `Where is ${lost?.name ?? "the folder"} now?`;
+  const wasMoved = await prompt(title, [folder.element, h("p", kept + ended)], "Use it", () =>
+    documents
+      ? api.patch(`/knowledge/${id}/root`, folder.value())
+      : api.patch(`/codebases/${id}/root`, folder.value()),
+  );
+  await loadSources();
+  renew("knowledgeVersion");
+  const moved = state.codebases.find((each) => each.codebaseId === id);
+  if (wasMoved && moved && lost?.sendToProvider && !moved.grant) await authorize(moved);
+}
 
+/** @type {(codebase: Codebase, change: Api<"NewConsent">) => Promise<void>} */
+const consent = ({ codebaseId }, change) =>
+  api.patch(`/codebases/${codebaseId}/consent`, change).then(loadSources);
+
+/** @param {FileSelection} selection */
 function inWords({ pathFilters, excludeGlobs }) {
   const except = excludeGlobs.length ? `, except ${excludeGlobs.join(", ")}` : "";
   return (pathFilters.join(", ") || "The whole tree") + except;
 }
 
-async function authorize(codebase) {
-  const text = `${inWords(codebase.selection)}. Redacted text goes to a model only in a run for which you also choose to send it.`;
-  if (await confirmed(`Allow sending ${codebase.name}?`, text, "Allow sending")) {
-    await change(codebase, "consent", { sendToProvider: true });
-  }
+/** @param {Codebase} codebase */
+function authorize(codebase) {
+  const text = h(
+    "p",
+    `${inWords(codebase.selection)}. `,
+    "Redacted text goes to a model only in a run for which you also choose to send it.",
+  );
+  return prompt(`Allow sending ${codebase.name}?`, text, "Allow sending", () =>
+    consent(codebase, { sendToProvider: true }),
+  );
 }
 
+/** @param {Codebase} codebase */
 async function remove(codebase) {
-  const text = "The folder is not touched. Stored analyses keep the lines that they quote.";
-  if (!(await confirmed(`Delete ${codebase.name}?`, text, "Delete"))) return;
-  await api.remove(`/codebases/${codebase.codebaseId}`);
-  select(codebase, false);
-  await loadCodebases();
+  const { codebaseId, name } = codebase;
+  const recordOf = (/** @type {number} */ limit) =>
+    Promise.all([
+      api.get("/notes", { codebaseId }),
+      api.get(`/codebases/${codebaseId}/audit`, { limit }),
+    ]);
+  const [{ notes }, { total }] = await recordOf(1);
+  async function keep() {
+    const [{ notes }, { events }] = await recordOf(Number.MAX_SAFE_INTEGER);
+    save(`tracepin-${name}.json`, JSON.stringify({ codebase, notes, audit: events }, null, 2));
+  }
+  const lost = `${counted(notes.length, "note")} and ${counted(total, "audit entry", "audit entries")}`;
+  const fields = [
+    h("p.notice.warn", `This erases its ${lost}, with any grant and index.`),
+    h("p", "The folder is not touched, and stored analyses keep the lines that they quote."),
+    !codebase.rootAvailable && h("p", "If the folder only moved, “Find the folder” keeps it all."),
+    h(".row", button("Save the notes and audit first", keep)),
+  ];
+  await prompt(`Delete ${name}?`, fields, "Delete", async () => {
+    await api.remove(`/codebases/${codebaseId}`);
+    await loadSources();
+    use("codebaseIds", codebaseId, false);
+  });
 }
 
-function editSelection(codebase) {
-  const { exclusions, filters, values } = selectionFields(codebase.selection);
-  dialog(`Selection of ${codebase.name}`, (close) => [
-    filters,
-    exclusions,
-    h("small", "This never widens what may be sent."),
-    h(
-      ".actions",
-      button("Cancel", close, "quiet"),
-      button("Save", () => change(codebase, "selection", values()).then(close), "primary"),
-    ),
-  ]);
+/** @param {Codebase} codebase */
+function editSelection({ codebaseId, name, selection }) {
+  const { exclusions, filters, values } = selectionFields(selection);
+  const fields = [filters, exclusions, h("small", "This never widens what may be sent.")];
+  return prompt(`Selection of ${name}`, fields, "Save", () =>
+    api.patch(`/codebases/${codebaseId}/selection`, values()).then(loadSources),
+  );
 }
 
+/** @param {Codebase} codebase */
 function problems(codebase) {
-  const { grant, ungrantedLanguages: languages } = codebase;
-  const addLanguages = () => change(codebase, "consent", { newLanguages: true });
+  const { codebaseId, grant, ungrantedLanguages: languages } = codebase;
+  const find = button("Find the folder", () => findFolder(codebaseId), "small");
+  const addLanguages = () => consent(codebase, { newLanguages: true });
   return [
     codebase.deleting && h("p.notice.bad", "Its deletion was interrupted. Delete it again."),
     !codebase.rootAvailable &&
-      h(
-        "p.notice.bad",
-        "Its folder was moved, unmounted or replaced. Put it back, or add it again.",
-      ),
+      h("p.notice.bad", "Its folder was moved, unmounted or replaced. ", find),
     grant &&
       !codebase.providerGrantScopeCurrent &&
       h(
@@ -133,49 +158,50 @@ function problems(codebase) {
   ];
 }
 
+/** @param {Codebase} codebase */
 function description({ selection, selectionRevision, grant, grantRevision, provenance, ...rest }) {
+  /** @type {(text: string, revision: number) => Child} */
   const revised = (text, revision) => [text, revision > 0 && h("small", ` · revision ${revision}`)];
   const commit = provenance.revision && `commit ${provenance.revision.slice(0, 10)}`;
+  const listed = (/** @type {unknown[]} */ ...items) => items.filter(Boolean).join(", ");
   return facts({
-    Kind:
-      rest.kind !== "app_source" &&
-      [rest.kind, rest.vendor, rest.licenseTag].filter(Boolean).join(", "),
+    Kind: rest.kind !== "app_source" && listed(rest.kind, rest.vendor, rest.licenseTag),
     Selection: revised(inWords(selection), selectionRevision),
     Sending: revised(grant ? inWords(grant) : "Not allowed", grantRevision),
-    Added: [when(rest.registeredAt), commit, provenance.dirty && "with changes"]
-      .filter(Boolean)
-      .join(", "),
+    Added: listed(when(rest.registeredAt), commit, provenance.dirty && "with changes"),
     Id: h("code", rest.codebaseId),
   });
 }
 
+/** @param {Codebase} codebase */
 function actions(codebase) {
-  const revoke = () => change(codebase, "consent", { sendToProvider: false });
+  const key = (/** @type {string} */ name) => ({ "data-key": `${codebase.codebaseId} ${name}` });
+  const revoke = () => consent(codebase, { sendToProvider: false });
   return h(
     ".row",
-    button("Edit selection", () => editSelection(codebase)),
+    codebase.rootAvailable &&
+      button("Edit selection", () => editSelection(codebase), "", key("edit")),
     codebase.grant
-      ? button("Revoke sending", revoke)
-      : button("Allow sending", () => authorize(codebase)),
+      ? button("Revoke sending", revoke, "", key("grant"))
+      : codebase.rootAvailable &&
+          button("Allow sending", () => authorize(codebase), "", key("grant")),
   );
 }
 
+/** @param {Codebase} codebase */
 function audit({ codebaseId }) {
-  const detail = ({ filePath, lineRange, provider, revision }) =>
-    lineRange
-      ? h(
-          "span",
-          { title: filePath },
-          filePath.split("/").at(-1),
-          `:${lineRange.start}-${lineRange.end}`,
-          provider && ` to ${provider}`,
-        )
-      : `revision ${revision}`;
+  /** @param {Api<"AuditEvent">} event */
+  function detail({ filePath, lineRange, host, provider, outcome, revision }) {
+    if (!filePath || !lineRange) return revision ? `revision ${revision}` : "";
+    const lines = `${fileName(filePath)}:${lineRange.start}-${lineRange.end}`;
+    const fate = [provider && ` to ${host ?? provider}`, outcome && `: ${words(outcome)}`];
+    return h("span", { title: filePath }, lines, fate);
+  }
   return fold(`${codebaseId} audit`, "Audit", async () => {
     const { events, total } = await api.get(`/codebases/${codebaseId}/audit`);
     const rows = events
-      .reverse()
-      .map((event) => [when(event.at), event.action, detail(event), event.runId]);
+      .toReversed()
+      .map((event) => [when(event.at), words(event.action), detail(event), event.runId]);
     const cut = total > rows.length && h("small", `The latest ${rows.length} of ${total}.`);
     return [table(["When", "What", "Detail", "Run"], rows), cut];
   });

@@ -1,22 +1,15 @@
 // The source folders that can be selected, and the way to add one.
 
 import * as api from "../api.js";
-import {
-  button,
-  counted,
-  dialog,
-  empty,
-  facts,
-  field,
-  fill,
-  fold,
-  h,
-  icon,
-  prose,
-} from "../dom.js";
-import { choose, chosenModel, loadCodebases, sourceMode, state, watch } from "../state.js";
-import { codebaseCard, select, selectionFields } from "./codebase.js";
-import { ask, sourceControl } from "./composer.js";
+import { dialog, form } from "../dialogs.js";
+import { button, empty, facts, field, fill, fold, h, icon, select, tick, working } from "../dom.js";
+import { advice } from "../prose.js";
+import { analyseUnasked, reach } from "../question.js";
+import { choose, loadSources, state, use, watch } from "../state.js";
+import { counted, words } from "../units.js";
+import { codebaseCard, selectionFields } from "./codebase.js";
+import { sourceControl } from "./composer.js";
+import { folderField } from "./folder.js";
 
 // Field of a registration: its label.
 const DESCRIPTION = {
@@ -29,16 +22,18 @@ const DESCRIPTION = {
 
 export function codebasesView() {
   const element = h(".page");
-  watch(["view"], () => state.view === "codebases" && loadCodebases());
-  watch(["codebases", "choices"], () => {
-    const add = button([icon("folder"), "Add a folder"], addDialog, "primary");
-    add.dataset.key = "add";
+  watch(["view"], () => state.view === "codebases" && loadSources());
+  watch(["view", "codebases", "choices"], () => {
+    if (state.view !== "codebases") return;
+    const add = button([icon("folder"), "Add a folder"], addDialog, "primary", {
+      "data-key": "add",
+    });
     const cards = [serverSources(), ...state.codebases.map(codebaseCard)].filter(Boolean);
-    const advice = h("p", "Add your app's folder, and each finding gets the line that caused it.");
+    const why = h("p", "Add your app's folder, and each finding gets the line that caused it.");
     fill(
       element,
       h(".toolbar", sourceControl(), add),
-      cards.length ? cards : empty("No codebases yet", advice),
+      cards.length ? cards : empty("No codebases yet", why),
     );
   });
   return element;
@@ -46,157 +41,102 @@ export function codebasesView() {
 
 function serverSources() {
   const { sources } = state.setup;
-  const onchange = ({ target }) => choose({ useServerSources: target.checked });
-  const box = h("input", {
-    type: "checkbox",
-    checked: state.choices.useServerSources,
-    "data-key": "sources",
+  const onchange = (/** @type {boolean} */ useServerSources) => choose({ useServerSources });
+  const box = tick(
+    h("h3", sources.join(", ")),
+    "sources",
+    state.choices.useServerSources,
     onchange,
-  });
-  return (
-    sources.length > 0 &&
-    h(
-      "section.card",
-      h("header", h("label.check", box, h("h3", sources.join(", ")))),
-      h("small", prose("Given with `--source`. It is not registered, and its text is never sent.")),
-    )
   );
+  const about = "The server was started with it. It is not registered, and its text is never sent.";
+  return sources.length > 0 && h("section.card", h("header", box), h("small", about));
 }
 
 function addDialog() {
-  const { hasPicker, hasCodebaseRoots, codebaseKinds } = state.setup;
-  const described = Object.fromEntries(Object.keys(DESCRIPTION).map((name) => [name, h("input")]));
-  const kind = h(
-    "select",
-    codebaseKinds.map((each) => h("option", each)),
-  );
+  const { model, chosenMode: mode } = reach();
+  const described = Object.entries(DESCRIPTION).map(([name, label]) => ({
+    name,
+    label,
+    input: h("input"),
+  }));
+  const kinds = state.setup.codebaseKinds.map((each) => [each, each]);
+  const kind = select("kind", kinds, kinds[0][0]);
   const selection = selectionFields({ pathFilters: [], excludeGlobs: [] });
-  const [result, pickedName] = [h(".stack", { role: "status" }), h("strong")];
-  let pickId = null;
-  const path = h("input", { placeholder: "/path/to/your/app", oninput: () => picked({}) });
+  const folder = folderField(() => preview.click());
+  const found = h(".stack", { role: "status" });
+  const [preview, add] = [h("button", "Preview"), h("button", "Add")];
+  const addAndUse = h(
+    "button.primary",
+    mode === "metadata_only" ? "Add and locate" : "Add and use",
+  );
+  const effect = {
+    local: "Add and use also selects it. Its text stays on this machine.",
+    metadata_only: "Add and locate also selects it, for paths, lines and names only.",
+    provider_send: `Add and use also selects it, and allows sending its text to ${model}.`,
+  }[mode];
+  const more = [field("Kind", kind), described.map(({ label, input }) => field(label, input))];
+  const fields = [
+    folder.element,
+    selection.exclusions,
+    h("details", h("summary", "Advanced"), h(".folded", selection.filters, h(".options", more))),
+    found,
+    h(mode === "provider_send" ? "p.notice.warn" : "small", effect),
+  ];
 
-  function picked(pick) {
-    pickId = pick.pickId ?? null;
-    pickedName.textContent = pick.name ?? "";
-  }
-
-  const request = () => ({
-    ...(pickId ? { pickId } : { rootPath: path.value.trim() }),
-    ...Object.fromEntries(
-      Object.entries(described).map(([name, input]) => [name, input.value.trim() || null]),
-    ),
-    ...selection.values(),
-    kind: kind.value,
-  });
-
-  /** A refusal stays in the dialog, next to what has to be changed. */
-  const inline = (action) => async () => {
-    try {
-      if (!pickId && !path.value.trim()) throw new Error("Choose a folder first.");
-      await action();
-    } catch (error) {
-      fill(result, h("p.notice.bad", prose(error.message)));
+  /** @type {(pressed: HTMLElement | null, close: () => void) => Promise<void>} */
+  async function send(pressed, close) {
+    const asked = {
+      ...folder.value(),
+      ...Object.fromEntries(described.map(({ name, input }) => [name, input.value.trim() || null])),
+      ...selection.values(),
+      kind: kind.value,
+    };
+    fill(found, working("Looking through the folder"));
+    const done = () => fill(found);
+    if (pressed === preview) {
+      fill(found, previewOf(await api.post("/codebases/preview", asked).finally(done)));
+      return;
     }
-  };
-
-  const preview = inline(async () => {
-    fill(result, h("p.working", h("span.spinner"), "Looking through the folder"));
-    fill(result, previewOf(await api.post("/codebases/preview", request())));
-  });
-
-  async function pick() {
-    picked(await api.post("/codebases/pick"));
-    if (pickId) await preview();
+    const sendToProvider = pressed === addAndUse && mode === "provider_send";
+    const added = await api
+      .post("/codebases", { ...asked, sendToProvider, onlyOnce: true })
+      .finally(done);
+    await loadSources();
+    close();
+    if (pressed !== addAndUse) return;
+    use("codebaseIds", added.codebaseId, true);
+    analyseUnasked();
   }
 
-  dialog("Add a codebase", (close) => {
-    const mode = sourceMode();
-    const add = (isUsed) =>
-      inline(async () => {
-        const sendToProvider = isUsed && mode === "provider_send";
-        const added = await api.post("/codebases", { ...request(), sendToProvider });
-        close();
-        await loadCodebases();
-        if (!isUsed) return;
-        select(added, true);
-        await ask({ isAutomatic: true });
-      });
-    const use = {
-      local: "Add and use also selects it. Its text stays on this machine.",
-      metadata_only: "Add and locate also selects it, for paths, lines and names only.",
-      provider_send: `Add and use also selects it, and allows sending its text to ${chosenModel()}.`,
-    }[mode];
-    return [
-      hasPicker && h(".row", button([icon("folder"), "Choose a folder"], pick), pickedName),
-      (hasCodebaseRoots || !hasPicker) &&
-        field(
-          hasPicker ? "Or its path" : "Folder",
-          path,
-          hasCodebaseRoots && "Its full path, under TRACEPIN_CODEBASE_ROOTS.",
-        ),
-      !hasPicker &&
-        !hasCodebaseRoots &&
-        h(
-          "p.notice.info",
-          prose(
-            "There is no desktop for a folder picker, and no folder is allowed yet. Start the server " +
-              "with `TRACEPIN_CODEBASE_ROOTS=DIR`, or run `tracepin codebase register DIR`.",
-          ),
-        ),
-      selection.exclusions,
-      h(
-        "details",
-        h("summary", "Advanced"),
-        h(
-          ".folded",
-          selection.filters,
-          h(
-            ".options",
-            field("Kind", kind),
-            Object.entries(DESCRIPTION).map(([name, label]) => field(label, described[name])),
-          ),
-        ),
-      ),
-      result,
-      h(mode === "provider_send" ? "p.notice.warn" : "small", use),
-      h(
-        ".actions",
-        button("Cancel", close, "quiet"),
-        button("Preview", preview),
-        button("Add", add(false)),
-        button(mode === "metadata_only" ? "Add and locate" : "Add and use", add(true), "primary"),
-      ),
-    ];
+  return dialog("Add a codebase", (close) => {
+    // Enter presses the first, which changes nothing.
+    const actions = [button("Cancel", close, "quiet"), preview, add, addAndUse];
+    return form(fields, actions, (pressed) => send(pressed, close));
   });
 }
 
+/** @param {Api<"Preview">} found */
 function previewOf(found) {
-  const languages = Object.entries(found.filesByLanguage).map(
-    ([name, count]) => `${name} ${count}`,
+  const languages = Object.entries(found.filesByLanguage).map((each) => each.join(" "));
+  const leftOut = found.leftOut.map(({ count, explanation, examples }) =>
+    h(
+      "p",
+      h("code", examples[0]),
+      count > 1 && ` (and ${count - 1} more)`,
+      advice(` ${explanation}.`),
+    ),
   );
   const scopes = () =>
-    facts(
-      Object.fromEntries(
-        found.suggestedScopes.map((scope) => [scope.name, scope.pathFilters.join(", ")]),
-      ),
-    );
+    facts(found.suggestedScopes.map((scope) => [scope.name, scope.pathFilters.join(", ")]));
   return h(
     ".card",
     h("h3", `${found.name}: ${counted(found.fileCount, "source file")}`),
     facts({
       Languages: languages.join(", "),
-      "Left out":
-        found.leftOut.length > 0 &&
-        found.leftOut.map(({ count, explanation, examples }) =>
-          h(
-            "p",
-            h("code", examples[0]),
-            count > 1 && ` (and ${count - 1} more)`,
-            ` ${explanation}.`,
-          ),
-        ),
-      Incomplete: found.incompleteReasons.join(", ").replaceAll("_", " "),
+      "Left out": leftOut,
+      Incomplete: words(found.incompleteReasons.join(", ")),
     }),
+    found.warnings.map((warning) => h("p.notice.warn", advice(warning))),
     found.suggestedScopes.length > 0 && fold("scopes", "Suggested path filters", scopes),
   );
 }

@@ -1,66 +1,79 @@
 // Compares the runs of two builds. The result is an analysis, and opens among the findings.
 
 import * as api from "../api.js";
-import { button, field, fill, h, prose, table } from "../dom.js";
-import { chosenCodebases, state, update, watch } from "../state.js";
+import { form } from "../dialogs.js";
+import { button, facts, field, fill, h, select, table, working } from "../dom.js";
+import { prose } from "../prose.js";
+import { compare, reach } from "../question.js";
+import { go, watch } from "../state.js";
+import { counted } from "../units.js";
+
+const FILES_NAMED = 5;
 
 export function compareView() {
-  const files = () => h("input", { type: "file", multiple: true });
+  const files = () => h("input", { type: "file", multiple: true, required: true });
   const [baseline, candidate] = [files(), files()];
-  const threshold = h("input", { type: "number", min: 0, step: "any", value: 5 });
-  const since = h("input", { type: "text", placeholder: "Optional" });
-  const [source, progress] = [h("p.notice.info"), h(".stack", { role: "status" })];
-  const say = (text) => fill(progress, text && h("p.working", h("span.spinner"), text));
-  const folders = () => (state.choices.useServerSources ? state.setup.sources : []);
-  const hasSource = () => folders().length + chosenCodebases().length > 0;
+  const threshold = h("input", { type: "number", min: 0, step: "any", value: 5, required: true });
+  const since = h("input", { placeholder: "Optional" });
+  const anyApp = h("option", { value: "" }, "The likeliest app");
+  const process = fill(select("process", [], ""), anyApp);
+  const [source, progress] = [h("p.notice.info"), h(".stack")];
 
+  // By name, since each run has another pid.
+  candidate.onchange = async () => {
+    fill(process, anyApp);
+    const first = candidate.files?.[0];
+    if (!first) return;
+    // A file that is no trace is explained when the comparison is asked for.
+    const found = await api
+      .uploadTrace(first)
+      .then(({ id }) => api.get(`/traces/${id}/processes`))
+      .catch(() => null);
+    if (first !== candidate.files?.[0]) return;
+    const names = new Set(found?.processes.map((each) => each.name));
+    process.append(...[...names].map((name) => h("option", { value: name }, name)));
+  };
+
+  /** @param {HTMLInputElement} input */
   async function uploaded(input) {
     const ids = [];
-    for (const file of input.files) {
-      say(`Uploading ${file.name}`);
-      ids.push((await api.upload(file)).id);
+    for (const file of input.files ?? []) {
+      fill(progress, working(`Uploading ${file.name}`));
+      ids.push((await api.uploadTrace(file)).id);
     }
     return ids;
   }
 
-  async function compare() {
-    if (!baseline.files.length || !candidate.files.length)
-      throw new Error("Choose at least one trace for each build.");
-    const sides = {
+  async function send() {
+    const asked = {
       baselineTraceIds: await uploaded(baseline),
       candidateTraceIds: await uploaded(candidate),
-    };
-    say("Comparing");
-    const analysis = await api.post("/comparisons", {
-      ...sides,
       thresholdPercent: Number(threshold.value),
       since: since.value.trim() || null,
-      process: state.process || null,
-      codebaseIds: chosenCodebases().map((each) => each.codebaseId),
-      useServerSources: folders().length > 0,
-      // No model takes part, so the text can stay on this machine.
-      codeAwareMode: !hasSource() ? "off" : state.choices.locateOnly ? "metadata_only" : "local",
-    });
-    update({
-      traceId: analysis.traceId,
-      analysisId: analysis.id,
-      selection: null,
-      view: "findings",
-    });
+      process: process.value || null,
+    };
+    fill(progress, working("Comparing"));
+    await compare(asked);
   }
 
   watch(["choices", "codebases"], () => {
-    const names = [...folders(), ...chosenCodebases().map((each) => each.name)];
-    const choose = h(
-      "button.link",
-      { onclick: () => update({ view: "codebases" }) },
-      "Choose the candidate's source",
-    );
-    fill(
-      source,
-      hasSource() ? `Lines are looked for in ${names.join(", ")}.` : [choose, " to get the lines."],
-    );
+    const names = reach(null).sourceNames.join(", ");
+    const choose = button("Choose the candidate's source", () => go({ view: "codebases" }), "link");
+    const used = names ? `Lines are looked for in ${names}.` : [choose, " to get the lines."];
+    fill(source, used, " Nothing leaves this machine.");
   });
+  const fields = [
+    field("Baseline", baseline, "Traces of the old build."),
+    field("Candidate", candidate, "Traces of the new build."),
+    field("Process", process),
+    h(
+      ".options",
+      field("Threshold, in percent", threshold, "Smaller changes are ignored."),
+      field("Git revision of the baseline", since, "To tell whether each line changed after it."),
+    ),
+    source,
+    progress,
+  ];
   return h(
     ".page",
     h("h2", "Did this build get slower, and where?"),
@@ -68,28 +81,38 @@ export function compareView() {
       "p",
       "Five runs of each build are a good start. Macrobenchmark's traces are grouped by test.",
     ),
-    field("Baseline", baseline, "Traces of the old build."),
-    field("Candidate", candidate, "Traces of the new build."),
-    field("Threshold, in percent", threshold, "Smaller changes are ignored."),
-    field("Git revision of the baseline", since, "To tell whether each line changed after it."),
-    source,
-    h(
-      ".actions",
-      button("Compare", () => compare().finally(() => say(null)), "primary"),
-    ),
-    progress,
+    form(fields, h("button.primary", "Compare"), () => send().finally(() => fill(progress))),
   );
 }
 
-/** One test of a comparison's result. */
-export const comparedTest = ({ heading, tables }) =>
-  h(
-    ".stack.compared",
-    h("h3", prose(heading)),
-    tables.map(({ header, rows }) =>
-      table(
-        header,
-        rows.map((row) => row.map(prose)),
+/** The part of a result that says what was compared, and how each test came out. @param {Api<"Shown">} shown */
+export function comparedBuilds({ analysis: { comparison }, compared }) {
+  if (!comparison) return null;
+  /** @param {string[]} names */
+  function side(names) {
+    const more = names.length - FILES_NAMED;
+    const rest = more > 0 ? ` and ${counted(more, "more", "more")}` : "";
+    return h("span", { title: names.join("\n") }, names.slice(0, FILES_NAMED).join(", "), rest);
+  }
+  return [
+    facts({
+      Baseline: [
+        side(comparison.tests.flatMap((test) => test.baselineTraces)),
+        comparison.since && `, at ${comparison.since}`,
+      ],
+      Candidate: side(comparison.tests.flatMap((test) => test.candidateTraces)),
+    }),
+    compared.map(({ heading, tables }) =>
+      h(
+        ".stack.compared",
+        h("h3", prose(heading)),
+        tables.map(({ header, rows }) =>
+          table(
+            header,
+            rows.map((row) => row.map(prose)),
+          ),
+        ),
       ),
     ),
-  );
+  ];
+}

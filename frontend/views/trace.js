@@ -1,95 +1,141 @@
-// The left side: where a trace is dropped, and then its timeline.
+// The left side: where a trace is dropped or a report pasted, and then its timeline or its text.
 
 import * as api from "../api.js";
-import { button, empty, fill, h, icon, prose, reporting, size } from "../dom.js";
+import { dialog, explained, form, Refusal } from "../dialogs.js";
+import { button, empty, field, fill, h, icon, working } from "../dom.js";
+import { begin, chooseTrace, open, tryDemo, upload } from "../opening.js";
+import { command } from "../prose.js";
 import { state, update, watch } from "../state.js";
 import * as timeline from "../timeline.js";
-import { ask } from "./composer.js";
-
-async function open(file) {
-  if (!file) return;
-  update({ uploading: file.name });
-  await begin(await api.upload(file).finally(() => update({ uploading: null })));
-}
-
-export async function begin(trace) {
-  update({ traceId: trace.id, analysisId: null, selection: null, view: "findings" });
-  // With a model, nothing is sent until the user asks.
-  await ask({ isAutomatic: true });
-}
-
-const chooseFile = () => document.querySelector("#trace-file").click();
+import { size } from "../units.js";
 
 export function traceBar() {
   const name = h(".trace-name");
-  const onchange = async ({ target }) => {
-    const [file] = target.files;
-    target.value = "";
-    await open(file);
-  };
   watch(["trace", "uploading"], () => {
     const { trace, uploading } = state;
     document.title = trace ? `${trace.name} · Tracepin` : "Tracepin";
     if (uploading) fill(name, h("span.spinner"), h("span", `Uploading ${uploading}`));
     else fill(name, trace && [h("span", trace.name), h("small", size(trace.sizeBytes))]);
   });
-  const input = h("input", { type: "file", id: "trace-file", hidden: true, onchange });
-  return [name, input, button([icon("upload"), "Open trace"], chooseFile)];
+  /** @type {(picture: Child, label: string, action: () => unknown, style?: string) => HTMLElement} */
+  const tool = (picture, label, action, style) =>
+    // Not busy while an upload lasts, so that another file can be chosen in its place.
+    button([picture, h("span", label)], () => void action(), style, { "aria-label": label });
+  const turn = () => update({ isTimelineInFront: !state.isTimelineInFront });
+  const toggle = tool(icon("timeline"), "Timeline", turn, "when-narrow");
+  watch(["isTimelineInFront", "traceId"], () => {
+    toggle.ariaPressed = `${state.isTimelineInFront}`;
+    toggle.hidden = !state.traceId;
+    document.body.classList.toggle("timeline-in-front", state.isTimelineInFront);
+  });
+  return [
+    name,
+    toggle,
+    tool(icon("paste"), "Paste a report", pasteDialog),
+    tool(icon("upload"), "Open trace", chooseTrace),
+  ];
 }
 
 export function traceView() {
   const cover = h(".cover");
   const element = h("section.timeline", { "aria-label": "Timeline" }, cover);
-  const show = (...content) => (fill(cover, content).hidden = !content.length);
+  const show = (/** @type {Child} */ content = null) => {
+    fill(cover, content).hidden = !content;
+  };
+  let showing = new AbortController();
+  let shownKey = "";
 
-  watch(["traceId"], async () => {
-    const { traceId } = state;
-    timeline.unload();
-    update({ trace: null });
+  watch(["traceId", "traceVersion", "focus"], async () => {
+    const { traceId, traceVersion } = state;
+    const { part } = state.focus;
+    const key = JSON.stringify([traceId, traceVersion, part]);
+    if (key === shownKey) return;
+    shownKey = key;
+    showing.abort();
+    showing = new AbortController();
+    const { signal } = showing;
+    if (state.trace?.id !== traceId) update({ trace: null });
     if (!traceId) return show(welcome());
-    show(h("p.working", h("span.spinner"), "Loading the timeline"));
+    show(working("Loading the timeline"));
     try {
       const trace = await api.get(`/traces/${traceId}`);
-      if (traceId !== state.traceId) return;
+      signal.throwIfAborted();
       update({ trace });
-      const buffer = api.send(`/traces/${traceId}/file`).then((reply) => reply.arrayBuffer());
-      await timeline.load(element, trace.name, buffer);
+      const { text } = await api.get(`/traces/${traceId}/text`);
+      signal.throwIfAborted();
+      if (text) return show(h("pre.report", { tabindex: 0, "aria-label": "The report" }, text));
+      const bytes = api.bytes(`/traces/${traceId}/timeline`, { part }, signal);
+      await timeline.load(element, trace.name, bytes, signal);
       show();
     } catch (error) {
-      if (traceId !== state.traceId) return;
-      const missing = "The server has no copy of this trace. Open its file to see it here.";
-      const why = h("p", prose(error.status === 404 ? missing : error.message));
-      show(empty("No timeline", why, button("Choose a trace", chooseFile)));
+      if (signal.aborted) return;
+      if (error instanceof Refusal && error.code === "TRACE_NOT_FOUND") update({ trace: null });
+      show(empty("No timeline", h("p", explained(error))));
     }
   });
+  takeDropsAndPastes();
+  return element;
+}
 
-  const dragging = (is) => document.body.classList.toggle("dragging", is);
+function takeDropsAndPastes() {
+  const dragging = (/** @type {boolean} */ is) => document.body.classList.toggle("dragging", is);
   addEventListener("dragover", (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
+    // A file field takes its own.
+    if (!event.dataTransfer?.types.includes("Files") || state.view === "compare") return;
     event.preventDefault();
     dragging(true);
   });
   addEventListener("dragleave", ({ relatedTarget }) => relatedTarget || dragging(false));
-  addEventListener(
-    "drop",
-    reporting((event) => {
-      dragging(false);
-      if (!event.dataTransfer.files.length) return;
-      event.preventDefault();
-      return open(event.dataTransfer.files[0]);
-    }),
-  );
-  return element;
+  addEventListener("drop", (event) => {
+    const isOurs = document.body.classList.contains("dragging");
+    dragging(false);
+    if (!isOurs) return;
+    event.preventDefault();
+    return open(event.dataTransfer?.files[0]);
+  });
+  addEventListener("paste", (event) => {
+    const text = event.clipboardData?.getData("text/plain");
+    const isInField = /** @type {Element} */ (event.target).closest("input, textarea");
+    if (!text?.trim() || isInField || document.querySelector("dialog")) return;
+    event.preventDefault();
+    pasteDialog(text);
+  });
 }
 
+/** @type {(text: string, close?: () => void) => HTMLElement} */
+function pasteForm(text, close) {
+  const box = h("textarea.paste", {
+    required: true,
+    rows: close ? 12 : 5,
+    wrap: "off",
+    spellcheck: "false",
+    placeholder: "An ANR or thread dump, a stack, a StrictMode log or a leak trace",
+    value: text,
+  });
+  const mapping = h("input", { type: "file" });
+  const fields = [field("Paste a report", box), field("R8 mapping, if it is obfuscated", mapping)];
+  const actions = [close && button("Cancel", close, "quiet"), h("button", "Open the report")];
+  return form(fields, actions, async () => {
+    const traceId = await upload(new File([box.value], "pasted.txt"), mapping.files?.[0]);
+    close?.();
+    begin(traceId);
+  });
+}
+
+export const pasteDialog = (text = "") => dialog("A report", (close) => pasteForm(text, close));
+
 function welcome() {
-  const demo = () => api.post("/demo").then(begin);
+  const choose = button("Choose a trace", () => void chooseTrace(), "primary");
   return h(
-    ".dropzone",
-    icon("upload"),
-    h("h2", "Drop a trace here"),
-    h("p", "Perfetto, systrace, simpleperf, a method trace, a heap dump or an ANR's thread dump."),
-    h(".row", button("Choose a trace", chooseFile, "primary"), button("Try the demo", demo)),
-    h("small", prose("No trace yet? `tracepin record --scene startup --package YOUR.APP`")),
+    ".welcome",
+    h(
+      ".dropzone",
+      icon("upload"),
+      h("h2", "Drop a trace here"),
+      h("p", "Perfetto, systrace, simpleperf, a method trace, a heap dump or a bug report."),
+      h(".row", choose, button("Try the demo", tryDemo)),
+      h("small", "No trace yet? ", command("tracepin record --scene startup --package YOUR.APP")),
+    ),
+    h(".card", pasteForm("")),
   );
 }

@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import socket
+import sys
 import threading
 from contextlib import ExitStack
 
@@ -12,6 +13,7 @@ import uvicorn
 from agent.scripted import Provider, Reply
 from tracepin.app.context import App
 from tracepin.bundled import bundled
+from tracepin.server import folders
 from tracepin.server.api import create_api
 from tracepin.server.context import Launch
 from tracepin.server.keys import key_of
@@ -59,27 +61,54 @@ class Client(httpx2.Client):
         return self.ok("GET", f"/analyses/{analysis_id}")
 
 
+class Served(Client):
+    """A client with a server of its own, on loopback."""
+
+    def __init__(self, launch):
+        self._launch, self._port = launch, 0
+        self.run_server()
+        super().__init__(f"http://127.0.0.1:{self._port}")
+
+    def run_server(self):
+        api = create_api(App(), self._launch)
+        listener = socket.create_server(("127.0.0.1", self._port))
+        self._port = listener.getsockname()[1]
+        config = uvicorn.Config(api, log_config=None, timeout_graceful_shutdown=1)
+        self._server = uvicorn.Server(config)
+        self._thread = threading.Thread(target=self._server.run, args=([listener],))
+        self._thread.start()
+
+    def stop_server(self):
+        self._server.should_exit = True
+        self._thread.join()
+
+
 @pytest.fixture
 def serve(monkeypatch, tmp_path):
-    """Starts a server on loopback, with these settings. Folders under tmp_path are allowed."""
+    """Starts a server with these settings. Folders under tmp_path are allowed."""
+    # Never the picker of the desktop that the tests run on.
+    monkeypatch.setattr(folders, "picker_command", lambda: None)
     with ExitStack() as stack:
 
         def start(launch=None, **settings):
             for name, value in {"codebase_roots": tmp_path, **settings}.items():
                 monkeypatch.setenv(f"TRACEPIN_{name.upper()}", str(value))
-            listener = socket.create_server(("127.0.0.1", 0))
-            api = create_api(App(), launch or Launch())
-            server = uvicorn.Server(
-                uvicorn.Config(api, log_config=None, timeout_graceful_shutdown=1)
-            )
-            thread = threading.Thread(target=server.run, args=([listener],))
-            url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-            thread.start()
-            stack.callback(thread.join)
-            stack.callback(setattr, server, "should_exit", True)
-            return stack.enter_context(Client(url))
+            served = Served(launch or Launch())
+            stack.callback(served.stop_server)
+            return stack.enter_context(served)
 
         yield start
+
+
+@pytest.fixture
+def picks(serve, monkeypatch):
+    """Stands a program in for the desktop's picker. It prints the folder that it is given."""
+
+    def choose(folder):
+        command = [sys.executable, "-c", f"print({str(folder)!r})"]
+        monkeypatch.setattr(folders, "picker_command", lambda: command)
+
+    return choose
 
 
 @pytest.fixture
@@ -139,10 +168,13 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """Fails the test if a script throws, or if anything is asked of another origin."""
+    """Signed in, and without the Perfetto UI, which takes seconds: see `Panel.with_timeline`.
+
+    Fails the test if a script throws, or if anything is asked of another origin.
+    """
     from playwright.sync_api import expect
 
-    context = browser.new_context(viewport={"width": 1400, "height": 900})
+    context = browser.new_context(viewport={"width": 1400, "height": 900}, reduced_motion="reduce")
     context.add_init_script(f"localStorage['tracepin.key'] ??= {key_of(App())!r}")
     context.set_default_timeout(120_000)
     expect.set_options(timeout=120_000)
@@ -157,7 +189,15 @@ def page(browser):
         return page.url.startswith("http") and not url.removeprefix("blob:").startswith(origin)
 
     context.route(is_foreign, refuse)
+    page.route("**/perfetto/index.html", lambda route: route.fulfill(content_type="text/html"))
     page.on("pageerror", lambda error: problems.append(error))
     yield page
     context.close()
     assert not problems
+
+
+@pytest.fixture
+def panel(page, client):
+    from server.panel import Panel
+
+    return Panel(page, client)

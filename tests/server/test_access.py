@@ -1,20 +1,5 @@
-import sys
-
-import pytest
-
 from tracepin.server import folders
 from tracepin.server.context import Launch
-
-
-@pytest.fixture
-def picks(monkeypatch, tmp_path):
-    """Stands a program in for the desktop's picker. It prints the folder that it is given."""
-
-    def choose(folder):
-        command = [sys.executable, "-c", f"print({str(folder)!r})"]
-        monkeypatch.setattr(folders, "picker_command", lambda: command)
-
-    return choose
 
 
 def pick(client, **headers):

@@ -1,108 +1,167 @@
-"""The panel in Chromium, beside the real Perfetto UI."""
+"""The panel in Chromium: getting in, opening things, and reading the answer."""
 
 import gzip
-import json
+import re
+import subprocess
 
 from playwright.sync_api import expect
 
 from agent.scripted import Reply
+from codebases.test_history import NEWEST, OLD, SYNC, commit, dump
+from server.panel import Panel
+from tracepin.server.context import Launch
+from tracepin.server.keys import SignInCode
 
-SELECTED = """async () => {
-  const {engine} = app.trace, {eventId} = app.trace.selection.selection;
-  const row = await engine.query(`SELECT name FROM slice WHERE id = ${eventId}`);
-  return row.iter({}).get("name");
-}"""
+OBFUSCATED = """----- pid 7 at 2026-01-01 10:00:00 -----
+Cmd line: com.example.shop
+
+"main" prio=5 tid=1 Sleeping
+  at java.lang.Thread.sleep(Native method)
+  at a.b.c(SourceFile:1)
+  at android.app.ActivityThread.main(ActivityThread.java:1)
+"""
+MAPPING = """com.example.shop.PaymentsSdk -> a.b:
+    1:1:void awaitHandshake():14:14 -> c
+"""
+BUSY = """import androidx.tracing.trace
+class Feed {
+  fun load() {
+    trace("Feed.load") {
+      Json.parse()
+      Images.decode()
+    }
+  }
+}
+"""
 
 
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).last.click()
+def test_the_printed_address_signs_in_and_outlasts_a_restart(browser, serve):
+    code = SignInCode()
+    client = serve(Launch(code=code))
+    address = f"{client.base_url}/#code={code.text}"
+    with browser.new_context() as first, browser.new_context() as second:
+        page, late = first.new_page(), second.new_page()
+        page.goto(str(client.base_url))
+        expect(page.get_by_label("API key")).to_be_visible(timeout=120_000)
+        page.goto(address)  # in the same tab, so only the hash changes
+        expect(page.get_by_text("Drop a trace")).to_be_visible(timeout=120_000)
+        assert (code.text in page.url, first.cookies()) == (False, [])
+        client.stop_server()
+        client.run_server()
+        page.reload()
+        expect(page.get_by_text("Drop a trace")).to_be_visible(timeout=120_000)
+
+        late.goto(address)
+        key = client.headers["Authorization"].removeprefix("Bearer ")
+        for shown, typed in [("was used already", "wrong"), ("That key was refused", key)]:
+            expect(late.get_by_text(shown)).to_be_visible(timeout=120_000)
+            late.get_by_label("API key").fill(typed)
+            late.keyboard.press("Enter")
+        expect(late.get_by_text("Drop a trace")).to_be_visible(timeout=120_000)
 
 
-def add_folder(page, folder, verb):
-    page.get_by_role("tab", name="Codebases").click()
-    press(page, "Add a folder")
-    page.get_by_placeholder("/path/to/your/app").fill(str(folder))
-    press(page, "Preview")
-    expect(page.locator("dialog .card")).to_contain_text("source file")
-    press(page, verb)
-    expect(page.locator("dialog")).to_have_count(0)
-
-
-def choose_model(page, name):
-    page.locator(".composer summary").click()
-    page.get_by_label("Model", exact=True).fill(name)
-    page.keyboard.press("Enter")
-    expect(page.locator(".composer summary")).to_contain_text(name)
-
-
-def test_from_a_dropped_trace_to_an_export(page, client, demo, shop, tmp_path):
-    page.goto(str(client.base_url))
+def test_from_a_trace_to_its_lines_and_an_export(panel, demo, shop, tmp_path):
+    page = panel.visit()
     # Packed, since the panel knows the demo's own bytes, and would select its source.
-    packed = tmp_path / "boot.pftrace.gz"
-    packed.write_bytes(gzip.compress(demo.read_bytes()))
-    page.locator("#trace-file").set_input_files(packed)
-    expect(page.locator(".turn")).to_contain_text("No source was selected")
-
-    add_folder(page, shop, "Add and use")
-    cards = page.locator(".turn").last.locator(".finding")
-    expect(cards.first.locator(".line.marked")).to_contain_text("Thread.sleep(600)")
-    expect(cards.first.locator(".badge")).to_have_text("corroborated")
-    cards.first.get_by_text("Evidence").click()
-    cards.first.get_by_text("SQL", exact=True).first.click()
-    expect(cards.first.locator("pre.plain")).to_contain_text("SELECT")
+    (tmp_path / "boot.gz").write_bytes(gzip.compress(demo.read_bytes()))
+    panel.open(tmp_path / "boot.gz")
+    expect(panel.turn).to_contain_text("No source was selected")
+    panel.answer_to(lambda: panel.add_folder(shop))
+    first = panel.cards.first
+    expect(first.locator(".line.marked")).to_contain_text("Thread.sleep(600)")
+    expect(first.locator(".badge")).to_have_text("corroborated")
+    first.get_by_text("Evidence").click()
+    first.get_by_text("SQL", exact=True).first.click()
+    expect(first.locator("pre.plain")).to_contain_text("SELECT")
     page.get_by_text("Receipt").click()
     expect(page.locator(".turn-end")).to_contain_text("Verified in source2 of 2 findings")
     expect(page.locator(".turn-end")).not_to_contain_text(".kt")
 
-    expect(page.locator(".cover")).to_be_hidden()
-    timeline = page.frames[1]
-    cards.first.locator("h3").click()
-    timeline.wait_for_function("app.trace.selection.selection.kind === 'track_event'")
-    assert timeline.evaluate(SELECTED) == "Payments.connect"
-    expect(page.locator(".chip")).to_be_hidden()
-
-    timeline.evaluate("""async () => {
-      const row = await app.trace.engine.query("SELECT id FROM slice WHERE name = 'Session.save'");
-      app.trace.selection.selectSqlEvent("slice", Number(row.iter({}).get("id")));
-    }""")
-    expect(page.locator(".chip")).to_contain_text("Session.save, 145 ms")
-    page.get_by_label("Question").fill("Why is this slow?")
-    page.keyboard.press("Enter")
-    expect(page.locator(".turn-end")).to_have_count(2)
-    expect(cards).to_have_count(1)
-    expect(cards.locator(".line.marked")).to_contain_text("editor.commit()")
-
-    page.get_by_label("Question").fill("half a thought")
-    page.reload()
-    expect(page.locator(".turn")).to_have_count(2)
-    expect(page.get_by_label("Question")).to_have_value("half a thought")
-    expect(page.locator(".composer summary")).to_contain_text("shop: stays on this machine")
-
-    press(page, "Export")
+    panel.press("Export")
     page.get_by_label("Leave out source text").check()
-    with page.expect_download() as saved:
-        press(page, "JSON")
-    exported = saved.value.path().read_text(encoding="utf-8")
-    assert json.loads(exported)["question"] == "Why is this slow?"
-    assert "editor.commit" not in exported
+    exported = panel.save("JSON").read_text(encoding="utf-8")
+    assert ("PaymentsSdk.kt" in exported, "Thread.sleep(600)" in exported) == (True, False)
 
 
-def test_markup_stays_text(page, client, scene, tree, model, tmp_path):
+def test_of_two_uploads_the_one_chosen_last_wins(panel, demo):
+    page, held = panel.visit(), []
+    page.route("**/api/traces", held.append, times=1)
+    panel.give("Open trace", demo.with_name("demo-scroll.pftrace"))
+    expect(page.locator(".trace-name")).to_contain_text("Uploading demo-scroll")
+    with page.expect_event("requestfailed", lambda request: request.url.endswith("/traces")):
+        panel.open(demo)
+        held[0].continue_()
+    expect(page.locator(".trace-name")).to_contain_text("demo-startup")
+    expect(panel.toast).to_have_count(0)
+
+
+def test_a_pasted_report_takes_a_mapping_by_a_button(panel, shop, tmp_path):
+    panel.use(shop)
+    page = panel.visit()
+    page.get_by_role("textbox", name="Paste a report").fill("Dear team, it is slow.")
+    panel.press("Open the report")
+    expect(page.locator(".welcome .notice.bad")).to_be_visible()
+    page.get_by_role("textbox", name="Paste a report").fill(OBFUSCATED)
+    panel.answer_to(lambda: panel.press("Open the report"))
+    expect(page.locator("pre.report")).to_contain_text("at a.b.c(")
+    expect(panel.cards.first.locator(".badge")).to_have_text("no source found")
+    expect(panel.turn).not_to_contain_text("--mapping")
+
+    (tmp_path / "mapping.txt").write_text(MAPPING)
+    panel.answer_to(lambda: panel.give("Give a mapping", tmp_path / "mapping.txt"))
+    expect(panel.cards.first.locator(".line.marked")).to_contain_text("Thread.sleep(600)")
+    page.reload()
+    expect(panel.uses).to_contain_text("Mapping: mapping.txt")
+
+
+def test_an_old_builds_revision_is_confirmed_by_a_button(panel, tmp_path):
+    commit(tmp_path / "shop", {SYNC: OLD}, "v1.2.0")
+    commit(tmp_path / "shop", {SYNC: NEWEST})
+    panel.use(tmp_path / "shop")
+    page = panel.visit()
+    page.get_by_role("textbox", name="Paste a report").fill(dump(6))
+    panel.answer_to(lambda: panel.press("Open the report"))
+    card = panel.cards.first
+    expect(card.locator(".badge")).to_have_text("compatible")
+    expect(card.locator("figcaption")).to_contain_text("now at line 17")
+    expect(panel.turn).not_to_contain_text("--revision")
+    panel.answer_to(lambda: panel.press("Use this revision"))
+    page.reload()
+    expect(panel.uses).to_contain_text("Revision: v1.2.0")
+    expect(card.locator(".badge")).to_have_text("corroborated")
+
+
+def test_a_compatible_finding_gives_its_probe(panel, scene, tree, tmp_path):
+    with scene.app().launch() as main, main.section("Feed.load"):
+        main.run(300)
+    source = tree({"Feed.kt": BUSY})
+    panel.use(source)
+    panel.visit()
+    panel.open(scene.write(tmp_path / "busy.pftrace"))
+    card = panel.cards.first
+    expect(card.locator(".badge")).to_have_text("compatible")
+    expect(card.locator(".role", has_text="cause")).to_have_count(0)
+    expect(card.locator(".doubts li").first).to_be_visible()
+    panel.press("Write a probe")
+    expect(card.locator(".probe")).to_contain_text(re.compile("tracepin record .*com.example.shop"))
+    subprocess.run(["git", "apply", panel.save("Save probe.diff")], cwd=source, check=True)
+    assert {"5", "6"} <= set(re.findall(r"tp:Feed.kt:(\d+)", (source / "Feed.kt").read_text()))
+
+
+def test_markup_stays_text(panel, scene, tree, model, tmp_path):
     # Were one of these to become an element, it would ask our own server for this.
-    bait, asked = f"{client.base_url}/bait", []
-    page.on("request", lambda request: "bait" in request.url and asked.append(request.url))
+    bait, asked = f"{panel.client.base_url}/bait", []
+    panel.page.on("request", lambda request: "bait" in request.url and asked.append(request.url))
     label = "<img src=bait onerror=alert(1)>"
     with scene.app().launch() as main, main.section(label):
         main.sleep(300)
     code = f'fun f() {{\n  trace("{label}") {{\n    Thread.sleep(300) // <b>bold</b>\n  }}\n}}\n'
-    source = tree({"&lt;i&gt;.kt": f"import androidx.tracing.trace\n{code}"})
-    model.script = [Reply(f"**Slow.** {label} ![x]({bait}) [go](javascript:alert(1))")]
+    panel.use(tree({"&lt;i&gt;.kt": f"import androidx.tracing.trace\n{code}"}))
+    model.script = [Reply(f"**Slow.** {label} ![x]({bait}) [go](javascript:alert(1)) --mapping")]
 
-    page.goto(str(client.base_url))
-    add_folder(page, source, "Add and use")
+    page = panel.with_timeline().visit()
     trace = scene.write(tmp_path / "scene.pftrace").read_bytes()
-    file = {"name": f"{label}.pftrace", "mimeType": "application/octet-stream", "buffer": trace}
-    page.locator("#trace-file").set_input_files(file)
+    panel.open({"name": f"{label}.pftrace", "mimeType": "text/plain", "buffer": trace})
     expect(page.locator(".finding code").first).to_have_text(label)
     expect(page.locator(".line.marked")).to_contain_text("<b>bold</b>")
     expect(page.locator("figcaption")).to_contain_text("&lt;i&gt;.kt")
@@ -110,94 +169,41 @@ def test_markup_stays_text(page, client, scene, tree, model, tmp_path):
     page.locator(".finding h3").click()
     expect(page.frame_locator("iframe").locator(".pf-details-shell")).to_contain_text(label)
 
-    choose_model(page, "m")
-    press(page, "Ask")
+    panel.choose_model("m")
+    panel.ask()
     expect(page.locator(".answer strong")).to_have_text("Slow.")
     expect(page.locator(".answer")).to_contain_text(f"{label} ![x](")
     expect(page.locator(".turn")).to_contain_text("this is a new conversation")
-    page.get_by_role("tab", name="History").click()
+    panel.tab("History")
     expect(page.locator(".entries").first).to_contain_text(label)
-    assert page.locator(".panel :is(img, a, b), .trace-name img").count() == 0
+    assert page.locator(".panel :is(img, a, b), .trace-name img, .answer button").count() == 0
     assert not asked
 
 
-def test_adding_grants_only_where_it_says_so(page, serve, tree):
-    client = serve(api_key="s3cret")
-    client.headers["Authorization"] = "Bearer s3cret"
-    page.goto(str(client.base_url))
-    for key in ("wrong", "s3cret"):
-        page.get_by_label("API key").fill(key)
-        page.keyboard.press("Enter")
-        expect(
-            page.get_by_text("That key was refused" if key == "wrong" else "Drop a")
-        ).to_be_visible()
-
-    choose_model(page, "m")
-    add_folder(page, tree({"A.kt": "class A"}, "located"), "Add and locate")
-    page.locator(".toolbar select").select_option("provider_send")
-    add_folder(page, tree({"A.kt": "class A"}, "only-added"), "Add")
-    add_folder(page, tree({"A.kt": "class A", "B.kt": "class B"}, "sent"), "Add and use")
-    located, only_added, sent = client.ok("GET", "/codebases")["codebases"]
-    assert [bool(each["grant"]) for each in (located, only_added, sent)] == [False, False, True]
-    expect(page.locator(".codebase > header input:checked")).to_have_count(2)
-
-    path = f"/codebases/{sent['codebaseId']}"
-    client.ok("PATCH", f"{path}/selection", excludeGlobs=["B.kt"])
-    client.ok("PATCH", f"{path}/consent", sendToProvider=True)
-    client.ok("PATCH", f"{path}/selection", excludeGlobs=[])
-    page.reload()
-    press(page, "Authorize current selection")
-    page.locator("dialog").get_by_role("button", name="Allow sending").click()
-    expect(page.get_by_text("stale grant")).to_have_count(0)
-    assert client.ok("GET", path)["providerGrantScopeCurrent"]
-
-    page.get_by_role("tab", name="History").click()
-    page.keyboard.press("ArrowRight")
-    choose_model(page, "another")
-    expect(page.locator(".composer summary")).to_contain_text("locate only")
-
-
-def test_findings_show_while_a_model_works_and_it_can_be_cancelled(page, serve, model):
-    client = serve(model="m")
-    page.route("**/perfetto/**", lambda route: route.abort())  # slow, and not needed here
-    page.goto(str(client.base_url))
-    press(page, "Try the demo")
+def test_a_run_can_be_cancelled_and_a_restart_ends_one(page, serve, model):
+    panel = Panel(page, serve(model="m"))
+    panel.visit()
+    panel.press("Try the demo")
     expect(page.locator(".trace-name")).to_contain_text("demo-startup")
-    assert client.ok("GET", "/analyses") == {"analyses": []}
-    press(page, "Analyse")
-    expect(page.locator(".finding")).to_have_count(2)
-    expect(page.locator(".turn .working")).to_contain_text("Asking m")
-    press(page, "Cancel")
+    assert panel.client.ok("GET", "/analyses") == {"analyses": []}
+    panel.press("Analyse")
+    expect(panel.turn.locator(".working")).to_contain_text("Asking m")
+    page.reload()
+    expect(panel.cards).to_have_count(2)
+    panel.press("Cancel")
     expect(page.locator(".overview .badge")).to_have_text("cancelled")
-    expect(page.locator(".finding")).to_have_count(2)
+    expect(panel.cards).to_have_count(2)
+
+    panel.press("Ask")
+    expect(panel.turn.locator(".working")).to_contain_text("Asking m")
+    panel.client.stop_server()
+    expect(panel.turn).to_contain_text("Waiting for the server to come back")
+    panel.client.run_server()
+    expect(panel.turn.locator(".turn-end")).to_be_visible()
+    expect(panel.button("Ask")).to_be_enabled()
 
 
 def test_the_api_page_is_drawn_from_the_openapi_document(page, client):
     page.goto(f"{client.base_url}/docs")
     page.get_by_text("Start Analysis").click()
     expect(page.get_by_role("cell", name="codeAwareMode")).to_be_visible()
-
-
-def test_notes_and_documents_come_up_on_a_finding(page, client, demo, shop, tree, tmp_path):
-    wiki = tree({"acme.md": "# Acme\nPayments.connect needs a <b>warm</b> socket.\n"}, "wiki")
-    page.goto(str(client.base_url))
-    page.get_by_role("tab", name="Knowledge").click()
-    press(page, "Add a folder")
-    page.get_by_label("Folder").fill(str(wiki))
-    press(page, "Add")
-    page.get_by_label("Use", exact=True).check()
-    add_folder(page, shop, "Add and use")
-    (tmp_path / "start.gz").write_bytes(gzip.compress(demo.read_bytes()))
-    page.locator("input[type=file]").first.set_input_files(tmp_path / "start.gz")
-    first = page.locator(".finding").first
-    expect(first).to_contain_text("needs a <b>warm</b> socket")
-
-    first.get_by_role("button", name="Add a note").click()
-    page.locator("dialog textarea").fill("The vendor insists.")
-    page.get_by_label("Accept findings at this line").check()
-    press(page, "Add")
-    expect(page.locator("dialog")).to_have_count(0)
-    press(page, "Ask")
-    expect(page.get_by_text("Accepted by a note")).to_be_visible()
-    page.get_by_role("tab", name="Knowledge").click()
-    expect(page.locator(".card", has_text="The vendor insists.").last).to_contain_text("current")

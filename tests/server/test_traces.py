@@ -81,7 +81,7 @@ def test_an_endless_query_holds_up_no_other(serve):
 )
 def test_clean_removes_only_what_was_asked(cli, app, demo, home, flags, kept):
     app.uploads.copy(demo)
-    (home / "cache").mkdir()
+    (home / "cache").mkdir(exist_ok=True)
     (home / "cache" / "answers").write_text("12345")
     done = cli("clean", *flags, "--format", "json")
     assert done.json["cacheBytes"] == (0 if "cache" in kept else 5)

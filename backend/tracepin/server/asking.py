@@ -1,21 +1,28 @@
 """What a client may ask of a run, and the RunRequest that this becomes."""
 
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, WithJsonSchema
 
 from tracepin.app.request import RunRequest, SourceRequest
 from tracepin.domain.analysis import Budget, Selection
+from tracepin.domain.model import Nanos
 from tracepin.domain.source import SourceMode
 from tracepin.server.context import Body, Server
 from tracepin.server.routes.demo import DEMO_SOURCE, demo_trace_id
 
 # A follow-up takes each of these from the analysis before it, unless the request has the field.
 _FOCUS = {"process", "selection", "part"}
+# JavaScript's numbers are too small for them.
+_Timestamp = Annotated[Nanos, WithJsonSchema({"anyOf": [{"type": "integer"}, {"type": "string"}]})]
 
 
-class Part(Selection, Body):
+class Selected(Selection, Body):
     """Nanoseconds of trace time; and a section's name, or one thread and the slice on it."""
+
+    start_ts: _Timestamp | None = None
+    end_ts: _Timestamp | None = None
 
 
 class SourceChoice(Body):
@@ -26,6 +33,9 @@ class SourceChoice(Body):
         description="Select the folders of `serve --source`. "
         "Default: yes, unless codebaseIds are given or the mode is `off`.",
     )
+    revision: str | None = Field(
+        None, description="The tag or commit that was built. Its lines come from git."
+    )
 
     def source_on(self, server: Server, trace_id: str | None = None) -> SourceRequest:
         is_default = not self.codebase_ids and self.code_aware_mode != "off"
@@ -34,7 +44,10 @@ class SourceChoice(Body):
         if self.use_server_sources and trace_id == demo_trace_id():
             folders = folders or [DEMO_SOURCE]
         return SourceRequest(
-            folders=folders, codebase_ids=self.codebase_ids, code_aware_mode=self.code_aware_mode
+            folders=folders,
+            codebase_ids=self.codebase_ids,
+            code_aware_mode=self.code_aware_mode,
+            revision=self.revision,
         )
 
 
@@ -49,7 +62,7 @@ class Question(SourceChoice):
     process: str | None = Field(None, description="A name or a pid. Null lets Tracepin choose.")
     part: str | None = Field(None, description="One of a file's several traces or dumps.")
     scenes: list[str] = Field(default_factory=list)
-    selection: Part = Field(default_factory=Part, description="`{}` is the whole trace.")
+    selection: Selected = Field(default_factory=Selected, description="`{}` is the whole trace.")
 
     def request_on(self, server: Server, trace_id: str) -> RunRequest:
         app, given = server.app, self.model_fields_set

@@ -11,10 +11,10 @@ from pygments.util import ClassNotFound
 
 from tracepin.domain.analysis import Analysis
 from tracepin.domain.model import Model
-from tracepin.domain.probe import next_command
 from tracepin.domain.source import CodeRef, Remedy
 from tracepin.report import findings, notes
 from tracepin.report.comparison import Part, parts_of
+from tracepin.report.frames import worst_frames
 
 # The first that fits gives a piece of code its class.
 _TOKEN_CLASSES: dict[Any, str] = {
@@ -52,6 +52,8 @@ class Place(Model):
     file_path: str
     line: int
     symbol: str | None
+    # Where the lines are those of an old commit: which, and what became of them.
+    age: str | None
     is_chief: bool
     code: list[Line]
 
@@ -61,6 +63,8 @@ class Card(Model):
     cost: str
     status: str | None
     reason: str | None
+    doubts: list[str]
+    fix: str | None
     change: str | None
     places: list[Place]
     stack: list[str]
@@ -70,26 +74,40 @@ class Card(Model):
     remedies: list[Remedy]
 
 
+class WorstFrame(Model):
+    sentence: str
+    root_id: str | None
+
+
 class Cards(Model):
     cards: list[Card]
     figures: list[str]
+    frames: list[WorstFrame]
     compared: list[Part]
     warnings: list[tuple[str, str]]
     caveats: list[tuple[str, str]]
     about_the_process: str | None
     answer: list[Element | str]
+    patch_headings: list[str]
 
 
 def cards_of(analysis: Analysis) -> Cards:
     answer = analysis.answer.marked_text if analysis.answer else ""
+    selected = notes.about_the_selection(analysis)
     return Cards(
-        cards=[_card(analysis, each) for each in findings.findings_of(analysis)],
+        cards=[_card(each) for each in findings.findings_of(analysis)],
         figures=notes.headline_figures(analysis),
+        frames=[
+            WorstFrame(sentence=each.sentence, root_id=each.root.id if each.root else None)
+            for each in worst_frames(analysis)
+        ],
         compared=parts_of(analysis.comparison),
-        warnings=notes.warnings(analysis),
+        # The panel shows a selection with the question.
+        warnings=[each for each in notes.warnings(analysis) if each[1] != selected],
         caveats=notes.caveats(analysis),
         about_the_process=notes.about_the_process(analysis),
         answer=list(_elements(SyntaxTreeNode(_MARKDOWN.parse(answer)))),
+        patch_headings=[patch.heading for patch in analysis.patches],
     )
 
 
@@ -100,23 +118,34 @@ def place_of(role: str, reference: CodeRef, *, is_chief: bool = False) -> Place:
         file_path=reference.file_path,
         line=reference.line_range.start,
         symbol=reference.symbol,
+        age=_age(reference),
         is_chief=is_chief,
         code=_highlighted(reference),
     )
 
 
-def _card(analysis: Analysis, finding: findings.Finding) -> Card:
+def _age(reference: CodeRef) -> str | None:
+    if reference.today:
+        return f"at {reference.today.since} ({reference.today})"
+    return reference.revision and f"at {reference.revision[:10]}"
+
+
+def _card(finding: findings.Finding) -> Card:
     places = [place_of(role, ref, is_chief=ref is finding.chief) for role, ref in finding.places]
-    doubts = finding.binding.doubts if finding.binding else []
-    remedies: list[Remedy] = ["probe"] if next_command(analysis, finding.claim) else []
+    binding = finding.binding
+    grounds, doubts = (binding.grounds, binding.doubts) if binding else (None, [])
+    remedies: list[Remedy] = ["probe"] if finding.next_command else []
     remedies += [each.remedy for each in doubts if each.remedy and each.remedy != "probe"]
-    if finding.binding and finding.binding.no_source == "obfuscated":
+    if binding and binding.no_source == "obfuscated":
         remedies.append("give_mapping")
     return Card(
         claim_id=finding.claim.id,
         cost=finding.claim.cost,
         status=finding.status,
-        reason=finding.reason,
+        reason=finding.reason if grounds is None else grounds,
+        # One that holds for all findings is among the warnings, and in no reason.
+        doubts=[each.text for each in doubts if each.text in (finding.reason or "")],
+        fix=finding.fix,
         change=finding.change,
         places=places,
         stack=finding.stack,

@@ -97,4 +97,5 @@ def _opened(server: Server, analysis: Analysis, asked: SourceChoice, run_id: str
         folders=source.folders,
         codebase_ids=source.codebase_ids,
         mode=source.code_aware_mode,
+        revision=source.revision,
     )

@@ -6,15 +6,21 @@ from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse, StreamingResponse
 
+from tracepin.app.request import RunRequest
+from tracepin.app.runs import Run
 from tracepin.app.uploads import Upload
+from tracepin.domain.analysis import Candidate
 from tracepin.domain.evidence import Cell
+from tracepin.domain.limits import MIB
 from tracepin.domain.model import Model
-from tracepin.inputs.trace_file import open_trace
+from tracepin.domain.text import decode
+from tracepin.inputs.trace_file import open_trace, open_traces
 from tracepin.server.context import Body, Deleted, TheServer
 from tracepin.server.receiving import BYTES, TAKES_A_FILE, receive
 
 router = APIRouter(prefix="/traces", tags=["Traces"])
 
+_REPORTS = ("thread-dump",)
 _BINARY: dict[int | str, dict[str, Any]] = {
     200: {"content": {"application/octet-stream": {"schema": BYTES}}}
 }
@@ -22,6 +28,18 @@ _BINARY: dict[int | str, dict[str, Any]] = {
 
 class TraceList(Model):
     traces: list[Upload]
+
+
+class PartList(Model):
+    parts: list[str]
+
+
+class ProcessList(Model):
+    processes: list[Candidate]
+
+
+class Report(Model):
+    text: str | None
 
 
 class Query(Body):
@@ -69,6 +87,36 @@ def get_timeline(server: TheServer, trace_id: str, part: str | None = None) -> S
     """The trace as the engine reads it, unpacked and converted, for the Perfetto UI."""
     trace = open_trace(server.app.uploads.path(trace_id), server.app.settings, part)
     return StreamingResponse(trace.chunks(), media_type="application/octet-stream")
+
+
+@router.get("/{trace_id}/text")
+def get_text(server: TheServer, trace_id: str) -> Report:
+    """The start of a stack, a dump or the like, which has no timeline. Null for a recording."""
+    uploads = server.app.uploads
+    if uploads.get(trace_id).format not in _REPORTS:
+        return Report(text=None)
+    with uploads.path(trace_id).open("rb") as file:
+        decoded = decode(file.read(MIB))
+    return Report(text=decoded.text if decoded else None)
+
+
+@router.get("/{trace_id}/parts")
+def list_parts(server: TheServer, trace_id: str) -> PartList:
+    """What `part` can be, for a file with several traces or dumps."""
+    traces = open_traces(server.app.uploads.path(trace_id), server.app.settings)
+    return PartList(parts=[each.part for each in traces if each.part])
+
+
+@router.get("/{trace_id}/processes")
+async def list_processes(server: TheServer, trace_id: str, part: str | None = None) -> ProcessList:
+    """Those that did any work, likeliest first."""
+
+    def work() -> ProcessList:
+        request = RunRequest(trace=server.app.uploads.path(trace_id), part=part)
+        with Run(server.app, request).open() as investigation:
+            return ProcessList(processes=investigation.result.trace.processes)
+
+    return await server.query_queue.run(work)
 
 
 @router.put("/{trace_id}/mapping", openapi_extra=TAKES_A_FILE)
