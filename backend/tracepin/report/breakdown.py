@@ -1,7 +1,7 @@
 """The breakdown as rows: all of it, or the few that tell where most of the time went."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tracepin.analysis.wording import DOING
 from tracepin.domain.analysis import Analysis
@@ -18,7 +18,7 @@ _BAR_CELLS = 10
 class Row:
     node: Node
     depth: int
-    # Of its root's time, from 0 to 1.
+    # Of its root's time, or of the longest root that is shown with it, from 0 to 1.
     share: float
     # The number of the finding that explains it.
     finding: int | None
@@ -70,7 +70,8 @@ def in_brief(analysis: Analysis) -> list[Row]:
     holding = (root for root in roots for each in claim_ids[:1] if _path_to(root, each))
     if not (chief := next(holding, None) or next(iter(roots), None)):
         return []
-    others = [root for root in roots if root is not chief][: _BRIEF_ROOTS - 1]
+    others = [root for root in roots if root is not chief and _matters(root, chief)]
+    others = others[: _BRIEF_ROOTS - 1]
     paths = [heavy_path(chief), *(_path_to(chief, each) for each in claim_ids)]
     nodes = {id(node): node for path in paths for node in path}
     ends = {id(path[-1]) for path in paths if path}
@@ -88,7 +89,13 @@ def in_brief(analysis: Analysis) -> list[Row]:
 
     shown = sorted(nodes.values(), key=worth, reverse=True)[: _BRIEF_ROWS - len(others)]
     rows = list(_rows(analysis, chief, {id(node) for node in shown}))
-    return rows + [row for root in others for row in _rows(analysis, root, {id(root)})]
+    rows += [row for root in others for row in _rows(analysis, root, {id(root)})]
+    longest_ms = max(row.node.total_ms for row in rows) or 1
+    return [replace(row, share=row.node.total_ms / longest_ms) for row in rows]
+
+
+def _matters(root: Node, chief: Node) -> bool:
+    return root.total_ms >= chief.total_ms / 10 or any(node.claim_id for node in root.walk())
 
 
 def tallies_of(root: Node) -> list[Tally]:
