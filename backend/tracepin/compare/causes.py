@@ -193,8 +193,10 @@ def _cause(number: int, group: _Group, all_traces: int, access: SourceAccess) ->
     percentiles = quantiles(values, n=100, method="inclusive") if values[1:] else values * 99
     example.id = f"c{number}"
     example.suggestion = (link and link.fix) or example.suggestion
+    # Reports are gathered by their line, so its function names them all.
+    causes = link.causes if link and group.is_of_reports else []
     return Cause(
-        name=group.name,
+        name=next((each.symbol for each in causes[:1] if each.symbol), group.name),
         kind=example.kind,
         process=example.anchors[0].process,
         cost_kind=example.cost_kind,
