@@ -208,3 +208,15 @@ def test_the_native_build_is_installed_only_if_its_hash_is_right(shell, home, cl
         installed = native.install(home / "engine", [{**entry, "sha256": digest}])
         server.shutdown()
     assert f"engine: v52.0, {installed}" in cli("doctor").out
+
+
+def test_many_names_that_are_not_ascii_are_sorted_like_any_others():
+    names = [f"{word} {number}" for word in ("启动", "é", "load") for number in range(30)]
+    values = ", ".join(f"('{name}')" for name in names)
+    with engine_for() as engine:
+        engine.query(
+            f"CREATE PERFETTO TABLE names AS SELECT column1 AS name FROM (VALUES {values})"
+        )
+        assert engine.query("SELECT name FROM names ORDER BY name").rows == [
+            [name] for name in sorted(names)
+        ]

@@ -8,10 +8,12 @@ from pathlib import Path
 
 import wasmtime
 
+from tracepin.engine.embedded import repaired
+
 
 def load_module(engine: wasmtime.Engine, wasm: Path, cache: Path) -> wasmtime.Module:
     # wasmtime itself refuses code from another of its versions, or for another CPU.
-    key = f"{wasm.parent.name}-{wasm.stem}-{platform.machine()}"
+    key = f"{wasm.parent.name}-{wasm.stem}-repaired-{platform.machine()}"
     for file in cache.glob(f"{key}.*.cwasm"):
         with contextlib.suppress(OSError, wasmtime.WasmtimeError):
             # It does not notice damage, though, and this is machine code.
@@ -20,7 +22,7 @@ def load_module(engine: wasmtime.Engine, wasm: Path, cache: Path) -> wasmtime.Mo
         with contextlib.suppress(OSError):
             file.unlink()
 
-    module = wasmtime.Module.from_file(engine, wasm)
+    module = wasmtime.Module(engine, repaired(wasm))
     code = module.serialize()
     draft = cache / f"{key}.{os.getpid()}.draft"
     try:
