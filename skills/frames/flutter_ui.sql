@@ -2,12 +2,12 @@
 title = "Flutter's UI thread"
 description = """Flutter builds, lays out and paints on a thread of its own. These are the sections \
 there that made frames late. Its raster thread counts as the render thread."""
-scene = "frames"
 needs = ["frames"]
 
 [parameters.late_ms]
 type = "float"
 default = 50.0
+for_breakdown = true
 description = "A section with this much time in janky frames is a finding."
 source = "Three frames at 60 Hz, as for repeats on the main thread."
 */
@@ -19,26 +19,15 @@ frames = ["int", "The janky frames that it ran in."]
 total_ms = ["ms", "The time that it owns in them."]
 worst_ms = ["ms", "Its longest instance."]
 on_main = ["bool", "Always false: on the main thread it is found like any other section."]
-cost_kind = ["text", "Always `delay`: the user waits for this thread."]
-is_finding = ["bool", "Whether it passes the threshold."]
 
 [anchor]
 type = "slices"
 group = "section"
 on_main = "on_main"
-
-[claim]
-when = "is_finding"
-cost = "total_ms"
-text = """`{section}` took {total_ms} of Flutter's UI thread in janky frames ({frames} of them, \
-worst {worst_ms})."""
-suggestion = "Rebuild fewer widgets, and move heavy work to an isolate."
-limit = 3
 */
 SELECT
   s.section, count(DISTINCT f.ts) AS frames, sum(s.owned_ns) / 1e6 AS total_ms, max(s.owned_ns) / 1e6 AS worst_ms,
-  FALSE AS on_main, 'delay' AS cost_kind,
-  sum(s.owned_ns) >= $late_ms * 1e6 AND max(s.owned_ns) >= 4e6 AS is_finding
+  FALSE AS on_main
 FROM app_threads t
 CROSS JOIN app_frames f ON f.utid = t.utid
 CROSS JOIN app_sections s ON s.utid = f.utid AND s.ts BETWEEN f.ts AND f.ts + f.ui_dur

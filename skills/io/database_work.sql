@@ -39,6 +39,12 @@ WITH runs AS (
     c.section AS statement, c.dur, s.is_felt OR s.role = 'app' OR $is_narrowed AS counts
   FROM app_tree c CROSS JOIN app_sections s ON s.id = c.owner_id
   WHERE c.name GLOB 'execute*' AND c.role = 'detail' AND s.is_main
+  UNION ALL
+  SELECT
+    (SELECT iif(c.ts < ts + dur, section, NULL) FROM app_main_moments WHERE ts <= c.ts ORDER BY ts DESC LIMIT 1),
+    name, dur, TRUE
+  FROM app_statements c
+  WHERE name GLOB 'execute*' AND utid IN (SELECT utid FROM app_threads WHERE is_main)
 ),
 statements AS (
   SELECT section, statement, count(*) AS count, sum(dur) AS dur FROM runs

@@ -14,7 +14,8 @@ described AS MATERIALIZED (
     coalesce(
       (SELECT max(role) FROM platform_slices WHERE head = substr(name, 1, 3) AND name GLOB pattern),
       (SELECT max(role) FROM platform_slices WHERE head = '' AND name GLOB pattern),
-      'app'
+      -- A build plugin that labels every method does so in libraries too.
+      iif(name GLOB '[a-z]*.[A-Z]*#[a-zA-Z<]*' AND app_class_origin(name) < 3, 'detail', 'app')
     ) AS role,
     -- There is no regexp_replace: turn each digit into a pair of marks, then join the pairs.
     iif(name GLOB '*[0-9]*', replace(replace(replace(

@@ -8,14 +8,16 @@ needs = ["sections"]
 [parameters.lock_ms]
 type = "float"
 default = 100.0
+for_breakdown = true
 description = "Lock waits that add up to this, and to a third of the section, are a finding."
 source = "The delay at which a response stops feeling immediate (Nielsen, 1993)."
 
 [parameters.cpu_ms]
 type = "float"
-default = 500.0
-description = "Running for this long in all is a finding."
-source = "Our choice: a tenth of a core over a five-second trace."
+default = 100.0
+for_breakdown = true
+description = "Running for this long is a finding, if it is a quarter of the app's work. Five times that always is."
+source = "As for `lock_ms`."
 */
 
 /* table sections
@@ -27,29 +29,18 @@ total_ms = ["ms", "The time that they own, summed over threads."]
 cpu_ms = ["ms", "Of the total, time running."]
 lock_ms = ["ms", "Of the total, time waiting for a lock."]
 on_main = ["bool", "Always false."]
-is_finding = ["bool", "Whether it passes a threshold."]
 
 [anchor]
 type = "slices"
 group = "section"
 on_main = "on_main"
-
-[claim]
-when = "is_finding"
-cost = "total_ms"
-cost_kind = "thread_time"
-limit = 3
 */
 SELECT
   section, count(DISTINCT utid) AS threads, count(*) AS count,
   sum(owned_ns) / 1e6 AS total_ms, sum(cpu_ns) / 1e6 AS cpu_ms, sum(lock_ns) / 1e6 AS lock_ms,
-  FALSE AS on_main,
-  -- A bare "Lock contention on" names no code, and is often the runtime's own.
-  sum(lock_ns) >= max($lock_ms * 1e6, sum(owned_ns) / 3) AND section NOT GLOB 'Lock contention on*'
-    OR role = 'app' AND sum(cpu_ns) >= max($cpu_ms * 1e6, sum(owned_ns) / 4)
-    OR $section IS NOT NULL AS is_finding
+  FALSE AS on_main
 FROM app_sections
 WHERE NOT is_main
 GROUP BY section
-ORDER BY is_finding DESC, total_ms DESC, section
+ORDER BY total_ms DESC, section
 LIMIT 20;

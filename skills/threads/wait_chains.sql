@@ -75,14 +75,14 @@ SELECT
     WHERE k.utid = e.utid AND iif(s.dur < 0, e.end_ts, min(e.end_ts, s.ts + s.dur)) - max(e.ts, s.ts) > (e.end_ts - e.ts) / 2
     ORDER BY s.depth DESC
   ) AS slice,
-  e.path AS through, e.hops,
+  nullif(e.path, last.name) AS through, e.hops,
   coalesce((SELECT activity FROM doing WHERE section = e.section ORDER BY dur DESC), 'unknown') AS activity,
   -- A chain that comes back to the main thread is a deadlock, which has a skill of its own.
-  e.utid NOT IN (SELECT utid FROM app_threads WHERE is_main)
+  e.utid NOT IN (SELECT utid FROM app_threads WHERE is_main) AND NOT last.is_merged
     -- The section's own claim already names the app's thread that woke it, or the binder call.
     -- A claim on stretches, which have a `utid`, names neither.
     AND (e.hops > 1 OR t.utid IS NOT NULL OR last.upid IS NOT $upid AND last.name NOT GLOB '[Bb]inder:*') AS is_finding
 FROM ends e JOIN waits w USING (section) JOIN app_main_totals t USING (section)
-CROSS JOIN thread last ON last.utid = e.utid
+CROSS JOIN named_threads last ON last.utid = e.utid
 LEFT JOIN process p ON p.upid = last.upid
 ORDER BY wait_ms DESC;

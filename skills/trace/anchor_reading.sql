@@ -18,6 +18,11 @@ type = "bool"
 default = false
 description = "With `group`: only instances in a launch, a janky frame or a long message."
 
+[parameters.within]
+type = "text"
+optional = true
+description = "With `group`: only its time in these intervals, as `[[utid, ts, dur], …]`."
+
 [parameters.slice_id]
 type = "int"
 optional = true
@@ -66,9 +71,30 @@ WITH intervals AS MATERIALIZED (
   WHERE utid IS NOT NULL AND dur > 0 AND ts >= trace_start() AND ts + dur <= trace_end()
 ),
 hulls AS MATERIALIZED (SELECT utid, min(ts) AS ts, max(ts + dur) AS end_ts FROM intervals GROUP BY utid),
+windows AS MATERIALIZED (
+  SELECT 0 AS id, value ->> 0 AS utid, value ->> 1 AS ts, value ->> 2 AS dur FROM json_each($within) ORDER BY 3
+),
+within AS MATERIALIZED (
+  SELECT m.owner_id, i.utid, i.ts, i.dur, m.activity, m.waker_utid, m.blocked_function
+  FROM _interval_intersect!(
+    (
+      (
+        SELECT m._auto_id AS id, m.utid, m.ts, m.dur
+        FROM app_sections s CROSS JOIN app_moments m ON m.owner_id = s.id
+        WHERE $within IS NOT NULL AND s.section = $group AND s.is_main = $on_main ORDER BY m.ts
+      ),
+      (SELECT * FROM windows)
+    ),
+    (utid)
+  ) i
+  CROSS JOIN app_moments m ON m._auto_id = i.id_0
+),
 instances AS MATERIALIZED (
+  SELECT id, name, role, utid, ts, dur, is_open, w.owned_ns
+  FROM (SELECT owner_id AS id, sum(dur) AS owned_ns FROM within GROUP BY 1) w CROSS JOIN app_sections USING (id)
+  UNION ALL
   SELECT id, name, role, utid, ts, dur, is_open, owned_ns FROM app_sections
-  WHERE section = $group AND is_main = $on_main AND (is_felt OR NOT $felt_only)
+  WHERE $within IS NULL AND section = $group AND is_main = $on_main AND (is_felt OR NOT $felt_only)
     AND ($only_tid IS NULL OR utid IN (SELECT utid FROM app_threads WHERE tid = $only_tid))
   UNION ALL
   SELECT id, name, role, utid, ts, dur, is_open, owned_ns FROM app_sections
@@ -79,7 +105,9 @@ instances AS MATERIALIZED (
 worst AS MATERIALIZED (SELECT * FROM instances ORDER BY owned_ns DESC, ts LIMIT 1),
 moments AS MATERIALIZED (
   SELECT m.utid, m.ts, m.dur, m.activity, m.waker_utid, m.blocked_function
-  FROM instances i CROSS JOIN app_moments m ON m.owner_id = i.id
+  FROM instances i CROSS JOIN app_moments m ON m.owner_id = i.id WHERE $within IS NULL
+  UNION ALL
+  SELECT utid, ts, dur, activity, waker_utid, blocked_function FROM within
   UNION ALL
   SELECT i.utid, i.ts, i.dur, s.activity, s.waker_utid, s.blocked_function
   FROM _interval_intersect!(
@@ -99,19 +127,40 @@ moments AS MATERIALIZED (
 -- A wait is held against durations in the code, so the edge of a range must not shorten it.
 whole_moments AS (
   SELECT activity, dur, iif(
-    $is_narrowed AND (ts = $start_ts OR ts + dur = $end_ts),
+    $is_narrowed AND (ts = $start_ts OR ts + dur = $end_ts)
+      OR dur > 1e6 AND (ts IN (SELECT ts FROM windows) OR ts + dur IN (SELECT ts + dur FROM windows)),
     coalesce((SELECT s.dur FROM app_states s WHERE s.utid = m.utid AND s.ts <= m.ts AND s.ts + s.dur > m.ts), dur),
     dur
   ) AS whole_dur
   FROM moments m
 ),
 -- The platform slices that the anchor owns, and the sections directly inside it.
-inside AS MATERIALIZED (
-  SELECT id, utid, name, section, role, ts, dur FROM app_tree
+held AS MATERIALIZED (
+  SELECT id, utid, name, section, role, id = owner_id AS is_apart, ts, dur FROM app_tree
   WHERE +outer_id IN (SELECT id FROM instances)
     AND id > (SELECT min(id) FROM instances) AND ts <= (SELECT max(ts + dur) FROM instances)
+),
+cut AS MATERIALIZED (
+  SELECT id_0 AS id, utid, ts, dur, id_0 IN (SELECT id FROM instances) AS is_instance
+  FROM _interval_intersect!(
+    (
+      (
+        SELECT id, utid, ts, dur
+        FROM (SELECT id, utid, ts, dur FROM held UNION SELECT id, utid, ts, dur FROM instances)
+        WHERE $within IS NOT NULL AND dur > 0 ORDER BY ts
+      ),
+      (SELECT * FROM windows)
+    ),
+    (utid)
+  )
+),
+inside AS MATERIALIZED (
+  SELECT * FROM held WHERE $within IS NULL
   UNION ALL
-  SELECT s.id, i.utid, s.name, s.name, 'detail', i.ts, i.dur
+  SELECT id, c.utid, name, section, role, id = owner_id, c.ts, c.dur
+  FROM cut c CROSS JOIN app_tree USING (id) WHERE NOT is_instance
+  UNION ALL
+  SELECT s.id, i.utid, s.name, s.name, 'detail', FALSE, i.ts, i.dur
   FROM _interval_intersect!(
     (
       (
@@ -206,13 +255,19 @@ parts (part, name, detail, ref, count, total_ns, median_ns, worst_ns) AS (
   -- A call that begins before an earlier one has ended is inside it.
   SELECT
     'whole', NULL, NULL, NULL,
-    (SELECT nullif(count(*), 0) FROM app_tree t CROSS JOIN app_threads r USING (utid) WHERE t.section = $group AND r.is_main = $on_main AND $felt_only),
+    (
+      SELECT nullif(count(*), 0) FROM app_tree t CROSS JOIN app_threads r USING (utid)
+      WHERE t.section = $group AND r.is_main = $on_main AND ($felt_only OR $within IS NOT NULL)
+    ),
     sum(max(0, min(ts + dur, $end_ts) - max(ts, busy_until, $start_ts))), NULL, NULL
   FROM (
     SELECT ts, dur, coalesce(max(ts + dur) OVER (
       PARTITION BY utid ORDER BY ts ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
     ), 0) AS busy_until
-    FROM instances
+    FROM (
+      SELECT utid, ts, dur FROM instances WHERE $within IS NULL
+      UNION ALL SELECT utid, ts, dur FROM cut WHERE is_instance
+    )
   )
   UNION ALL
   SELECT 'during', f.kind, NULL, NULL, NULL, sum(i.dur), NULL, NULL
@@ -246,8 +301,14 @@ parts (part, name, detail, ref, count, total_ns, median_ns, worst_ns) AS (
   )
   UNION ALL
   SELECT * FROM (
-    SELECT 'child', name, role, NULL, count(*), sum(dur), NULL, max(dur)
-    FROM inside GROUP BY section ORDER BY 6 DESC LIMIT 16
+    SELECT 'child', name, role, max(is_apart), count(*), sum(max(0, ts + dur - max(ts, busy_until))), NULL, max(dur)
+    FROM (
+      SELECT *, coalesce(max(ts + dur) OVER (
+        PARTITION BY section, utid ORDER BY ts ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+      ), 0) AS busy_until
+      FROM inside
+    )
+    GROUP BY section ORDER BY 6 DESC LIMIT 16
   )
   UNION ALL
   SELECT * FROM (

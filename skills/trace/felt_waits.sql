@@ -9,12 +9,13 @@ task; and the app's threads by how busy they were."""
 kind = ["text", "startup, freeze, input, frames, tasks or selection."]
 type = ["text", "For a launch: cold, warm or hot."]
 count = ["int", "The waits of that kind."]
-parts = ["text", "Their intervals, each as wait, stage, utid, ts and dur, in JSON."]
+parts = ["text", "Their intervals, each as wait, stage, utid, ts, dur and who made the frame late, in JSON."]
 */
 SELECT
   kind, l.type, count(DISTINCT wait) AS count,
-  json_group_array(json_array(wait, stage, utid, f.ts, f.dur)) AS parts
+  json_group_array(json_array(wait, stage, f.utid, f.ts, f.dur, j.at_fault)) AS parts
 FROM app_felt f LEFT JOIN app_launches l ON kind = 'startup' AND l.ts = wait
+LEFT JOIN app_frames j ON kind = 'frames' AND j.id = wait
 GROUP BY 1, 2;
 
 /* table late_frames
@@ -69,3 +70,21 @@ ts = ["ns", "Its start."]
 dur = ["ns", "Its duration."]
 */
 SELECT name, ts, dur FROM app_async ORDER BY dur DESC, ts LIMIT 500;
+
+/* table repeats
+[columns]
+section = ["text", "One of the main thread's longest sections."]
+median_ms = ["ms", "The time that its median instance owns."]
+worst_ms = ["ms", "And its longest."]
+*/
+SELECT section, percentile(owned_ns, 50) / 1e6 AS median_ms, max(owned_ns) / 1e6 AS worst_ms
+FROM app_sections WHERE is_main GROUP BY section ORDER BY sum(owned_ns) DESC LIMIT 1000;
+
+/* table setting
+[columns]
+frames = ["int", "The frames that the app drew."]
+sample_ms = ["ms", "The time that a CPU sample stands for."]
+is_emulator = ["bool", "Whether the device is an emulator."]
+*/
+SELECT (SELECT count(*) FROM app_frames) AS frames, interval_ms AS sample_ms, is_emulator
+FROM app_sampling, app_display;

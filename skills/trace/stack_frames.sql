@@ -32,14 +32,14 @@ WITH RECURSIVE chain (stack_id, parent_id, frame_id, height) AS (
   WHERE height < 200
 ),
 calls (stack_id, parent_id, name, height) AS (
-  SELECT id, parent_id, name, 0 FROM slice WHERE id IN ($calls)
+  SELECT id, parent_id, coalesce(name, ''), 0 FROM slice WHERE id IN ($calls)
   UNION ALL
-  SELECT calls.stack_id, s.parent_id, s.name, height + 1
+  SELECT calls.stack_id, s.parent_id, coalesce(s.name, ''), height + 1
   FROM calls
   CROSS JOIN slice s ON s.id = calls.parent_id
   WHERE height < 200
 ),
-frames AS (
+frames AS MATERIALIZED (
   SELECT
     stack_id, height, s.id AS turn, f.function AS outer_function, f.origin, f.module, f.build_id,
     iif(f.function = r.deobfuscated_name, f.function, coalesce(nullif(s.name, ''), f.function)) AS function,
@@ -51,13 +51,14 @@ frames AS (
   UNION ALL
   SELECT stack_id, height, 0, NULL, NULL, '', NULL, replace(str_split(name, ': (', 0), '/', '.') || substr(name, length(str_split(name, ': (', 0)) + 1), NULL, NULL
   FROM calls
+),
+origins AS MATERIALIZED (
+  SELECT function, module, app_frame_origin(function, module) AS rank
+  FROM (SELECT DISTINCT function, module FROM frames WHERE function IS NOT outer_function)
 )
 SELECT
   stack_id, function, nullif(module, '') AS module, nullif(build_id, '') AS build_id,
   nullif(source_file, '') AS file, nullif(line_number, 0) AS line,
-  str_split(
-    'runtime platform library app', ' ',
-    iif(function IS outer_function, origin, app_frame_origin(function, module))
-  ) AS origin
-FROM frames
+  str_split('runtime platform library app', ' ', iif(function IS outer_function, origin, rank)) AS origin
+FROM frames LEFT JOIN origins USING (function, module)
 ORDER BY stack_id, height, turn;

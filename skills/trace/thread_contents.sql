@@ -20,6 +20,7 @@ description = "No table holds more than this."
 
 /* table slices
 [columns]
+count = ["int", "The slices in the intervals. From `most` on, they are not listed."]
 slices = ["text", "Each as id, utid, ts, dur, its name's id, and whether it owns its time."]
 names = ["text", "Each as id, name, section, role, origin, the activity that it marks, and whether that is idling."]
 */
@@ -36,15 +37,17 @@ near AS MATERIALIZED (
   UNION ALL
   SELECT s.id, s.utid, s.ts, s.dur FROM hulls CROSS JOIN app_statements s USING (utid)
   WHERE s.ts % $grid + s.dur >= $grid
-  LIMIT iif((SELECT max(spans) FROM hulls) = 1, $most, -1)
+  LIMIT iif($grid = 1 AND (SELECT max(spans) FROM hulls) = 1, $most, -1)
 ),
+-- With one interval to a thread, all that is near is in it.
+surplus AS MATERIALIZED (SELECT count(*) AS count FROM near HAVING count(*) >= $most AND (SELECT max(spans) FROM hulls) = 1),
 picked AS MATERIALIZED (
   SELECT n.*, coalesce(s.name, '') AS name, s.dur < 0 AS is_open
   FROM (
     SELECT DISTINCT id_0 AS id, utid
     FROM _interval_intersect!(
       (
-        (SELECT * FROM near WHERE dur > 0 ORDER BY ts),
+        (SELECT * FROM near WHERE dur > 0 AND NOT EXISTS (SELECT 1 FROM surplus) ORDER BY ts),
         (SELECT 0 AS id, utid, ts, end_ts - ts AS dur FROM spans)
       ),
       (utid)
@@ -58,6 +61,7 @@ names AS MATERIALIZED (
   FROM picked, app_format GROUP BY name
 )
 SELECT
+  coalesce((SELECT count FROM surplus), (SELECT count(*) FROM picked)) AS count,
   (
     SELECT json_group_array(json_array(p.id, p.utid, p.ts, p.dur, n.id, t.owner_id IS p.id))
     FROM picked p CROSS JOIN names n USING (name) LEFT JOIN app_tree t ON t.id = p.id

@@ -40,5 +40,8 @@ def test_pool_threads_wait_for_one_lock(corpus, analyse):
 def test_a_warm_start_has_androidxs_published_time_and_no_code(corpus, analyse):
     analysis = analyse(corpus / "api32-startup-warm.pftrace")
     assert (analysis.startups[0].type, analysis.startups[0].duration_ms) == ("warm", 156.515747)
-    assert worst(analysis, 1) == [("sleep", "sleep", 100)]
+    assert worst(analysis, 2) == [
+        ("the full display", "full_display", 480),
+        ("sleep", "sleep", 100),
+    ]
     assert analysis.source_references == analysis.source_claim_bindings == []

@@ -5,7 +5,9 @@ from scenes.thread import MS
 from skills.tables import claims, rows
 
 
-@mark.parametrize(("ms", "story"), [(900, "froze for 900 ms"), (600, "spent 600 ms in sections")])
+@mark.parametrize(
+    ("ms", "story"), [(900, "froze for 900 ms"), (600, "was held for 600 ms by 1 long task")]
+)
 def test_a_long_section_is_a_freeze(scene, analyse, ms, story):
     with scene.app().main.section("Report.export") as main:
         main.run(ms)

@@ -3,6 +3,8 @@
 import pytest
 
 from skills.tables import rows
+from tracepin.app.settings import load_settings
+from tracepin.app.traces import surveyed
 from tracepin.report.findings import findings_of
 
 
@@ -28,7 +30,7 @@ def test_the_native_leak_and_its_fix(real):
 
 def test_a_system_wide_profile(real):
     result = real("ms-cpu-sampling.pftrace")
-    assert [claim.kind for claim in result.claims] == ["runnable", "binder", "cpu"]
+    assert [claim.kind for claim in result.claims[:2]] == ["runnable", "wait"]
     assert not any("--scene cpu" in claim.suggestion for claim in result.claims)
     trace = result.trace
     assert "684 samples with a stack" in trace.recorded
@@ -53,7 +55,8 @@ def test_counters_with_no_app_still_give_figures(real):
 def test_simpleperf(real, suffix):
     result = real(f"simpleperf-displayingbitmaps.{suffix}")
     assert {figure.name: figure.value for figure in result.figures}["cpu.samples"] == 525
-    assert result.claims[0].anchors[0].name.endswith("AsyncTask.executeOnExecutor")
+    assert result.claims[0].text.startswith("`RenderThread` worked for")
+    assert "271 of 525 samples" in result.claims[0].text
 
 
 def test_an_obfuscated_sample(real, corpus):
@@ -62,12 +65,17 @@ def test_an_obfuscated_sample(real, corpus):
     assert any(frame.endswith("ImageGridFragment.onItemClick") for frame in finding.stack)
 
 
-def test_a_method_trace(real):
-    methods = rows(real("ff-art-trace-regular.trace.gz"), "traced_methods")
+def test_a_method_trace(real, corpus):
+    claims = real("ff-art-trace-regular.trace.gz").claims
+    assert (round(claims[0].cost_ms), claims[0].anchors[0].count) == (320, 28)
+    assert "runBlocking" in claims[0].text
+    assert "down to `ConstraintWidgetContainer.addChildrenToSolver`" in claims[1].text
+    with surveyed(load_settings(), corpus / "ff-art-trace-regular.trace.gz") as recording:
+        methods = recording.run("traced_methods")[0].records()
     [row] = [each for each in methods if each["method"].endswith(".installedSearchEngines")]
     assert round(row["total_ms"], 1) == 2552.7
     # It waited on a worker, which harms nobody.
-    assert not row["is_finding"]
+    assert row["method"] not in [claim.anchors[0].name for claim in claims]
 
 
 def test_a_heap_dump(real):

@@ -56,7 +56,7 @@ def test_running_that_no_hot_function_explains_stays_a_finding(scene, analyse):
         profile.run(main, 30, f"com.example.shop.Step{number}.run", *LOOP)
     rest, hot = claims(analyse(scene))
     assert (round(rest.cost_ms, -1), hot.cost_ms) == (300, 100)
-    assert "not counting 100 ms in hot functions" in rest.text
+    assert "leaves out the time that has a finding of its own" in rest.text
 
 
 def test_a_workers_time_is_no_delay_and_a_bystanders_is_nothing(scene, analyse):

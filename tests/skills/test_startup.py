@@ -33,8 +33,8 @@ def test_without_the_systems_slices_a_start_counts_if_an_activity_follows(
     assert result.summary.startswith("Cold start took at least 219.") == bool(types)
 
 
-@mark.parametrize(("waker", "kinds"), [("loader", ["wait"]), ("binder:1_1", [])])
-def test_a_wait_between_sections_counts_unless_it_is_for_the_system(scene, analyse, waker, kinds):
+@mark.parametrize(("waker", "kinds"), [("loader", ["wait"]), ("binder:1_1", ["system"])])
+def test_a_wait_between_sections_is_the_apps_or_the_systems(scene, analyse, waker, kinds):
     app = scene.app()
     with app.launch("cold") as main:
         main.mark(f"E|{app.pid}")
@@ -81,24 +81,21 @@ def test_the_figures_that_androidx_publishes(corpus, analyse):
     # AndroidX starts these two clocks 7 µs later than Perfetto does.
     assert startup.first_display_ms == approx(154.629883, abs=0.01)
     assert startup.full_display_ms == approx(659.641358, abs=0.01)
-    assert [claim.anchors[0].name for claim in claims(result)] == ["sleep"]
+    assert [claim.anchors[0].name for claim in claims(result)] == ["the full display", "sleep"]
 
 
 @mark.parametrize(
     ("name", "duration_ms", "sections"),
     [
         ("before", 3468.9, ["ImageLoader.init", "CrashReporter.init", "Analytics.init"]),
-        (
-            "after",
-            882.2,
-            ["bindApplication", "activityResume", "the render thread of this emulator"],
-        ),
+        ("after", 882.2, ["the render thread of this emulator", "inflate", "bindApplication"]),
     ],
 )
 def test_an_emulators_cold_start_gains_no_noise(corpus, analyse, name, duration_ms, sections):
     result = analyse(corpus / f"tut-app-startup-{name}.pftrace", mode="full")
     assert result.startups[0].duration_ms == approx(duration_ms, abs=0.06)
-    assert [claim.anchors[0].name for claim in claims(result)] == sections
+    assert [claim.anchors[0].name for claim in claims(result)][:3] == sections
+    assert len(result.claims) == (3 if name == "before" else 5)
     assert ("The device, not the app, caused 327 ms of it." in result.summary) == (name == "after")
 
 

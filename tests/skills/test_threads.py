@@ -46,7 +46,8 @@ def test_starvation_names_who_took_the_cpus(scene, analyse, starved_ms, is_told)
         app.thread(f"decoder-{number}").run(200)
     with app.main.section("Cart.draw") as main:
         main.run(40).starve(starved_ms)
-    [claim] = claims(analyse(scene))
+    claim, decoders = claims(analyse(scene))
+    assert decoders.text.startswith("`decoder-0` and its like, 4 threads, ran for 800 ms")
     assert ("`decoder` of `com.example.shop` took 100%" in claim.text) == is_told
 
 

@@ -1,4 +1,5 @@
-"""The built-in analyst: it runs the scenes' skills, and turns their rows into claims.
+"""The built-in analyst: it picks claims from the breakdown, and lets the scenes' skills say more
+about those, or add their own.
 
 It needs no model, and gives the same answer every time.
 """
@@ -6,15 +7,15 @@ It needs no model, and gives the same answer every time.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from tracepin.analysis import wording
-from tracepin.analysis.breakdown.nodes import nodes_of
-from tracepin.analysis.breakdown.roots import account_for
+from tracepin.analysis import advice, wording
+from tracepin.analysis.breakdown.claims import Breakdown
+from tracepin.analysis.conditions import conditions_of
 from tracepin.analysis.investigation import Draft, Investigation
 from tracepin.analysis.scenes import expected, missing, to_examine
 from tracepin.domain.analysis import Figure, JankyFrame, Startup
 from tracepin.domain.anchor import Anchor
 from tracepin.domain.claim import Claim
-from tracepin.domain.errors import Cancelled, NotRecorded, TracepinError
+from tracepin.domain.errors import NotRecorded
 from tracepin.domain.events import progress
 from tracepin.domain.evidence import Evidence
 from tracepin.skills.anchors import read_row
@@ -34,12 +35,14 @@ class _Lead:
     rule: ClaimRule
     evidence: Evidence
     index: int
+    # Where its anchor is a section of the main thread, the column that names it.
+    section_column: str | None
+
+    def said(self, template: str | None) -> str | None:
+        return template and wording.fill(template, self.evidence, self.index)
 
 
 def investigate(investigation: Investigation) -> None:
-    roots = account_for(investigation.recording).roots
-    nodes = nodes_of(roots, ())
-    investigation.result.breakdown = [nodes[root] for root in roots]
     drafts = draft_claims(investigation)
     if drafts and investigation.access.scopes:
         investigation.emit(progress("Finding the lines"))
@@ -48,7 +51,36 @@ def investigate(investigation: Investigation) -> None:
 
 
 def draft_claims(investigation: Investigation) -> list[Draft]:
-    """Worst first. It also fills in the result's figures."""
+    """Worst first. It also fills in the result's breakdown, figures and conditions."""
+    result, recording = investigation.result, investigation.recording
+    leads = _examine(investigation)
+    drafts: list[Draft] = []
+    breakdown = None
+    with investigation.carrying_on("The breakdown"):
+        breakdown = Breakdown(investigation)
+        kinds = {lead.said(lead.rule.kind) for lead in leads}
+        drafts += breakdown.drafts(has_render_claim=bool(kinds & {"render_thread", "gpu"}))
+    leads.sort(key=lambda lead: (lead.rule.only_adds, investigation.order(lead.claim)))
+    for place, lead in enumerate(leads):
+        if place < _MAX_CLAIMS or lead.rule.adds:
+            with investigation.carrying_on(f"The skill {lead.evidence.skill}"):
+                _follow(investigation, lead, drafts)
+    investigation.names_app_code = any(_names_app_code(draft.claim) for draft in drafts)
+    drafts = sorted(drafts, key=lambda draft: investigation.order(draft.claim))[:_MAX_CLAIMS]
+    if breakdown:
+        result.breakdown = breakdown.tree(drafts)
+    with investigation.carrying_on("Reading the conditions"):
+        result.conditions = conditions_of(recording)
+    return drafts
+
+
+def _names_app_code(claim: Claim) -> bool:
+    anchor = claim.anchors[0]
+    is_phase = anchor.type == "slices" and not anchor.is_app_label and claim.startup_ms > 0
+    return not (is_phase or claim.cost_kind == "device")
+
+
+def _examine(investigation: Investigation) -> list[_Lead]:
     result, recording = investigation.result, investigation.recording
     result.scenes = to_examine(recording, investigation.asked, result.mode)
     leads: list[_Lead] = []
@@ -56,22 +88,30 @@ def draft_claims(investigation: Investigation) -> list[Draft]:
         investigation.emit(progress(f"Examining {scenes()[scene].title}"))
         for skill in recording.catalog.of_scene(scene):
             investigation.stop_if_cancelled()
-            leads += _run(investigation, skill)
+            with investigation.carrying_on(f"The skill {skill.id}"):
+                leads += _run(investigation, skill)
     wanted = result.scenes if result.mode == "full" else expected(recording, investigation.asked)
-    result.trace.not_recorded = missing(recording, wanted)
+    with investigation.carrying_on("Checking what was recorded"):
+        result.trace.not_recorded = missing(recording, wanted)
+    return leads
 
-    drafts: list[Draft] = []
-    leads.sort(key=lambda lead: (lead.rule.only_adds, investigation.order(lead.claim)))
-    for lead in leads:
-        has_room = len(drafts) < _MAX_CLAIMS and not lead.rule.only_adds
-        if not (draft := _draft(investigation, lead) if has_room or lead.rule.adds else None):
-            continue
-        twins = [d.claim for d in drafts if _same(draft.claim, d.claim)]
-        if twins:
-            _add_to(twins[0], lead)
-        elif has_room:
-            drafts.append(draft)
-    return sorted(drafts, key=lambda draft: investigation.order(draft.claim))
+
+def _follow(investigation: Investigation, lead: _Lead, drafts: list[Draft]) -> None:
+    """It joins the claim about the same time, or else becomes one."""
+    row = lead.evidence.records()[lead.index]
+    if lead.rule.only_adds and lead.section_column:
+        section = row[lead.section_column]
+        for draft in drafts:
+            anchor = draft.claim.anchors[0]
+            # The claim may count fewer of the section's instances than the skill did.
+            if draft.section == section and lead.claim.cost_ms <= anchor.whole_ms + 0.01:
+                _add_to(draft.claim, lead)
+        return
+    draft = _draft(investigation, lead)
+    if twin := next((each.claim for each in drafts if _same(draft.claim, each.claim)), None):
+        _add_to(twin, lead)
+    elif not lead.rule.only_adds:
+        drafts.append(draft)
 
 
 def keep_timeline(investigation: Investigation) -> None:
@@ -83,7 +123,8 @@ def keep_timeline(investigation: Investigation) -> None:
             launches = [(s.ts, round(s.duration_ms * 1e6)) for s in result.startups]
             around = [(ts, dur) for ts, dur in launches if ts <= anchor.ts <= ts + dur]
             ts, dur = around[0] if around else (anchor.ts - anchor.dur // 2, anchor.dur * 2)
-            investigation.recording.run("timeline", {"tid": anchor.tid, "ts": ts, "dur": dur})
+            with investigation.carrying_on("Reading the timeline"):
+                investigation.recording.run("timeline", {"tid": anchor.tid, "ts": ts, "dur": dur})
             return
 
 
@@ -91,9 +132,6 @@ def _run(investigation: Investigation, skill: Skill) -> Iterator[_Lead]:
     try:
         results = investigation.recording.run(skill.id)
     except NotRecorded:
-        return
-    except TracepinError as error:
-        _carry_on_after(investigation, skill.id, error)
         return
     investigation.skills_run.append(skill.id)
     result = investigation.result
@@ -107,16 +145,9 @@ def _run(investigation: Investigation, skill: Skill) -> Iterator[_Lead]:
         if rule := table.claim:
             found = [i for i, row in enumerate(rows) if not rule.when or row[rule.when]]
             for index in found[: rule.limit]:
-                yield _Lead(_costed(skill, table, rule, rows[index]), rule, evidence, index)
-
-
-def _carry_on_after(
-    investigation: Investigation, skill_id: str | None, error: TracepinError
-) -> None:
-    if isinstance(error, Cancelled):
-        raise error
-    investigation.result.status = "partial"
-    investigation.fail_check("skill_failed", f"The skill {skill_id} failed. {error.message}")
+                claim = _costed(skill, table, rule, rows[index])
+                column = table.anchor.main_section if table.anchor else None
+                yield _Lead(claim, rule, evidence, index, column)
 
 
 def _figures(skill: Skill, table: Table, evidence: Evidence, row: Record) -> Iterator[Figure]:
@@ -148,24 +179,16 @@ def _costed(skill: Skill, table: Table, rule: ClaimRule, row: Record) -> Claim:
     return claim
 
 
-def _draft(investigation: Investigation, lead: _Lead) -> Draft | None:
+def _draft(investigation: Investigation, lead: _Lead) -> Draft:
     claim, rule = lead.claim, lead.rule
-    try:
-        reading = read_row(investigation.recording, lead.evidence, lead.index)
-    except TracepinError as error:
-        _carry_on_after(investigation, lead.evidence.skill, error)
-        return None
-    anchor = reading.anchor
-
-    def said(template: str | None) -> str | None:
-        return template and wording.fill(template, lead.evidence, lead.index)
-
+    reading = read_row(investigation.recording, lead.evidence, lead.index)
+    anchor, said = reading.anchor, lead.said
     in_startup = claim.startup_ms > claim.cost_ms / 2
     claim.kind = said(rule.kind) or wording.kind_of(anchor)
     claim.text = said(rule.text) or wording.describe(
         anchor, in_startup=in_startup, awaited=reading.awaited
     )
-    claim.suggestion = said(rule.suggestion) or wording.advice_for(
+    claim.suggestion = said(rule.suggestion) or advice.advice_for(
         anchor, is_profiled=investigation.recording.has("samples")
     )
     claim.on_main_thread = anchor.on_main_thread
@@ -180,9 +203,9 @@ def _add_to(claim: Claim, lead: _Lead) -> None:
     """What a skill knows about time that another has claimed already."""
     rule = lead.rule
     if rule.adds:
-        claim.text += " " + wording.fill(rule.adds, lead.evidence, lead.index)
-        claim.kind = lead.claim.kind if rule.kind else claim.kind
-        claim.suggestion = lead.claim.suggestion if rule.suggestion else claim.suggestion
+        claim.text += f" {lead.said(rule.adds)}"
+        claim.kind = lead.said(rule.kind) or claim.kind
+        claim.suggestion = lead.said(rule.suggestion) or claim.suggestion
         claim.evidence_ids.append(lead.evidence.id)
 
 

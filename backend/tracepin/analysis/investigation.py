@@ -1,7 +1,8 @@
 """The state of one run. Analysts read from it, and add to it only through the verifier."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from tracepin.analysis import verifier
@@ -10,9 +11,10 @@ from tracepin.analysis.scenes import bears_on
 from tracepin.analysis.summary import summarize
 from tracepin.codebases.access import SourceAccess
 from tracepin.domain.analysis import Analysis, Check
-from tracepin.domain.anchor import Anchor
+from tracepin.domain.anchor import Anchor, Frame, Stack
+from tracepin.domain.breakdown import Node
 from tracepin.domain.claim import Claim
-from tracepin.domain.errors import Cancelled
+from tracepin.domain.errors import Cancelled, TracepinError
 from tracepin.domain.events import Emit, Event, ignore
 from tracepin.domain.evidence import Evidence
 from tracepin.domain.patch import Patch
@@ -31,6 +33,10 @@ class Draft:
     reread: list[Evidence]
     # The code that a model cites for it. None leaves the search to the linker.
     reference_ids: list[str] | None = None
+    # The nodes of the breakdown that it is about.
+    nodes: list[Node] = field(default_factory=list)
+    # Its row in `app_main_totals`, if it has one.
+    section: str | None = None
 
 
 @dataclass
@@ -46,6 +52,9 @@ class Investigation:
     asked: list[str] = field(default_factory=list)
     # Those of its skills that ran. A scene with none could not be measured.
     skills_run: list[str] = field(default_factory=list)
+    # Some finding is more than a phase that every app has. If none is, a large delay that the
+    # device caused is the answer.
+    names_app_code: bool = True
     # Withdrawn claims count too: a listener has already been told of them by id.
     _claims_admitted: int = field(default=0, init=False)
 
@@ -74,6 +83,22 @@ class Investigation:
         if (check := Check(code=code, message=message)) not in self.result.checks:
             self.result.checks.append(check)
 
+    @contextmanager
+    def carrying_on(self, step: str) -> Iterator[None]:
+        """A step that fails, as when its query is too slow, costs only its own findings."""
+        try:
+            yield
+        except Cancelled:
+            raise
+        except TracepinError as error:
+            self.result.status = "partial"
+            self.fail_check("skill_failed", f"{step} failed. {error.message}")
+
+    def readable_names(self, functions: Sequence[str]) -> list[str]:
+        stacks = [Stack(frames=[Frame(function=name)], weight=1) for name in functions]
+        anchor = self.readable(Anchor(type="stack", name="", stacks=stacks))
+        return [stack.frames[0].function for stack in anchor.stacks]
+
     def readable(self, anchor: Anchor) -> Anchor:
         """With R8's names turned back, where there is a mapping, and C++ names demangled."""
         return self.linker.retrace(anchor) if self.linker else retrace(anchor, None)
@@ -83,6 +108,8 @@ class Investigation:
         for draft in drafts:
             self._claims_admitted += 1
             draft.claim.id = f"c{self._claims_admitted}"
+            for node in draft.nodes:
+                node.claim_id = draft.claim.id
             evidence, figures = self.recording.evidence, self.result.figures
             verifier.verify_trace(draft.claim, evidence, draft.reread, figures)
             if draft.reference_ids and not self.access.scopes:
@@ -149,7 +176,9 @@ class Investigation:
             binding and binding.mechanism_status == "unverified" and not binding.no_source
         )
         is_refused = claim.trace_reason is not None or bool(cites_wrongly)
-        return (is_refused, not bears_on(claim, self.asked), -claim.harm)
+        leads = claim.cost_kind == "device" and not self.names_app_code
+        harm = claim.cost_ms / 2 if leads else claim.harm
+        return (is_refused, not bears_on(claim, self.asked), -harm)
 
     def _still_sound(self, patch: Patch) -> Patch:
         edited = patch.source_reference_ids if patch.diff else []

@@ -6,10 +6,12 @@ A skill's evidence is made again by our own copy of the skill, never by the SQL 
 import math
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import zip_longest
 from typing import Any
 
 from tracepin.analysis import verifier
-from tracepin.analysis.investigation import Investigation
+from tracepin.analysis.built_in import draft_claims
+from tracepin.analysis.investigation import Draft, Investigation
 from tracepin.analysis.numbers import numbers_in, quantities_in
 from tracepin.analysis.revisions import link_again
 from tracepin.analysis.summary import summarize
@@ -29,6 +31,10 @@ def differences(claimed: Analysis, fresh: Investigation) -> list[str]:
     """`fresh` has the trace open, with the result's process and selection."""
     problems = list(_evidence_problems(claimed, fresh))
     problems += _headline_problems(claimed)
+    # The built-in analyst gives the same answer every time, so its claims can be made again.
+    fresh.asked, fresh.result.mode = claimed.scenes, "auto"
+    drafts = draft_claims(fresh) if claimed.breakdown else []
+    problems += _breakdown_problems(claimed, fresh.result)
     places = {each.id: _place_of(each, fresh.access) for each in claimed.source_references}
     if fresh.access.scopes:
         problems += [f"{id}: {place}" for id, place in places.items() if isinstance(place, str)]
@@ -38,10 +44,15 @@ def differences(claimed: Analysis, fresh: Investigation) -> list[str]:
             if binding and binding.mechanism_status != "unverified":
                 problems.append(f"{claim.id}: an unverified claim has a source status.")
             continue
-        reading = _read_again(claim, claimed, fresh)
+        twin = next((each for each in drafts if _is_made_again(claim, each)), None)
+        reading = (
+            Reading(twin.claim.anchors[0], twin.reread)
+            if twin
+            else _read_again(claim, claimed, fresh)
+        )
         if reading and claimed.comparison:
             reading.turn_to(claim.anchors[0].activity)
-        problem = _claim_problem(claim, claimed, reading) if reading else _NO_ANCHOR
+        problem = _claim_problem(claim, claimed, reading, twin) if reading else _NO_ANCHOR
         if not problem and reading and binding and fresh.access.scopes:
             problem = _binding_problem(claim, binding, reading.anchor, places, fresh)
         problems += [f"{claim.id}: {problem}"] if problem else []
@@ -106,6 +117,22 @@ def _headline_problems(claimed: Analysis) -> Iterator[str]:
             yield f"The summary's figure {number.shown} does not follow from the evidence."
 
 
+def _breakdown_problems(claimed: Analysis, again: Analysis) -> Iterator[str]:
+    for root, ours in zip_longest(claimed.breakdown, again.breakdown[: len(claimed.breakdown)]):
+        if not ours or (root.total_ms, root.states) != (ours.total_ms, ours.states):
+            yield f"The breakdown of `{root.name}` is not what the trace gives."
+        elif (root.explained_ms or 0) > (ours.explained_ms or 0) + 1e-3:
+            yield f"The findings explain less of `{root.name}` than the result says."
+
+
+def _is_made_again(claim: Claim, draft: Draft) -> bool:
+    if claim.author == "model" or not claim.anchors:
+        return False
+    theirs, ours = claim.anchors[0], draft.claim.anchors[0]
+    fields = (*_MEASURED, "type", "activity", *(["name"] if ours.is_app_label else []))
+    return all(getattr(theirs, name) == getattr(ours, name) for name in fields)
+
+
 def _read_again(claim: Claim, claimed: Analysis, fresh: Investigation) -> Reading | None:
     if not claim.anchors:
         return None
@@ -134,12 +161,15 @@ def _read_again(claim: Claim, claimed: Analysis, fresh: Investigation) -> Readin
     return next(filter(is_it, candidates()), None)
 
 
-def _claim_problem(claim: Claim, claimed: Analysis, reading: Reading) -> str | None:
+def _claim_problem(
+    claim: Claim, claimed: Analysis, reading: Reading, twin: Draft | None
+) -> str | None:
     checked = claim.model_copy()
     verifier.verify_trace(checked, claimed.evidence, reading.evidence, claimed.figures)
     cited = [each for each in claimed.evidence if each.id in claim.evidence_ids and each.skill]
     anchor = reading.anchor
     known = [anchor.total_ms, anchor.size_bytes, *(q.value for q in quantities_in(cited))]
+    known += [twin.claim.cost_ms, twin.claim.startup_ms] if twin else []
     for cost in filter(None, (claim.cost_ms, claim.cost_bytes, claim.startup_ms)):
         if not any(math.isclose(cost, value or 0, abs_tol=1e-5) for value in known):
             return f"its cost of {cost} is in none of its evidence."

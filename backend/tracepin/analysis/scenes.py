@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from tracepin.domain.analysis import Budget
 from tracepin.domain.claim import Claim
 from tracepin.domain.errors import BadInput
+from tracepin.engine.client import QueryTimeout
 from tracepin.skills.catalog import needs, scenes
 from tracepin.skills.recording import Recording, not_recorded
 
@@ -74,7 +75,10 @@ def _recorded_for(recording: Recording) -> str:
 
 def _shows(recording: Recording, name: str) -> bool:
     probe = scenes()[name].probe
-    return not probe or recording.finds(probe)
+    try:
+        return not probe or recording.finds(probe)
+    except QueryTimeout:
+        return True  # its skills will tell what they could not read
 
 
 def _says(text: str, word: str) -> bool:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from tracepin.analysis.pasted import summary_of_report
 from tracepin.analysis.scenes import bears_on
 from tracepin.analysis.wording import DOING, quoted
-from tracepin.domain.analysis import Analysis
+from tracepin.domain.analysis import Analysis, Startup
+from tracepin.domain.breakdown import Node
 from tracepin.domain.claim import COST_NOTES, Claim
 from tracepin.domain.units import counted, ms
 from tracepin.skills.catalog import Catalog, scenes
@@ -27,6 +28,8 @@ def summarize(result: Analysis, skills_run: Sequence[str], asked: Sequence[str] 
     # Scheduling data covers every process, even one whose own data was not recorded.
     ran = [skills[each] for each in skills_run if each in skills]
     measured = {skill.scene for skill in ran if skill.needs != ["sched"]}
+    if any(node.kind == "function" for root in result.breakdown for node in root.walk()):
+        measured.add("cpu")
     process = result.trace.process.name if result.trace.process else "any app"
     holds = f"The trace holds {', '.join(result.trace.recorded) or 'only names of processes'}."
     if not measured:
@@ -37,7 +40,8 @@ def summarize(result: Analysis, skills_run: Sequence[str], asked: Sequence[str] 
     anrs, jank = _anrs(result), _unclaimed_jank(result)
     found = "No one cause is large enough to be a finding" if anrs or jank else "Nothing found"
     found += "." if is_whole else " in what was recorded, but data is missing."
-    seen = (anrs, _launches(result), jank, found, f"Checked: {checked}.", _busiest(result))
+    felt = (anrs, _launches(result), jank or _calm(result))
+    seen = (*felt, found, f"Checked: {checked}.", _busiest(result))
     return _joined(*seen, None if is_whole else holds)
 
 
@@ -45,23 +49,50 @@ def _with_findings(result: Analysis, claims: Sequence[Claim]) -> str:
     """The story that the worst claim belongs to comes first."""
     if of_report := summary_of_report(result, claims):
         return of_report
-    worst, launches = claims[0], _launches(result)
-    in_startup_ms = sum(claim.startup_ms for claim in claims)
-    if launches and in_startup_ms:
-        share = _share(in_startup_ms, sum(startup.duration_ms for startup in result.startups))
-        launches += f" The findings explain {share} of that."
-        if device_ms := sum(claim.startup_ms for claim in claims if claim.cost_kind == "device"):
-            launches += f" The device, not the app, caused {ms(device_ms)} of it."
-        if worst.startup_ms > worst.cost_ms / 2:
-            return _joined(_anrs(result), launches)
-    is_felt = worst.cost_kind in ("delay", "device")
-    story = (
-        (is_felt and (_freeze(result, claims) or _jank(result, claims)))
-        or _sections(result, claims)
-        or _samples(result, claims)
-        or _worst(claims)
-    )
-    return _joined(_anrs(result), story, launches)
+    worst = claims[0]
+    root = _root_of(worst, result.breakdown)
+    if worst.startup_ms > worst.cost_ms / 2 or (root and root.kind == "startup"):
+        return _joined(_anrs(result), _explained_launches(result, claims))
+    story = _story(result, root) if root and root.explained_ms else _worst(claims)
+    return _joined(_anrs(result), story, _explained_launches(result, claims))
+
+
+def _root_of(claim: Claim, roots: Sequence[Node]) -> Node | None:
+    """Of the waits that hold a fair part of its time, the first that was felt."""
+    times = [
+        (root, sum(node.total_ms for node in root.walk() if node.claim_id == claim.id))
+        for root in roots
+        if root.kind != "frame"
+    ]
+    if claim.scene == "frames":
+        times = [(root, 1) for root in roots if root.kind == "frames"]
+    most = max((time for _, time in times), default=0)
+    return next((root for root, time in times if time and 3 * time >= most), None)
+
+
+def _story(result: Analysis, root: Node) -> str:
+    took, times = f"{'about ' * root.is_estimate}{ms(root.total_ms)}", root.count
+    explained = f"The findings explain {_share(root.explained_ms or 0, root.total_ms)} of"
+    if root.kind == "frames" and (frames := _frames(result)):
+        return f"{frames}. {explained} the {took} that the janky frames took."
+    who = "The main thread" if root.name.startswith("Main thread") else quoted(root.name)
+    said = {
+        "freeze": f"The main thread froze {f'{times} times, ' * (times > 1)}for {took}",
+        "tasks": f"The main thread was held for {took} by {counted(times, 'long task')}",
+        "thread": f"{who} was busy for {took}{f', summed over {times} threads' * (times > 1)}",
+    }
+    return f"{said.get(root.kind) or f'{root.name} took {took}'}. {explained} that."
+
+
+def _explained_launches(result: Analysis, claims: Sequence[Claim]) -> str | None:
+    roots = [root for root in result.breakdown if root.kind == "startup"]
+    said, explained_ms = _launches(result), sum(root.explained_ms or 0 for root in roots)
+    if not (said and explained_ms):
+        return said
+    said += f" The findings explain {_share(explained_ms, sum(r.total_ms for r in roots))} of that."
+    if device_ms := sum(claim.startup_ms for claim in claims if claim.cost_kind == "device"):
+        said += f" The device, not the app, caused {ms(device_ms)} of it."
+    return said
 
 
 def _worst(claims: Sequence[Claim]) -> str:
@@ -72,7 +103,8 @@ def _worst(claims: Sequence[Claim]) -> str:
         return f"The dump shows {who} {doing}. It is one instant, so it does not tell for how long."
     which = f"The worst of {len(claims)} findings" if claims[1:] else "The one finding"
     name = anchor.label if anchor.other_names else anchor.name
-    about = "outside any section" if anchor.type == "interval" else f"about {quoted(name)}"
+    is_unnamed = anchor.type == "interval" and anchor.on_main_thread
+    about = "outside any section" if is_unnamed else f"about {quoted(name)}"
     cost = ", ".join(filter(None, [worst.cost, COST_NOTES.get(worst.cost_kind)]))
     return f"{which} is {about}: {cost}."
 
@@ -85,54 +117,6 @@ def _busiest(result: Analysis) -> str | None:
     mean = ms(row["total_ms"] / row["count"])
     runs = f"{row['count']:,} runs of {mean} on average" if row["count"] > 1 else mean
     return f"The app's busiest section on the main thread is {quoted(row['section'])} ({runs})."
-
-
-def _freeze(result: Analysis, claims: Sequence[Claim]) -> str | None:
-    parts = _rows(result, "freezes", "longest")
-    explained_ms = sum(part["part_ms"] for part in parts if _is_claimed(part["cause"], claims))
-    if not explained_ms:
-        return None
-    return (
-        f"The main thread froze for {ms(parts[0]['freeze_ms'])}. "
-        f"The findings explain {_share(explained_ms, parts[0]['freeze_ms'])} of that."
-    )
-
-
-def _jank(result: Analysis, claims: Sequence[Claim]) -> str | None:
-    causes = _rows(result, "frame_causes", "causes")
-    if not (_frames(result) and any(_is_claimed(row["cause"], claims[:1]) for row in causes)):
-        return None
-    explained = sum(row["frames"] for row in causes if _is_claimed(row["cause"], claims))
-    is_all = explained == sum(row["frames"] for row in causes)
-    return f"{_frames(result)}. The findings explain {'all' if is_all else explained} of them."
-
-
-def _sections(result: Analysis, claims: Sequence[Claim]) -> str | None:
-    whole_ms = {f.name: f.value for f in result.figures}.get("main_thread.main_thread_ms")
-    ours = [
-        claim
-        for claim in claims
-        if claim.scene == "main_thread"
-        and claim.on_main_thread
-        and claim.anchors[0].type == "slices"
-    ]
-    if not (whole_ms and claims[0] in ours):
-        return None
-    return (
-        f"The main thread spent {ms(whole_ms)} in sections. "
-        f"The findings explain {_share(sum(claim.cost_ms for claim in ours), whole_ms)} of that."
-    )
-
-
-def _samples(result: Analysis, claims: Sequence[Claim]) -> str | None:
-    whole_ms = {f.name: f.value for f in result.figures}.get("cpu.cpu_ms")
-    if not (whole_ms and claims[0].scene == "cpu"):
-        return None
-    ours_ms = sum(claim.cost_ms for claim in claims if claim.scene == "cpu")
-    return (
-        f"The app ran for about {ms(whole_ms)}. "
-        f"The findings explain {_share(ours_ms, whole_ms)} of that."
-    )
 
 
 def _frames(result: Analysis) -> str | None:
@@ -151,14 +135,21 @@ def _unclaimed_jank(result: Analysis) -> str | None:
     return f"{frames} (mostly at fault: {faults.most_common()[0][0]})." if frames else None
 
 
+def _calm(result: Analysis) -> str | None:
+    """What was measured, where no frame was late."""
+    for row in _rows(result, "frame_times", "times"):
+        if not row["janky_count"]:
+            return f"Of {counted(row['frame_count'], 'frame')}, none was janky."
+    for root in result.breakdown:
+        if root.name == "Main thread":
+            whole = ms(result.trace.duration_ms)
+            return f"The main thread was busy for {ms(root.total_ms)} of the trace's {whole}."
+    return None
+
+
 def _anrs(result: Analysis) -> str | None:
     anrs = _rows(result, "anrs", "anrs")
     return f"The system reported an ANR: {quoted(anrs[0]['reason'])}." if anrs else None
-
-
-def _is_claimed(cause: str | None, claims: Sequence[Claim]) -> bool:
-    """A cause is a section, or the kind of a claim about a later stage of a frame."""
-    return any(cause in (c.kind, c.anchors[0].name, c.anchors[0].label) for c in claims)
 
 
 def _rows(result: Analysis, skill: str, table: str) -> list[Record]:
@@ -174,10 +165,16 @@ def _launches(result: Analysis) -> str | None:
         return None
     each = [
         f"{s.type or 'the'} start took {'at least ' * s.is_inferred}{s.duration_ms:,.1f} ms"
+        + (f" ({full:,.1f} ms to full display)" if (full := _later_display(s)) else "")
         for s in result.startups[:3]
     ]
     more = f", and there were {len(result.startups) - 3} more" if result.startups[3:] else ""
     return f"{', '.join(each)}{more}.".capitalize()
+
+
+def _later_display(startup: Startup) -> float | None:
+    full_ms = startup.full_display_ms or 0
+    return full_ms if full_ms > 1.05 * startup.duration_ms else None
 
 
 def _share(part_ms: float, whole_ms: float) -> str:

@@ -1,10 +1,12 @@
 """The built-in analyst's sentences, made only of trace values and our own words."""
 
 import re
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from tracepin.domain.anchor import Activity, Anchor
 from tracepin.domain.evidence import Evidence
-from tracepin.domain.units import amount, ms
+from tracepin.domain.units import amount, counted, ms
 
 DOING: dict[Activity, str] = {
     "cpu": "running",
@@ -18,47 +20,13 @@ DOING: dict[Activity, str] = {
     "unknown": "in an unrecorded state",
 }
 
-_ADVICE: dict[Activity, str] = {
-    "cpu": "Do less here, cache the result, or move the work off the main thread.",
-    "runnable": "Other threads took the CPUs. If they are the app's, run fewer or lower their "
-    "priority; if not, record again on a quiet device.",
-    "sleep": "Do not sleep or poll here. Move the wait to a worker, or use a callback.",
-    "wait": "Do not block on the other thread. Start its work earlier, or take a callback.",
-    "lock": "Hold the lock only while shared state changes, and do the slow work outside it.",
-    "binder": "Cache the reply, or make the call on a worker.",
-    "io": "Move the file or database access to a worker, or read it ahead of time.",
-    "gc": "Allocate less here: reuse objects and buffers.",
-    "unknown": "Record scheduling too (tracepin record --scene threads) to see what it did.",
-}
 _OPTIONAL = re.compile(r"\[([^]]*{[^]]*)]")
+_PACKAGE = re.compile(r"^(?:[a-z]\w*\.)+(?=[A-Z])")
 _PLURAL = re.compile(r"{(\w+)} (\w+)\(s\)")
-_WORKER_ADVICE = "Do less here, or do it less often. It costs battery, and CPUs that others need."
-_PLATFORM_CALLS_ADVICE = (
-    "The platform makes calls of its own in this phase, and those cannot be avoided. "
-    "If your code calls a system service here, put that call off or make it on a worker."
-)
-_PROFILE_ADVICE = "A CPU profile (tracepin record --scene cpu) shows which code runs."
-_LABEL_ADVICE = "Wrap the suspects in Trace.beginSection(), so that the next trace names the code."
 
 
 def kind_of(anchor: Anchor) -> str:
     return "slow_section" if anchor.activity == "unknown" else anchor.activity
-
-
-def advice_for(anchor: Anchor, *, is_profiled: bool = False) -> str:
-    """What to change, and then what to record if the trace cannot name the code."""
-    activity, is_unnamed = anchor.activity, anchor.type == "interval"
-    if activity == "cpu" and not anchor.on_main_thread:
-        return _WORKER_ADVICE
-    is_phase = not (is_unnamed or anchor.is_app_label or anchor.name == "binder transaction")
-    if activity == "binder" and is_phase:
-        return _PLATFORM_CALLS_ADVICE
-    advice = [_ADVICE[activity]]
-    if is_unnamed and activity != "runnable" and not anchor.stacks:
-        advice.append(_LABEL_ADVICE)
-    if activity == "cpu" and not (is_profiled or anchor.stacks):
-        advice.append(_PROFILE_ADVICE)
-    return " ".join(advice)
 
 
 def quoted(name: str | None) -> str:
@@ -90,12 +58,73 @@ def fill(template: str, evidence: Evidence, index: int) -> str:
 
 def describe(anchor: Anchor, *, in_startup: bool, awaited: Anchor | None = None) -> str:
     sentences = [f"{_what(anchor, in_startup)}{_doing(anchor)}.", _detail(anchor, awaited)]
+    if _has_sections_inside(anchor):
+        sentences.append(f"With the sections inside it, it took {ms(anchor.whole_ms)}.")
     if anchor.is_open:
         sentences.append("It had not ended when the recording stopped.")
     return " ".join(filter(None, sentences))
 
 
-def _what(anchor: Anchor, in_startup: bool) -> str:
+def describe_calls(
+    anchor: Anchor,
+    row: Mapping[str, Any],
+    callers: Sequence[str],
+    *,
+    in_startup: bool,
+    has_findings: bool,
+) -> str:
+    """`row` is that of the skill `function_reading`, and `callers` are the app's."""
+    took, where = (
+        f"{'about ' * anchor.is_estimate}{ms(anchor.total_ms)}",
+        _where(anchor, in_startup),
+    )
+    if anchor.is_estimate:
+        samples = f"{row['count']:,} of {counted(row['all_samples'], 'sample')}"
+        extent = f": {samples}, or {amount(row['share_percent'], 'percent')}"
+    else:
+        extent = ""
+        took += f" in {counted(anchor.count, 'call')}" if row["function"] else ""
+    has_findings &= anchor.whole_ms > 1.1 * anchor.total_ms
+    if not row["function"]:
+        who = "The main thread" if anchor.on_main_thread else quoted(anchor.name)
+        besides = " besides the other findings" * has_findings
+        said = [f"{who} worked for {took}{besides}{extent}."]
+        return " ".join(filter(None, [*said, _path(anchor) or "No one function stands out."]))
+    said = [f"{quoted(anchor.name)} took {took} {where}, counting what it calls{extent}."]
+    if has_findings:
+        said.append(f"With the other findings inside it, it took {ms(anchor.whole_ms)}.")
+    if anchor.activity not in ("cpu", "unknown"):
+        said.append(f"It was mostly {DOING[anchor.activity]}.")
+    if callers[1:]:
+        named = " and ".join(quoted(_short(each)) for each in callers[:2])
+        said.append(f"It is called from {named}{', among others' * bool(callers[2:])}.")
+    return " ".join(filter(None, [*said, _path(anchor)]))
+
+
+def describe_idle(anchor: Anchor, worker: str | None) -> str:
+    idle = (
+        f"Between the first and the full display the main thread was idle for {ms(anchor.total_ms)}"
+    )
+    if anchor.is_async:
+        idle += f", while the async section {quoted(anchor.name)} was open"
+    if worker:
+        return f"{idle}. Its next work came from {quoted(worker)}."
+    if anchor.states.get("sleep", 0) > anchor.total_ms / 2:
+        return f"{idle}. No thread is seen to wake it, as when a message is posted with a delay."
+    return f"{idle}."
+
+
+def describe_system(anchor: Anchor) -> str:
+    return f"The app waited {ms(anchor.total_ms)} of the launch for the system's next step."
+
+
+def describe_busy(anchor: Anchor) -> str:
+    others = f" and its like, {anchor.thread_count} threads," * (anchor.thread_count > 1)
+    ran = ms(anchor.states.get("cpu", 0))
+    return f"{quoted(anchor.thread)}{others} ran for {ran}, with no section to name the code."
+
+
+def _where(anchor: Anchor, in_startup: bool) -> str:
     thread = (
         "the main thread"
         if anchor.on_main_thread
@@ -103,21 +132,61 @@ def _what(anchor: Anchor, in_startup: bool) -> str:
         if anchor.thread_count > 1
         else quoted(anchor.thread)
     )
-    when = " during startup" if in_startup else ""
+    return f"on {thread}{' during startup' * in_startup}"
+
+
+def _what(anchor: Anchor, in_startup: bool) -> str:
+    where, took = _where(anchor, in_startup), ms(anchor.total_ms)
+    spread = f"(median {ms(anchor.median_ms)}, worst {ms(anchor.worst_ms)})"
+    if anchor.type != "slices":
+        who = "The main thread" if anchor.on_main_thread else quoted(anchor.thread)
+        stretches = f", in {anchor.count:,} stretches {spread}" * (anchor.count > 1)
+        outside = " outside any section" * (anchor.on_main_thread or not anchor.children)
+        return f"{who} spent {took}{outside}{' during startup' * in_startup}{stretches}"
     name = anchor.label if anchor.other_names else anchor.name
-    subject = quoted(name) if anchor.type == "slices" else "Work outside any section"
+    if not anchor.is_app_label and name.startswith("Choreographer#doFrame"):
+        name = "Choreographer#doFrame"
+    subject = quoted(name)
     if name.startswith("monitor contention"):
         subject = "A lock wait outside any section"
+    is_own = _has_sections_inside(anchor)
+    if anchor.all_count:
+        runs, own = f"The {anchor.count:,} runs", " of their own" * is_own + f" {spread}"
+        if anchor.count == 1:
+            runs, own = "The one run", " of its own" * is_own
+        which = "during startup" if in_startup else "that the user waited for"
+        ran = f"{subject} ran {anchor.all_count:,} times {_where(anchor, False)}"
+        return f"{ran}. {runs} {which} took {took}{own}"
     if anchor.count > 1:
-        return (
-            f"{subject} ran {anchor.count:,} times on {thread}{when}, {ms(anchor.total_ms)} "
-            f"in all (median {ms(anchor.median_ms)}, worst {ms(anchor.worst_ms)})"
-        )
-    took = ms(anchor.total_ms)
-    # The rest is in the sections under it, or outside the range that was asked about.
-    if anchor.dur / 1e6 > anchor.total_ms * 1.2:
-        took += " of its own" if anchor.children else " of this range"
-    return f"{subject} took {took} on {thread}{when}"
+        own = "of its own" if is_own else "in all"
+        return f"{subject} ran {anchor.count:,} times {where}, {took} {own} {spread}"
+    if is_own:
+        took += " of its own"
+    elif anchor.dur / 1e6 > anchor.total_ms * 1.2:
+        took += " of this range"
+    return f"{subject} took {took} {where}"
+
+
+def _has_sections_inside(anchor: Anchor) -> bool:
+    return anchor.whole_ms > 1.2 * anchor.total_ms and any(c.is_apart for c in anchor.children)
+
+
+def _path(anchor: Anchor) -> str | None:
+    """Of the steps below it that hold most of its time: where the app's code ends, and the last."""
+    below = [each for each in anchor.below if each.name != anchor.name]
+    most = [each for each in below if 2 * each.total_ms > anchor.total_ms]
+    if not (steps := most or below):
+        return None
+    ours = [each for each in steps if each.is_app_label]
+    is_called = anchor.is_app_label or (anchor.type == "stack" and anchor.name != anchor.thread)
+    first = ours[-1:] or steps[: bool(is_called)]
+    ends = dict.fromkeys(quoted(_short(each.name)) for each in (*first, steps[-1]))
+    return f"{'Most' if most else 'Much'} of that is in {', down to '.join(ends)}."
+
+
+def _short(function: str) -> str:
+    """Without its package, or its arguments."""
+    return _PACKAGE.sub("", function).partition("(" if "::" in function else "\n")[0] or function
 
 
 def _doing(anchor: Anchor) -> str:
@@ -153,14 +222,18 @@ def _detail(anchor: Anchor, awaited: Anchor | None) -> str | None:
     if anchor.activity == "binder" and anchor.wakers and anchor.wakers[0].process:
         return f"It waited longest for {quoted(anchor.wakers[0].process)}."
     if anchor.activity == "wait" and anchor.wakers:
-        return f"It was woken by {quoted(anchor.wakers[0].thread)}."
+        waker = anchor.wakers[0]
+        is_unnamed = waker.thread == "another process"  # as in a redacted trace
+        return f"It was woken by {waker.thread if is_unnamed else quoted(waker.thread)}."
     if anchor.activity == "io" and anchor.blocked_calls:
         return f"The kernel held it in {quoted(anchor.blocked_calls[0].function)}."
-    # The innermost slice that still holds much of the time. A longer one may be a section apart.
+    if anchor.stacks and anchor.below:
+        return _path(anchor)
+    # The innermost slice that still holds much of the time.
     inside = [
         child
         for child in anchor.children
-        if not child.is_app_label and 0.4 * anchor.total_ms <= child.total_ms <= anchor.total_ms
+        if not child.is_apart and 0.4 * anchor.total_ms <= child.total_ms <= anchor.total_ms
     ]
     if not inside:
         return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tracepin.analysis import wording
+from tracepin.analysis import advice, wording
 from tracepin.analysis.built_in import keep_timeline
 from tracepin.analysis.investigation import Draft, Investigation
 from tracepin.analysis.scenes import expected, missing
@@ -57,7 +57,7 @@ def _section_draft(investigation: Investigation, index: int, grown: Activity | N
         on_main_thread=anchor.on_main_thread,
         evidence_ids=[each.id for each in (times, *reading.evidence)],
         anchors=[investigation.readable(each) for each in (anchor, reading.awaited) if each],
-        suggestion=wording.advice_for(anchor),
+        suggestion=advice.advice_for(anchor),
     )
     return Draft(claim, reading.evidence)
 

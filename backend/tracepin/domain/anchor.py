@@ -63,6 +63,8 @@ class Child(Model):
     total_ms: float
     # An app's own section: its time is not the anchor's, and neither is its code.
     is_app_label: bool = False
+    # Its time is not the anchor's: it is a label, or a phase inside another.
+    is_apart: bool = Field(False, exclude_if=lambda is_so: not is_so)
 
 
 class Waker(Model):

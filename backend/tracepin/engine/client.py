@@ -24,6 +24,10 @@ class QueryError(BadInput):
     code = "SQL_ERROR"
 
 
+class QueryTimeout(Failed):
+    code = "QUERY_TIMEOUT"
+
+
 class Engine:
     """Loads on first use, and again after the child was killed. Queries take turns."""
 
@@ -43,6 +47,8 @@ class Engine:
         self._child: Child | None = None
         self._load_error: TracepinError | None = None
         self._done: dict[str, str] = {}
+        # Many queries share a script, and should not each wait for it in vain.
+        self._too_slow: dict[str, QueryTimeout] = {}
         self._spare: Engine | None = None
         self._is_closed = False
 
@@ -147,12 +153,18 @@ class Engine:
             call("FINALIZE_TRACE_DATA")
 
     def _prepared(self, setup: Setup) -> Child:
+        for script in self._too_slow.keys() & setup.values():
+            raise self._too_slow[script]
         child = self._loaded()
         if any(self._done.get(name, script) != script for name, script in setup.items()):
             self._done = {}  # others may have been built on the one that changed
         for name, script in setup.items():
             if name not in self._done:
-                self._ask(child, script, framing.MESSAGE)
+                try:
+                    self._ask(child, script, framing.MESSAGE)
+                except QueryTimeout as error:
+                    self._too_slow[script] = error
+                    raise
                 self._done[name] = script
         return child
 
@@ -160,10 +172,9 @@ class Engine:
         if "\0" in sql:
             raise QueryError("The SQL holds a NUL character. Remove it.")
         limits = self._limits
-        overdue = Failed(
+        overdue = QueryTimeout(
             f"The query took over {limits.query_timeout_s:g} s and was stopped. "
-            "Narrow it, or raise TRACEPIN_QUERY_TIMEOUT_S.",
-            code="QUERY_TIMEOUT",
+            "Narrow it, or raise TRACEPIN_QUERY_TIMEOUT_S."
         )
         result, error, received_bytes, is_last = Rows(), b"", 0, False
         question = {"sql_query": sql.encode(errors="replace")}

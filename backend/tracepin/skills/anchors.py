@@ -209,6 +209,7 @@ def _child(row: Record) -> Child:
         count=row["count"],
         total_ms=row["total_ms"],
         is_app_label=row["detail"] == "app",
+        is_apart=bool(row["ref"]),
     )
 
 

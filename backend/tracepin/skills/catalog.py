@@ -107,7 +107,7 @@ def _check(skill: Skill) -> None:
     used = parameters.used_in("\n".join(table.sql for table in skill.tables))
     if undeclared := used - skill.parameters.keys() - set(parameters.IMPLICIT):
         raise ValueError(f"the SQL uses ${min(undeclared)}, which is not declared")
-    if unused := skill.parameters.keys() - used:
+    if unused := {n for n, each in skill.parameters.items() if not each.for_breakdown} - used:
         raise ValueError(f"the SQL never uses ${min(unused)}")
     if skill.scene:
         parameters.values_for(skill, {})  # a scene runs it with no arguments

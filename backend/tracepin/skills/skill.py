@@ -24,6 +24,8 @@ class Parameter(Declared):
     optional: bool = False
     # For a threshold: where its default comes from.
     source: str | None = None
+    # The breakdown judges its parts by this threshold, so the SQL need not use it.
+    for_breakdown: bool = False
 
 
 class AnchorColumns(Declared):

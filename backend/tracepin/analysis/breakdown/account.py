@@ -14,7 +14,6 @@ from tracepin.analysis.breakdown.tracks import (
     Span,
     Thread,
     Track,
-    without_numbers,
 )
 from tracepin.domain.anchor import Activity
 
@@ -26,9 +25,11 @@ _MOST_HOPS = 4
 _MOST_WAITS = 300
 _SHORTEST_WAIT_NS = 500_000
 _ON_A_CPU = ("cpu", "runnable")
+# By whether it is the main thread. A binder thread with nothing to do waits for another process.
+_BUSY = {True: (*_ON_A_CPU, "io", "binder"), False: (*_ON_A_CPU, "io")}
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Branch:
     """All instances of one name under one parent."""
 
@@ -39,13 +40,17 @@ class Branch:
     # Its time is that of its parent's wait.
     is_awaited: bool = False
     is_estimate: bool = False
+    is_render_stage: bool = False
+    is_blocked_stack: bool = False
     count: int = 0
     # The longest instance, as (dur, ts).
     longest: tuple[int, int] = (0, 0)
     # Nanoseconds in no child; and those of its waits, which awaited children account for.
     own: Counter[Activity] = field(default_factory=Counter)
     waited: Counter[Activity] = field(default_factory=Counter)
-    # When its own time and its waits were. For an awaited thread, `waits` are the waiter's.
+    # Of its own time, that in frames which another stage made late.
+    excused: int = 0
+    # When the rest of its own time and its waits were. An awaited thread has the waiter's.
     spans: list[Span] = field(default_factory=list)
     waits: list[Span] = field(default_factory=list)
     # Of a function's own time, how much each callsite or call has.
@@ -65,7 +70,7 @@ class Branch:
     def thread_child(self, thread: Thread, *, is_awaited: bool) -> "Branch":
         """The threads of a pool are one."""
         text = "Another process" if thread.is_merged else thread.name
-        key = (without_numbers(text), thread.process)
+        key = (thread.pool, thread.process)
         if key not in self.children:
             self.children[key] = Branch(Name("thread", text), thread, self, is_awaited=is_awaited)
         child = self.children[key]
@@ -95,6 +100,8 @@ class Job(NamedTuple):
     counts: str = "all"
     # The threads that wait for it.
     waiters: tuple[int, ...] = ()
+    # It is part of a frame that another stage made late.
+    is_excused: bool = False
 
 
 class _Wait(NamedTuple):
@@ -126,11 +133,12 @@ class Accountant:
         self._samples.clear()
         for root in roots:
             for branch in reversed(list(root.walk())):
-                branch.states = branch.own + branch.waited
-                for child in branch.children.values():
-                    if not child.is_awaited:
-                        branch.states.update(child.states)
-                branch.total = branch.states.total()
+                states = branch.states
+                inside = (each.states for each in branch.children.values() if not each.is_awaited)
+                for times in (branch.own, branch.waited, *inside):
+                    for activity, ns in times.items():
+                        states[activity] = states.get(activity, 0) + ns
+                branch.total = states.total()
 
     def _enter(self, job: Job, track: Track, is_estimate: bool) -> None:
         utid, top = job.span.utid, job.branch
@@ -147,10 +155,13 @@ class Accountant:
                 if waiting and activity not in (("runnable",) if waiting == "gc" else _ON_A_CPU):
                     activity = waiting
                 # A method trace shows a thread with nothing to do as a call that blocks.
-                is_resting = inside.name.is_idle or (waiting and not is_main)
+                # One that outlasts the trace is a thread's own native loop, which may be idle.
+                is_resting = inside.name.is_idle or (
+                    not is_main and (waiting or end - ts > 0.9 * (job.span.end - job.span.ts))
+                )
                 if job.counts == "busy" and inside.name.kind == "function" and is_resting:
                     continue
-            elif job.counts == "busy" and activity in ("sleep", "wait", "unknown"):
+            elif job.counts == "busy" and activity not in _BUSY[is_main]:
                 for _, callsite, dur in samples:
                     self._sampled(top, callsite, dur, "cpu")
                 continue
@@ -166,12 +177,16 @@ class Accountant:
             if samples:
                 self._samples[branch] += samples
             is_blocked = activity not in (*_ON_A_CPU, "unknown")
-            if is_blocked and track.blocked and (callsite := track.blocked_at(ts)) is not None:
-                branch = self._sampled(branch, callsite, end - ts, activity, is_estimate=False)
+            if is_blocked and track.blocked and (stack := track.blocked_at(ts)) is not None:
+                branch = self._sampled(branch, stack, end - ts, activity, is_estimate=False)
+                branch.is_blocked_stack = True
             else:
                 branch.own[activity] += end - ts
                 if inside and inside.name.kind == "function":
-                    branch.stacks[inside.id] += end - ts
+                    branch.stacks[inside.call] += end - ts
+            if job.is_excused:
+                branch.excused += end - ts
+                continue
             branch.spans.append(span := Span(utid, ts, end))
             if end - ts >= _SHORTEST_WAIT_NS and (waker is not None or activity == "runnable"):
                 self._waits.append(_Wait(branch, activity, span, waker, (*job.waiters, utid)))
@@ -255,9 +270,13 @@ class Accountant:
             weights[callsite] += dur
             counts[callsite] += 1
         scale = min(1, branch.own[activity] / max(1, weights.total()))
+        excused_share = branch.excused / max(1, branch.own.total())
         for callsite, weight in weights.items():
-            branch.own[activity] -= int(weight * scale)
-            self._sampled(branch, callsite, int(weight * scale), activity, counts[callsite])
+            dur = int(weight * scale)
+            leaf = self._sampled(branch, callsite, dur, activity, counts[callsite])
+            branch.own[activity] -= dur
+            branch.excused -= int(dur * excused_share)
+            leaf.excused += int(dur * excused_share)
 
     def _sampled(
         self,

@@ -14,7 +14,6 @@ from tracepin.analysis.breakdown.tracks import (
     Span,
     Thread,
     joined,
-    without_numbers,
 )
 from tracepin.analysis.wording import DOING
 from tracepin.domain.breakdown import NodeKind
@@ -29,7 +28,13 @@ FULL_DISPLAY = Name("unnamed", "From first to full display")
 GPU = Name("unnamed", "GPU")
 COMPOSITOR = Name("unnamed", "SurfaceFlinger")
 _STAGES = {"system": SYSTEM, "full display": FULL_DISPLAY, "gpu": GPU, "compositor": COMPOSITOR}
-_COUNTS = {"system": "idle", "full display": "awaiting"}
+_COUNTS = {"system": "idle", "main": "idle", "full display": "awaiting"}
+_AT_FAULT: dict[str, tuple[str | None, ...]] = {
+    "app": ("delay", "ui"),
+    "RenderThread": ("render",),
+    "GPU": ("render", "gpu"),
+    "SurfaceFlinger": ("compositor",),
+}
 _MOST_POOLS = 4
 _MOST_THREADS = 32
 
@@ -39,30 +44,52 @@ class Account:
     # The felt ones first. A root of the kind `frame` repeats a part of the one of `frames`.
     roots: list[Branch]
     reader: Reader
+    frame_count: int
+    sample_ns: float
+    is_emulator: bool
+    # The median and the worst instance of each of the main thread's sections.
+    repeats: dict[str, Record]
+    # The waits that were felt, on the threads that were to blame for them.
+    felt: list[Span] = field(default_factory=list)
     # The threads of each root that is a thread or a pool.
     pools: dict[Branch, list[int]] = field(default_factory=dict)
 
 
 def account_for(recording: Recording) -> Account:
-    waits, late_frames, loads, [packed], opened = recording.look_up("felt_waits")
+    waits, late_frames, loads, [packed], opened, repeats, [setting] = recording.look_up(
+        "felt_waits"
+    )
     stretches = defaultdict(list)
     for at, (utid, ts, dur, section, activity) in enumerate(json.loads(packed["stretches"])):
         name = Name("unnamed", f"Outside any section, mostly {DOING[activity]}", None, section)
         stretches[utid].append(Slice(-1 - at, ts, ts + dur, name))
-    reader = Reader(recording, stretches)
+    reader = Reader(recording, stretches, {row["utid"]: row["calls"] for row in loads})
     async_sections = [
         Slice(at, ts := int(row["ts"]), ts + int(row["dur"]), Name("async", row["name"], "app"))
         for at, row in enumerate(opened)
     ]
-    account, accountant = Account([], reader), Accountant(reader, async_sections)
+    accountant = Accountant(reader, async_sections)
+    account = Account(
+        roots=[],
+        reader=reader,
+        frame_count=setting["frames"],
+        sample_ns=setting["sample_ms"] * 1e6,
+        is_emulator=setting["is_emulator"],
+        repeats={row["section"]: row for row in repeats},
+    )
 
     taken: list[Span] = []
     jobs: list[Job] = []
     for row in sorted(waits, key=lambda row: _FELT.index(row["kind"])):
         found = list(_felt(account, row, taken, late_frames))
-        taken = sorted(joined([*taken, *(job.span for job in found)]))
+        spans = [job.span for job in found]
+        if row["kind"] == "startup" and found:
+            # While the first frame is drawn, the main thread only waits for it.
+            spans += [Span(found[0].span.utid, ts, end) for _, ts, end in spans]
+        taken = sorted(joined([*taken, *spans]))
         jobs += found
     accountant.account(jobs)
+    account.felt = joined(job.span for job in jobs if not job.is_excused)
 
     focus = recording.focus
     for threads in [] if "selection" in [row["kind"] for row in waits] else _pools(reader, loads):
@@ -83,27 +110,33 @@ def _felt(
     account: Account, row: Record, taken: list[Span], late_frames: list[Record]
 ) -> Iterator[Job]:
     kind, by_wait = row["kind"], defaultdict(list)
-    for wait, stage, utid, ts, dur in json.loads(row["parts"]):
+    at_fault: dict[int, str | None] = {}
+    for wait, stage, utid, ts, dur, at_fault[wait] in json.loads(row["parts"]):
         by_wait[wait].append((stage, Span(-1 if utid is None else utid, ts, ts + dur)))
     parts = [part for each in by_wait.values() for part in each]
     threads = account.reader.threads(span.utid for _, span in parts)
     first = next((span for stage, span in parts if stage in (None, "main", "ui")), parts[0][1])
     root = Branch(Name(kind, ""), threads.get(first.utid))
 
-    def enter(root: Branch, parts: list[tuple[str | None, Span]]) -> Iterator[Job]:
+    def enter(root: Branch, wait: int, parts: list[tuple[str | None, Span]]) -> Iterator[Job]:
         root.seen(min(span.ts for _, span in parts), max(span.end for _, span in parts))
         for stage, span in parts:
             branch, thread = root, threads.get(span.utid)
             if stage in _STAGES:
                 branch = root.child(_STAGES[stage])
+            elif thread and stage == "render":
+                branch = root.thread_child(thread, is_awaited=False)
+                branch.is_render_stage = True
             elif thread and root.thread and thread.name != root.thread.name:
                 branch = root.thread_child(thread, is_awaited=False)
             if branch is not root:
                 branch.seen(span.ts, span.end)
+            is_excused = stage not in _AT_FAULT.get(at_fault[wait] or "", (stage,))
             if thread:
-                yield Job(branch, span, _COUNTS.get(stage or "", "all"))
+                yield Job(branch, span, _COUNTS.get(stage or "", "all"), (), is_excused)
             else:
                 branch.own["unknown"] += span.end - span.ts
+                branch.excused += (span.end - span.ts) * is_excused
 
     free = {
         wait: [(stage, rest) for stage, span in whole for rest in _without(span, taken)]
@@ -112,14 +145,14 @@ def _felt(
     for wait, rest in free.items():
         # What a greater wait leaves of one is too little to have been felt by itself.
         if 2 * _length(rest) > _length(by_wait[wait]) or (rest and kind == "frames"):
-            yield from enter(root, rest)
+            yield from enter(root, wait, rest)
     stages = {stage for stage, _ in parts}
     root.name = Name(kind, _root_name(row, root.count, is_to_full="full display" in stages))
     account.roots.append(root)
     for place, frame in enumerate(late_frames if kind == "frames" else []):
         text = ["The worst frame", "The second worst frame", "The third worst frame"][place]
         account.roots.append(alone := Branch(Name("frame", text), root.thread))
-        yield from enter(alone, by_wait[frame["id"]])
+        yield from enter(alone, frame["id"], by_wait[frame["id"]])
         alone.longest = (sum(alone.longest) - int(frame["ts"]), int(frame["ts"]))
 
 
@@ -138,7 +171,7 @@ def _pools(reader: Reader, loads: list[Record]) -> list[list[Thread]]:
     busy: dict[str, float] = defaultdict(float)
     for row in loads:
         thread = threads[row["utid"]]
-        key = "" if thread.role == "main" else without_numbers(thread.name)
+        key = "" if thread.role == "main" else thread.pool
         pools[key].append(thread)
         busy[key] += row["busy_ms"] or row["calls"]
     least = sum(busy.values()) / 50
@@ -148,7 +181,7 @@ def _pools(reader: Reader, loads: list[Record]) -> list[list[Thread]]:
 
 def _pool_name(threads: list[Thread], *, is_rest: bool) -> str:
     first = threads[0]
-    name = without_numbers(first.name) if threads[1:] else first.name
+    name = first.pool if threads[1:] else first.name
     name = "Main thread" if first.role == "main" else name
     return f"{name}, at other times" if is_rest and first.role in ("main", "render") else name
 

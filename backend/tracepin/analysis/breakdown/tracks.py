@@ -14,7 +14,10 @@ from tracepin.skills.recording import Recording
 
 # Past this many slices or states, one reading samples them on a grid instead.
 _MOST = 40_000
+_MOST_CALLS = 15_000
 _GRID_POINTS = 2_000
+# What the platform puts after a name: ids, sizes and times.
+_IDS = re.compile(r"(?: +-?<n>(?:\.<n>)?)+$| - resynced to .*| \(owner tid: <n>\)$")
 _ORIGINS: Sequence[Origin] = get_args(Origin)[::-1]
 
 
@@ -35,6 +38,13 @@ class Thread:
     role: str | None = None
     # A redacted trace's stand-in for all other processes.
     is_merged: bool = False
+
+    @property
+    def pool(self) -> str:
+        """What it has in common with its like. Two threads with no name have nothing."""
+        if self.is_merged:
+            return "Another process"
+        return self.name if self.name == f"thread {self.tid}" else without_numbers(self.name)
 
 
 class Name(NamedTuple):
@@ -59,6 +69,8 @@ class Slice:
     # Its time is not that of the section around it; see sections.sql.
     is_owner: bool = False
     parent: "Slice | None" = None
+    # For a traced method: the first call with the same stack, which stands for all of them.
+    call: int = -1
 
 
 class Moment(NamedTuple):
@@ -121,12 +133,17 @@ def _first(row: tuple[Any, ...]) -> int:
 
 
 class Reader:
-    def __init__(self, recording: Recording, stretches: dict[int, list[Slice]]) -> None:
+    def __init__(
+        self, recording: Recording, stretches: dict[int, list[Slice]], call_counts: dict[int, int]
+    ) -> None:
+        """Both are by thread. `call_counts` are those of a method trace."""
+        self._call_counts = call_counts
         self._recording = recording
         self._stretches = stretches
         self._threads: dict[int, Thread] = {}
         # Each frame of a sampled stack or call of a method trace, by id: its caller's, and itself.
         self.calls: dict[int, tuple[int | None, Name]] = {}
+        self._first_calls: dict[tuple[int | None, Name], int] = {}
 
     def threads(self, utids: Iterable[int]) -> dict[int, Thread]:
         if unknown := sorted(set(utids) - self._threads.keys()):
@@ -147,16 +164,30 @@ class Reader:
         [rows] = self._recording.look_up("cpu_rivals", {"spans": as_json(spans)})
         return [(row["span"], row["utid"], row["dur"]) for row in rows]
 
+    def _contents(self, spans: list[Span], calls: int) -> tuple[dict[str, Any], int]:
+        """And the grid on which they were sampled."""
+        length = sum(span.end - span.ts for span in spans)
+        grid, most = 1, _MOST
+        if calls > _MOST_CALLS:
+            # Each point of the grid brings a whole stack, and a larger trace can afford more.
+            most = min(_MOST, max(_MOST_CALLS // 3, calls // 100))
+            grid = max(1, length // (most // 10))
+        while True:
+            given = {"spans": as_json(spans), "grid": grid, "most": most}
+            tables = self._recording.look_up("thread_contents", given)
+            cells = {key: cell for [row] in tables for key, cell in row.items()}
+            count = cells.pop("count")
+            found = {key: json.loads(cell) for key, cell in cells.items()}
+            if max(count, len(found["states"])) < most:
+                return found, grid
+            coarser = 1.2 * count / most if count > most else 4
+            grid = max(int(grid * coarser), length // _GRID_POINTS)
+
     def tracks(self, spans: Iterable[Span]) -> tuple[dict[int, Track], bool]:
         """And whether there was so much in them that they had to be sampled."""
-        merged, grid = joined(spans), 1
-        while True:
-            given = {"spans": as_json(merged), "grid": grid, "most": _MOST}
-            tables = self._recording.look_up("thread_contents", given)
-            found = {key: json.loads(cell) for [row] in tables for key, cell in row.items()}
-            if max(len(found["slices"]), len(found["states"])) < _MOST:
-                break
-            grid = max(grid * 4, sum(span.end - span.ts for span in merged) // _GRID_POINTS)
+        merged = joined(spans)
+        calls = sum(self._call_counts.get(utid, 0) for utid in {span.utid for span in merged})
+        found, grid = self._contents(merged, 0 if self._recording.focus.is_narrowed else calls)
 
         def snapped(ts: int) -> int:
             return ts - ts % grid
@@ -172,9 +203,11 @@ class Reader:
                 for each in self._stretches.get(utid, [])
             ]
             tracks[utid].borders = _nested([*stretches, *slices[utid]])
-            for each in slices[utid]:
-                if each.name.kind == "function":
-                    self.calls[each.id] = (each.parent.id if each.parent else None, each.name)
+            for _, each in tracks[utid].borders:
+                if each and each.call < 0 and each.name.kind == "function":
+                    stack = (each.parent.call if each.parent else None, each.name)
+                    each.call = self._first_calls.setdefault(stack, each.id)
+                    self.calls[each.call] = stack
         for utid, ts, dur, activity, waker in sorted(found["states"], key=lambda row: row[1]):
             tracks[utid].states.append((snapped(ts), snapped(ts + dur), activity, waker))
         frames = {id: Name("function", text, _ORIGINS[of]) for id, text, of in found["frames"]}
@@ -219,7 +252,11 @@ def _name(
     if text == "binder transaction":
         waiting = "binder"
     shown = section or without_numbers(text)
-    return Name("section", shown, "app" if role == "app" else "platform", section, waiting)
+    if role == "app":
+        return Name("section", shown, "app", section, waiting)
+    if waiting == "lock" and (blocked := text.partition(" blocking from ")[2]):
+        return Name("section", f"monitor contention in {blocked}", "platform", section, waiting)
+    return Name("section", _IDS.sub("", shown) or shown, "platform", section, waiting)
 
 
 def _nested(slices: list[Slice]) -> list[tuple[int, Slice | None]]:
