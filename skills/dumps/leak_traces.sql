@@ -59,7 +59,7 @@ holders AS (
   GROUP BY f.id
 )
 SELECT
-  coalesce(leaked, 'an object') AS class, leaked, instances, retained_bytes, holder,
+  coalesce(leaked, 'the leaked object') AS class, leaked, instances, retained_bytes, holder,
   iif(holder IS NULL, nullif(str_split(suspects, char(10), 0), ''), NULL) AS other_holder, suspects, path,
   CASE
     WHEN holder IS NOT NULL THEN NULL

@@ -29,7 +29,8 @@ SELECT CASE
       'io.flutter', 'io.ktor', 'io.grpc', 'io.realm', 'io.sentry', 'org.chromium', 'org.koin',
       'org.junit', 'org.greenrobot', 'org.jsoup', 'org.bouncycastle', 'com.bugsnag', 'com.crashlytics',
       'io.fabric', 'org.acra', 'com.appsflyer', 'com.onesignal', 'com.applovin', 'com.unity3d',
-      'com.swmansion', 'com.datadog', 'com.newrelic', 'com.braze', 'com.instabug', 'io.branch'
+      'com.swmansion', 'com.datadog', 'com.newrelic', 'com.braze', 'com.instabug', 'io.branch',
+      'io.requery', 'net.sqlcipher', 'net.zetetic'
     )
     OR $name GLOB 'com.google.*' AND $name NOT GLOB 'com.google.samples.*' THEN 2
   ELSE 3

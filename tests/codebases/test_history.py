@@ -143,6 +143,13 @@ def test_a_version_in_the_report_guides_the_search(access, shop, version, first)
     assert found[0] == shop[1][first] and sorted(found) == sorted(shop[1])
 
 
+def test_the_version_that_bears_a_clue_out_is_tried_first(access, shop):
+    run = access(folders=[shop[0]])
+    clue = history.Clue(SYNC.rpartition("/")[2], 6, "sleep")
+    first, *others = run.history(run.scope().codebase_id).search([SYNC], None, [clue])
+    assert (first.revision, len(others)) == (shop[1][0], 2)
+
+
 @pytest.mark.parametrize(
     ("now", "expected"),
     [("x a b c", (3, False)), ("c a x y b", (5, False)), ("a x c", (2, True)), ("", (1, True))],

@@ -123,6 +123,7 @@ def test_every_form_gives_the_main_threads_stack(opened, form):
         ("E/Tag( 1): \tat com.example.Cart.<init>(Cart.kt:8)", "com.example.Cart.<init>", 8),
         ("at rbp.run(:com.google.android.gms@1@1.0 (020408-2):7)", "rbp.run", 7),
         ("#0      Cart.save (package:shop/cart.dart:8:3)", "Cart.save", 8),
+        ("native: pc 001f4  /system/lib64/libc.so (pread+8)", "pread", None),
         ("save:8, Cart (com.example)", "com.example.Cart.save", 8),
         ("#01 pc 0x1f4  /data/app/libshop.so (Cart::save()+44)", "Cart::save()", None),
     ],

@@ -1,16 +1,18 @@
 """Links a report to the revision that it came from, which is seldom the one checked out."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from tracepin.codebases import history
 from tracepin.codebases.access import SourceAccess
-from tracepin.codebases.history import PastScope
+from tracepin.codebases.history import Clue, PastScope
 from tracepin.codebases.scope import Scope
 from tracepin.domain.anchor import Anchor
 from tracepin.domain.source import Doubt, DoubtKind, Link
 from tracepin.linking.linker import Linker
+from tracepin.linking.resolve.spelling import CONSTRUCTOR, parse
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ def _searched(
         paths = [path for codebase_id, path in today.files if codebase_id == scope.codebase_id]
         if not paths or not (its_history := access.history(scope.codebase_id)):
             continue
-        versions = its_history.search(paths, version)
+        versions = its_history.search(paths, version, set(_clues(anchors)))
         for past in versions:
             if _Fit.of(linker.on(_with(access.scopes, [past.only(paths)])), anchors).mends(today):
                 # A line can lie in its function, and still not make the call that the stack shows.
@@ -90,6 +92,18 @@ def _searched(
         doubt = Doubt(kind="other_revision", text=text, remedy="check_out")
         links = [link.model_copy(update={"doubts": [*link.doubts, doubt]}) for link in links]
     return links
+
+
+def _clues(anchors: Iterable[Anchor]) -> Iterator[Clue]:
+    """A frame's line mostly spells the name of the function that it calls."""
+    for anchor in anchors:
+        owners = [each.frames for lock in anchor.locks for each in lock.owners]
+        for frames in [*(stack.frames for stack in anchor.stacks), *owners]:
+            for inner, frame in pairwise(frames):
+                callee = parse(inner.function)
+                is_written = callee.is_jvm and not (callee.in_lambda or callee.is_bridge)
+                if frame.file and frame.line and is_written and callee.function != CONSTRUCTOR:
+                    yield Clue(frame.file, frame.line, callee.function)
 
 
 def _doubt_count(links: Iterable[Link], kind: DoubtKind) -> int:

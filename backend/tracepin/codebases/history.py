@@ -7,10 +7,10 @@ import re
 import time
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from tracepin.codebases.git import NoHistory, checkout_of, commit_named, moved_line
 from tracepin.codebases.ladder import Pass, Wanted
@@ -26,8 +26,18 @@ if TYPE_CHECKING:
     import pygit2
 
 MAX_COMMITS = 20_000
-MAX_VERSIONS = 200
+MAX_VERSIONS = 1000
+# Of the versions that lack some clue, so many are worth parsing.
+_MAX_NEAR_MISSES = 10
 _VERSION = re.compile(r"\d+(?:[._]\d+)+|\d+")
+
+
+class Clue(NamedTuple):
+    """A word that the version which ran likely has on a line of a file."""
+
+    file_name: str
+    line: int
+    word: str
 
 
 class History:
@@ -45,9 +55,11 @@ class History:
             self._scopes[commit_id] = PastScope(self, commit)
         return self._scopes[commit_id]
 
-    def search(self, paths: Collection[str], version: str | None) -> "Versions":
+    def search(
+        self, paths: Collection[str], version: str | None, clues: Collection[Clue] = ()
+    ) -> "Versions":
         deadline = time.monotonic() + self.today.limits.search_timeout_s
-        return Versions(self, sorted(paths), version or "", deadline)
+        return Versions(self, sorted(paths), version or "", clues, deadline)
 
     @cached_property
     def listing(self) -> Listing:
@@ -93,31 +105,58 @@ class Versions:
     paths: list[str]
     # The app's, as a report gives it.
     version: str
+    clues: Collection[Clue]
     deadline: float
     count: int = 0
     # Why there may be more, to follow "The search of git's history stopped".
     cut: str | None = None
+    _borne_out: dict[tuple[str, object], set[Clue]] = field(default_factory=dict)
 
     def __iter__(self) -> Iterator["PastScope"]:
+        """Looking for the clues takes a hundredth as long as parsing a version does."""
+        names = {path.rpartition("/")[2] for path in self.paths}
+        wanted = {clue for clue in self.clues if clue.file_name in names}
+        near_misses = []
+        for commit, found in self._each():
+            if found == wanted:
+                yield self.history.at(str(commit.id))
+            else:
+                near_misses.append((len(found), str(commit.id)))
+        near_misses.sort(key=lambda each: -each[0])
+        yield from (self.history.at(each) for _, each in near_misses[:_MAX_NEAR_MISSES])
+
+    def _each(self) -> Iterator[tuple["pygit2.Commit", set[Clue]]]:
         import pygit2
 
         seen: set[tuple[object, ...]] = set()
         try:
             for commit in self._commits():
-                blobs = (self.history.blob(commit, path) for path in self.paths)
-                state = tuple(None if blob is None else blob.id for blob in blobs)
+                blobs = {path: self.history.blob(commit, path) for path in self.paths}
+                state = tuple(None if blob is None else blob.id for blob in blobs.values())
                 if time.monotonic() > self.deadline:
                     self.cut = "when TRACEPIN_SEARCH_TIMEOUT_S ran out"
                     return
                 if any(state) and state not in seen:
                     if self.count == MAX_VERSIONS:
-                        self.cut = f"after {MAX_VERSIONS} versions of these files"
+                        self.cut = f"after {MAX_VERSIONS:,} versions of these files"
                         return
                     seen.add(state)
                     self.count += 1
-                    yield self.history.at(str(commit.id))
+                    yield commit, {clue for each in blobs.items() for clue in self._clues_in(*each)}
         except (pygit2.GitError, KeyError, OSError):
             self.cut = "at an object that this clone lacks"
+
+    def _clues_in(self, path: str, blob: "pygit2.Object | None") -> set[Clue]:
+        """The bytes are not redacted, and serve only to order the versions."""
+        clues = [clue for clue in self.clues if clue.file_name == path.rpartition("/")[2]]
+        if blob is None or not clues:
+            return set()
+        if (path, blob.id) not in self._borne_out:
+            lines = blob.read_raw().splitlines()
+            self._borne_out[path, blob.id] = {
+                c for c in clues if c.word.encode() in b"".join(lines[c.line - 1 : c.line])
+            }
+        return self._borne_out[path, blob.id]
 
     def _commits(self) -> Iterator["pygit2.Commit"]:
         wanted = _numbers(self.version)

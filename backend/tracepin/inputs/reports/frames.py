@@ -46,7 +46,7 @@ _BRACKETS = re.compile(rf"\((?P<file>{_PLACE})(?::{_LINE})?\)$")
 _NATIVE_FORMS = [
     # #00 pc 000d53c8  /apex/lib64/libc.so (read+8)
     re.compile(
-        r"#\d+ +pc +(?:0x)?(?P<pc>[0-9a-f]{1,16})\b *"
+        r"(?:#\d+ +|native: )pc +(?:0x)?(?P<pc>[0-9a-f]{1,16})\b *"
         r"(?P<module>\[[^\]]*+\]|/dev/ashmem/[^(]*(?<! )|\S*)(?P<rest>.*)"
     ),
     # libc.so +0x8921c read, and 0  libc.so  0x8921c read + 8
