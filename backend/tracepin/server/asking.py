@@ -18,7 +18,7 @@ _FOCUS = {"process", "selection", "part"}
 _Timestamp = Annotated[Nanos, WithJsonSchema({"anyOf": [{"type": "integer"}, {"type": "string"}]})]
 
 
-class Selected(Selection, Body):
+class Part(Selection, Body):
     """Nanoseconds of trace time; and a section's name, or one thread and the slice on it."""
 
     start_ts: _Timestamp | None = None
@@ -62,7 +62,7 @@ class Question(SourceChoice):
     process: str | None = Field(None, description="A name or a pid. Null lets Tracepin choose.")
     part: str | None = Field(None, description="One of a file's several traces or dumps.")
     scenes: list[str] = Field(default_factory=list)
-    selection: Selected = Field(default_factory=Selected, description="`{}` is the whole trace.")
+    selection: Part = Field(default_factory=Part, description="`{}` is the whole trace.")
 
     def request_on(self, server: Server, trace_id: str) -> RunRequest:
         app, given = server.app, self.model_fields_set
