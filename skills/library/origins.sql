@@ -14,6 +14,7 @@ SELECT CASE
     str_split($process, '.', 0) || '.' || str_split($process, '.', 1) || '.'
       || str_split(str_split($process, '.', 2), ':', 0) || '.*', ''
   ) AND ($name NOT GLOB 'com.google.android.*' OR $name GLOB $process || '.*') THEN 3
+  WHEN $name GLOB 'android.com.*' OR $name GLOB 'android.example.*' THEN 3
   WHEN $name GLOB 'android.support.*' OR $name GLOB 'android.arch.*' THEN 2
   WHEN str_split($name, '.', 0) IN ('android', 'java', 'javax', 'jdk', 'sun', 'libcore', 'dalvik')
     OR str_split($name, '[', 0) IN ('boolean', 'byte', 'char', 'short', 'int', 'long', 'float', 'double')

@@ -67,9 +67,9 @@ def in_brief(analysis: Analysis) -> list[Row]:
     """The heavy path of the worst finding's root, and the way to it; then other roots' lines."""
     roots = felt_roots(analysis)
     claim_ids = [claim.id for claim in analysis.claims[:3]]
-    holding = (root for root in roots for each in claim_ids[:1] if _path_to(root, each))
-    if not (chief := next(holding, None) or next(iter(roots), None)):
+    if not roots:
         return []
+    chief = max(roots, key=lambda root: _felt_part(root, claim_ids[:1]))
     others = [root for root in roots if root is not chief and _matters(root, chief)]
     others = others[: _BRIEF_ROOTS - 1]
     paths = [heavy_path(chief), *(_path_to(chief, each) for each in claim_ids)]
@@ -94,8 +94,17 @@ def in_brief(analysis: Analysis) -> list[Row]:
     return [replace(row, share=row.node.total_ms / longest_ms) for row in rows]
 
 
+def _felt_part(root: Node, claim_ids: Sequence[str]) -> float:
+    """The time of those claims in it. In a wait that was felt, it counts for more."""
+    time_ms = sum(node.total_ms for node in root.walk() if node.claim_id in claim_ids)
+    return time_ms if root.kind == "thread" else 3 * time_ms
+
+
 def _matters(root: Node, chief: Node) -> bool:
-    return root.total_ms >= chief.total_ms / 10 or any(node.claim_id for node in root.walk())
+    """Beside a wait that was felt, a thread that is merely busy does not."""
+    is_alike = root.kind != "thread" or chief.kind == "thread"
+    has_finding = any(node.claim_id for node in root.walk())
+    return root.total_ms >= chief.total_ms / 10 and (is_alike or has_finding)
 
 
 def tallies_of(root: Node) -> list[Tally]:

@@ -1,10 +1,12 @@
 """A claim together with its code, in the shape that every format shows it."""
 
 import textwrap
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tracepin.domain.analysis import Analysis
+from tracepin.domain.anchor import Stack
 from tracepin.domain.claim import COST_NOTES, Claim
 from tracepin.domain.knowledge import Recalled
 from tracepin.domain.probe import next_command, without_probes
@@ -75,14 +77,26 @@ class Finding:
             return []
         if not anchors[0].stacks:
             return anchors[0].held_by[::-1][:6]
-        frames = [frame for frame in anchors[0].stacks[0].frames if frame.origin != "runtime"]
-        if ours := [frame for frame in frames if frame.origin == "app"]:
-            frames = [*frames[: frames.index(ours[0])][-1:], *ours]
-        return [
-            frame.function.partition(": (")[0]
-            + (f" ({frame.file}:{frame.line})" if frame.file and frame.line else "")
-            for frame in frames[:6]
-        ]
+        anchor, weights = anchors[0], defaultdict[tuple[str, ...], float](float)
+        # CPU samples say nothing of a wait.
+        if anchor.stack_unit == "samples" and anchor.activity not in ("cpu", "unknown"):
+            return []
+        for stack in anchor.stacks:
+            weights[_in_short(stack)] += stack.weight
+        frames = max(weights, key=weights.__getitem__)
+        # One of many unlike stacks would pass for the cause.
+        return [*frames] if 5 * weights[frames] >= sum(weights.values()) else []
+
+
+def _in_short(stack: Stack) -> tuple[str, ...]:
+    frames = [frame for frame in stack.frames if frame.origin != "runtime"]
+    if ours := [frame for frame in frames if frame.origin == "app"]:
+        frames = [*frames[: frames.index(ours[0])][-1:], *ours]
+    return tuple(
+        frame.function.partition(": (")[0]
+        + (f" ({frame.file}:{frame.line})" if frame.file and frame.line else "")
+        for frame in frames[:6]
+    )
 
 
 def findings_of(analysis: Analysis, folders: Sequence[str] = ()) -> list[Finding]:
