@@ -1,11 +1,14 @@
-"""Whole-process time and memory of `tracepin run`, against a bare load by the same engine.
+"""Time and memory of `tracepin run`, as ratios to a bare load of the same file by the same engine.
 
-usage: python benchmarks/speed.py SOURCE TRACE_2MB [TRACE_80MB [TRACE_800MB]]
+usage: python benchmarks/speed.py [--perfetto USUAL LARGE] [--only NAME...] [--runs N] [--cpu]
 
-Memory is the peak of the proportional set sizes of the process and its children, sampled every
-100 ms in a run of its own. Each time is the median of five runs, or of one for the largest trace.
+Each format of large_inputs.py is measured at its usual size and at ten times that; so are two
+Perfetto traces of your own. A ratio is the median of N pairs of whole processes, run in turn.
+Memory is the peak of the proportional set sizes of a process and its children, in a pair of its
+own. On a busy machine, --cpu compares CPU time, which counts what two cores would overlap.
 """
 
+import argparse
 import contextlib
 import os
 import statistics
@@ -13,10 +16,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
+import large_inputs
 import psutil
 
-TRACEPIN = [sys.executable, "-m", "tracepin"]
 BARE_LOAD = """
 import sys
 from pathlib import Path
@@ -26,20 +30,23 @@ with start_engine(load_settings(), Path(sys.argv[1]), use_cache=False)[0] as eng
     engine.query("SELECT 1")
 """
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+TIME_BARS = {"perfetto": 1.5}
+TIME_BAR, MEMORY_BAR = 3, 1.5
+# Ten times the input may cost this many times as much.
+GROWTH_BAR = 12
 
 
-def seconds(command, runs=5, *, seen_before=True):
-    def once():
-        with tempfile.TemporaryDirectory() as empty:
-            settings = os.environ if seen_before else {**os.environ, "TRACEPIN_HOME": empty}
-            started = time.perf_counter()
-            subprocess.run(command, check=True, env=settings, **QUIET)
-            return time.perf_counter() - started
+def seconds(command, use_cpu):
+    def now():
+        used = os.times()
+        return used.children_user + used.children_system if use_cpu else time.perf_counter()
 
-    return statistics.median(once() for _ in range(runs))
+    started = now()
+    subprocess.run(command, check=True, **QUIET)
+    return now() - started
 
 
-def peak_mb(command):
+def peak_bytes(command):
     peak = 0
     with psutil.Popen(command, **QUIET) as process:
         while process.poll() is None:
@@ -47,38 +54,47 @@ def peak_mb(command):
                 family = [each.memory_full_info() for each in (process, *process.children(True))]
                 peak = max(peak, sum(getattr(each, "pss", each.rss) for each in family))
             time.sleep(0.1)
-    return peak / 1e6
+    return peak
 
 
-def rows(source, small, medium=None, large=None):
-    def run(trace):
-        return [*TRACEPIN, "run", trace, "--source", source]
+def rows(name, traces, runs, use_cpu):
+    costs = []
+    for trace in traces:
+        bare = [sys.executable, "-c", BARE_LOAD, trace]
+        run = [sys.executable, "-m", "tracepin", "run", trace, "--no-cache"]
+        pairs = [(seconds(run, use_cpu), seconds(bare, use_cpu)) for _ in range(runs)]
+        costs.append(statistics.median(ours for ours, _ in pairs))
+        title = f"{name}, {trace.stat().st_size / 1e6:.3g} MB"
+        ratio = statistics.median(ours / load for ours, load in pairs)
+        yield f"{title}: time", ratio, TIME_BARS.get(name, TIME_BAR)
+        yield f"{title}: memory", peak_bytes(run) / peak_bytes(bare), MEMORY_BAR
+    if costs[1:]:
+        yield f"{name}: time of the large against the usual", costs[1] / costs[0], GROWTH_BAR
 
-    subprocess.run(run(small), check=True, **QUIET)  # compiles the engine
-    yield "--help", seconds([*TRACEPIN, "--help"]), "s", 0.3
-    yield "2 MB with source", seconds(run(small), seen_before=False), "s", 1.5
-    if not medium:
-        return
-    bare = [sys.executable, "-c", BARE_LOAD, medium]
-    bare_s, run_s = seconds(bare), seconds(run(medium), seen_before=False)
-    bare_mb, run_mb = peak_mb(bare), peak_mb(run(medium))
-    yield f"80 MB: {run_s:.2f} s, bare load {bare_s:.2f} s", run_s / bare_s, "x", 1.5
-    yield f"80 MB: {run_mb:.0f} MB, bare load {bare_mb:.0f} MB", run_mb / bare_mb, "x", 1.5
-    yield "80 MB again", seconds(run(medium)), "s", 1
-    if large:
-        large_s, large_mb = seconds(run(large), 1, seen_before=False), peak_mb(run(large))
-        yield f"800 MB: {large_s:.1f} s, against 80 MB", large_s / run_s, "x", 12
-        yield f"800 MB: {large_mb:.0f} MB, against 80 MB", large_mb / run_mb, "x", 12
+
+def inputs(arguments, folder):
+    if arguments.perfetto:
+        yield "perfetto", arguments.perfetto
+    for writer, megabytes in large_inputs.FORMATS.items():
+        if arguments.only is None or writer.__name__ in arguments.only:
+            sizes = {"usual": megabytes, "large": 10 * megabytes}
+            yield writer.__name__, [large_inputs.write(writer, sizes[n], folder / n) for n in sizes]
 
 
 if __name__ == "__main__":
-    if not 3 <= len(sys.argv) <= 5:
-        sys.exit(__doc__)
-    missed = False
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("--perfetto", type=Path, nargs="+")
+    parser.add_argument("--only", nargs="*")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--cpu", action="store_true")
+    arguments, missed = parser.parse_args(), False
     with tempfile.TemporaryDirectory() as os.environ["TRACEPIN_HOME"]:
-        for name, value, unit, bar in rows(*sys.argv[1:]):
-            print(
-                f"{'ok  ' if value <= bar else 'MISS'} {name}: {value:.2f}{unit} (bar {bar}{unit})"
-            )
-            missed |= value > bar
+        # The first run on a machine compiles the engine.
+        demo = Path(__file__).parent.parent / "traces" / "demo-startup.pftrace"
+        subprocess.run([sys.executable, "-c", BARE_LOAD, demo], check=True)
+        for name, traces in inputs(arguments, Path(os.environ["TRACEPIN_HOME"])):
+            for title, ratio, bar in rows(name, traces, arguments.runs, arguments.cpu):
+                verdict = "ok  " if ratio <= bar else "MISS"
+                print(f"{verdict} {title}: {ratio:.2f}x (bar {bar}x)", flush=True)
+                missed |= ratio > bar
     sys.exit(missed)

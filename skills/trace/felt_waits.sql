@@ -32,7 +32,7 @@ ORDER BY overrun DESC LIMIT 3;
 utid = ["int", "A thread of the app that did anything."]
 role = ["text", "main, ui, render, platform or worker."]
 busy_ms = ["ms", "Its time running or behind a lock; without scheduling data, sampled or in sections."]
-calls = ["int", "In a method trace, its calls."]
+calls = ["int", "In a method trace, its calls. Else its slices, if the app's code never runs on it."]
 */
 WITH in_sections AS MATERIALIZED (
   SELECT utid, sum(owned_ns) AS owned_ns, sum(lock_ns) AS lock_ns FROM app_sections GROUP BY utid
@@ -50,7 +50,7 @@ loads AS MATERIALIZED (
       ) + coalesce(lock_ns, 0),
       sampled.dur, owned_ns, 0
     ) / 1e6 AS busy_ms,
-    iif(is_method_trace, (
+    iif(is_method_trace OR t.is_platform, (
       SELECT count(*) FROM thread_track k CROSS JOIN slice s ON s.track_id = k.id WHERE k.utid = t.utid
     ), 0) AS calls
   FROM app_threads t CROSS JOIN app_format LEFT JOIN in_sections USING (utid) LEFT JOIN sampled USING (utid)

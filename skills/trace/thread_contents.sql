@@ -117,7 +117,8 @@ near AS MATERIALIZED (
   SELECT s.utid, s.ts, s.callsite_id, row_number() OVER (ORDER BY s.utid, s.ts) AS place
   FROM hulls h CROSS JOIN app_samples s ON s.utid = h.utid AND s.ts BETWEEN h.ts AND h.end_ts
 ),
-stride AS MATERIALIZED (SELECT 1 + count(*) / ($most / 4) AS stride FROM near),
+-- So many tell a share to within a percentage point or two.
+stride AS MATERIALIZED (SELECT 1 + count(*) / 3000 AS stride FROM near),
 picked AS MATERIALIZED (
   SELECT utid, ts, callsite_id, CAST(stride * interval_ms * 1e6 AS INT) AS dur
   FROM near, stride, app_sampling WHERE place % stride = 0

@@ -22,7 +22,7 @@ IDLE = Name("unnamed", "Idle")
 
 # A chain is followed this far, and at each step only its longest waits are.
 _MOST_HOPS = 4
-_MOST_WAITS = 300
+_MOST_WAITS = 100
 _SHORTEST_WAIT_NS = 500_000
 _ON_A_CPU = ("cpu", "runnable")
 # By whether it is the main thread. A binder thread with nothing to do waits for another process.
@@ -121,7 +121,9 @@ class Accountant:
 
     def account(self, jobs: Sequence[Job], hops: int = _MOST_HOPS) -> None:
         while jobs:
-            tracks, is_estimate = self._reader.tracks(job.span for job in jobs)
+            tracks, is_estimate = self._reader.tracks(
+                (job.span for job in jobs), is_whole=jobs[0].counts == "busy"
+            )
             self._waits = []
             for job in jobs:
                 self._enter(job, tracks[job.span.utid], is_estimate)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from tracepin.analysis.breakdown.account import Accountant, Branch, Job
 from tracepin.analysis.breakdown.tracks import (
+    Load,
     Name,
     Reader,
     Slice,
@@ -63,7 +64,8 @@ def account_for(recording: Recording) -> Account:
     for at, (utid, ts, dur, section, activity) in enumerate(json.loads(packed["stretches"])):
         name = Name("unnamed", f"Outside any section, mostly {DOING[activity]}", None, section)
         stretches[utid].append(Slice(-1 - at, ts, ts + dur, name))
-    reader = Reader(recording, stretches, {row["utid"]: row["calls"] for row in loads})
+    sizes = {row["utid"]: Load(row["calls"], round(row["busy_ms"] * 1e6)) for row in loads}
+    reader = Reader(recording, stretches, {} if recording.focus.is_narrowed else sizes)
     async_sections = [
         Slice(at, ts := int(row["ts"]), ts + int(row["dur"]), Name("async", row["name"], "app"))
         for at, row in enumerate(opened)

@@ -14,7 +14,8 @@ from tracepin.skills.recording import Recording
 
 # Past this many slices or states, one reading samples them on a grid instead.
 _MOST = 40_000
-_MOST_CALLS = 15_000
+# It does so from the start for a method trace or a platform thread with more slices than this.
+_FEW_CALLS = 5_000
 _GRID_POINTS = 2_000
 # What the platform puts after a name: ids, sizes and times.
 _IDS = re.compile(r"(?: +-?<n>(?:\.<n>)?)+$| - resynced to .*| \(owner tid: <n>\)$")
@@ -25,6 +26,13 @@ class Span(NamedTuple):
     utid: int
     ts: int
     end: int
+
+
+class Load(NamedTuple):
+    """A thread over the whole trace, as `felt_waits` gives it."""
+
+    calls: int = 0
+    busy: int = 0
 
 
 @dataclass(frozen=True)
@@ -134,10 +142,10 @@ def _first(row: tuple[Any, ...]) -> int:
 
 class Reader:
     def __init__(
-        self, recording: Recording, stretches: dict[int, list[Slice]], call_counts: dict[int, int]
+        self, recording: Recording, stretches: dict[int, list[Slice]], loads: dict[int, Load]
     ) -> None:
-        """Both are by thread. `call_counts` are those of a method trace."""
-        self._call_counts = call_counts
+        """Both are by thread."""
+        self._loads = loads
         self._recording = recording
         self._stretches = stretches
         self._threads: dict[int, Thread] = {}
@@ -164,14 +172,17 @@ class Reader:
         [rows] = self._recording.look_up("cpu_rivals", {"spans": as_json(spans)})
         return [(row["span"], row["utid"], row["dur"]) for row in rows]
 
-    def _contents(self, spans: list[Span], calls: int) -> tuple[dict[str, Any], int]:
+    def _contents(self, spans: list[Span], is_whole: bool) -> tuple[dict[str, Any], int]:
         """And the grid on which they were sampled."""
         length = sum(span.end - span.ts for span in spans)
         grid, most = 1, _MOST
-        if calls > _MOST_CALLS:
+        loads = [self._loads.get(utid, Load()) for utid in {span.utid for span in spans}]
+        calls, busy = sum(each.calls for each in loads), sum(each.busy for each in loads)
+        # Where the thread's time is known only from its calls, they are worth more.
+        if calls > (_FEW_CALLS if busy else 3 * _FEW_CALLS) and is_whole:
             # Each point of the grid brings a whole stack, and a larger trace can afford more.
-            most = min(_MOST, max(_MOST_CALLS // 3, calls // 100))
-            grid = max(1, length // (most // 10))
+            most = min(_MOST, max(_FEW_CALLS, calls // 100))
+            grid = max(1, (busy or length) // (most // 10))
         while True:
             given = {"spans": as_json(spans), "grid": grid, "most": most}
             tables = self._recording.look_up("thread_contents", given)
@@ -183,11 +194,11 @@ class Reader:
             coarser = 1.2 * count / most if count > most else 4
             grid = max(int(grid * coarser), length // _GRID_POINTS)
 
-    def tracks(self, spans: Iterable[Span]) -> tuple[dict[int, Track], bool]:
-        """And whether there was so much in them that they had to be sampled."""
+    def tracks(self, spans: Iterable[Span], *, is_whole: bool) -> tuple[dict[int, Track], bool]:
+        """And whether there was so much in them that they had to be sampled. `is_whole` says
+        that the spans are most of their threads' lives."""
         merged = joined(spans)
-        calls = sum(self._call_counts.get(utid, 0) for utid in {span.utid for span in merged})
-        found, grid = self._contents(merged, 0 if self._recording.focus.is_narrowed else calls)
+        found, grid = self._contents(merged, is_whole)
 
         def snapped(ts: int) -> int:
             return ts - ts % grid
