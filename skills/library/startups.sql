@@ -1,15 +1,14 @@
-INCLUDE PERFETTO MODULE android.startup.startups;
-
 -- The launches of the chosen process.
 --   is_inferred  the system's side was not recorded, so it runs from the process's first sign of
 --                life to its first frame, and is a little shorter than the user's wait
 CREATE OR REPLACE PERFETTO TABLE app_startups AS
 WITH reported AS MATERIALIZED (
-  SELECT DISTINCT s.package, s.startup_type AS type, s.ts, s.dur, FALSE AS is_inferred
-  FROM android_startups s
-  LEFT JOIN android_startup_processes p USING (startup_id)
-  WHERE (p.upid IN (SELECT upid FROM app_processes) OR p.upid IS NULL AND s.package = $process)
-    AND s.dur > 0
+  SELECT DISTINCT
+    package, type, ts,
+    iif(is_reported, dur, coalesce((SELECT min(d.ts + d.dur) FROM app_draws d WHERE d.ts > l.ts) - ts, dur)) AS dur,
+    FALSE AS is_inferred
+  FROM all_launches l
+  WHERE upid IN (SELECT upid FROM app_processes) OR upid IS NULL AND package = $process
 ),
 cold AS MATERIALIZED (
   SELECT

@@ -22,8 +22,6 @@ cpu_ms = ["ms", "Its time running; measured only where no process drew a frame o
 first_ts = ["ns", "The start of its first section."]
 last_ts = ["ns", "The start of its last."]
 */
-INCLUDE PERFETTO MODULE android.startup.startups;
-
 -- The engine filters its columns far faster than SQLite tests each row, so each sign has its own scan.
 WITH counted (track_id, sign, n) AS MATERIALIZED (
   SELECT track_id, 'draw', count(*) FROM slice WHERE name GLOB 'DrawFrame*' GROUP BY track_id
@@ -99,7 +97,7 @@ in_front AS MATERIALIZED (
 anrs AS MATERIALIZED (
   SELECT regexp_extract(name, '^ErrorId:([^ #]+)') AS name, count(*) AS n FROM track WHERE name GLOB 'ErrorId:*#*' GROUP BY 1
 ),
-launched AS MATERIALIZED (SELECT upid, count(*) AS n FROM android_startup_processes GROUP BY upid),
+launched AS MATERIALIZED (SELECT upid, count(*) AS n FROM all_launches GROUP BY upid),
 named AS (
   SELECT upid, pid, uid, name, has_name FROM named_processes WHERE pid != 0 OR upid IN (SELECT upid FROM profiles)
   UNION ALL

@@ -23,6 +23,16 @@ DOING: dict[Activity, str] = {
 _OPTIONAL = re.compile(r"\[([^]]*{[^]]*)]")
 _PACKAGE = re.compile(r"^(?:[a-z]\w*\.)+(?=[A-Z])")
 _PLURAL = re.compile(r"{(\w+)} (\w+)\(s\)")
+_DISPATCHER = re.compile(
+    r"(?:^|[.:_])(?:main|run\w*|invoke\w*|call|loop\w*|poll\w*|(?:native|thread)(?:PollOnce|Loop)"
+    r"|trampoline|pthread_start|process|execute|resumeWith|doFrame|doCallbacks"
+    r"|(?:super)?[dD]ispatch\w*|handle(?:Callback|Message|Event))(?:\(.*)?$"
+)
+
+
+def is_dispatcher(function: str) -> bool:
+    """By its name it only hands work on, so in other people's code it tells nothing."""
+    return bool(_DISPATCHER.search(function))
 
 
 def kind_of(anchor: Anchor) -> str:
@@ -172,8 +182,9 @@ def _has_sections_inside(anchor: Anchor) -> bool:
 
 
 def _path(anchor: Anchor) -> str | None:
-    """Of the steps below it that hold most of its time: where the app's code ends, and the last."""
+    """Of the steps below it: where the app's code ends, and where most of the time does."""
     below = [each for each in anchor.below if each.name != anchor.name]
+    below = [each for each in below if each.is_app_label or not is_dispatcher(each.name)]
     most = [each for each in below if 2 * each.total_ms > anchor.total_ms]
     if not (steps := most or below):
         return None

@@ -76,7 +76,10 @@ class Breakdown:
         functions = [node for node in nodes.values() if node.kind == "function"]
         for node, name in zip(functions, self._readable([n.name for n in functions]), strict=True):
             node.name = name[:300]
-        return [nodes[root] for root in self._account.roots]
+        # With only scheduling data, a thread that did nothing notable has nothing to show.
+        is_bare = not claimed and not any(node.origin for node in nodes.values())
+        roots = (nodes[root] for root in self._account.roots)
+        return [root for root in roots if not (is_bare and root.kind == "thread")]
 
     def _is_head(self, branch: Branch, part: Part) -> bool:
         """Time outside any section begins at a root, which is more than that."""
@@ -116,7 +119,10 @@ class Breakdown:
             evidence_ids=[each.id for each in reading.evidence],
             anchors=[anchor, *filter(None, [awaited])],
             suggestion=advice.for_part(
-                kind, anchor, is_awaited=bool(+part.blamed), is_profiled=recording.has("samples")
+                "render_thread" if kind == "rest" and part.role == "render" else kind,
+                anchor,
+                is_awaited=bool(+part.blamed),
+                is_profiled=recording.has("samples"),
             ),
         )
         if kind in ("idle", "async"):

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from tracepin.analysis.breakdown.account import Branch
 from tracepin.analysis.breakdown.tracks import Name
+from tracepin.analysis.wording import is_dispatcher
 
 _MOST_FUNCTIONS = 6
 # Only an app has such classes, so their package is the app's own.
@@ -64,13 +65,7 @@ def owners_of(
     for _ in range(_MOST_FUNCTIONS):
         found = [*_deepest(_ours(stacks, totals), least), *_shared(stacks, least)]
         if least_other and not found:
-            # A dispatcher, such as a looper or a coroutine's, mostly runs other findings' code.
-            left = _totals((stack.others, ns) for stack, ns in stacks.items())
-            paths = [
-                (tuple(name for name in stack.others if left[name] >= 0.8 * totals[name]), ns)
-                for stack, ns in stacks.items()
-            ]
-            found += _deepest(paths, max(least, least_other))
+            found += _others(stacks, totals, least, least_other)
         if not found:
             return
         _, function = max(found, key=lambda each: each[0])
@@ -111,6 +106,18 @@ def _ours(stacks: dict[_Stack, int], totals: Counter[str]) -> list[tuple[tuple[s
     direct = _totals(([stack.last or ""], ns) for stack, ns in stacks.items())
     fit = {name for name, ns in left.items() if 2 * ns > totals[name] or 2 * direct[name] >= ns}
     return [(tuple(filter(fit.__contains__, stack.ours)), ns) for stack, ns in stacks.items()]
+
+
+def _others(
+    stacks: dict[_Stack, int], totals: Counter[str], least: float, least_whole: float
+) -> Iterator[tuple[int, str]]:
+    """It may be a part of work that has `least_whole`, but holds no other finding's code."""
+    left = _totals((stack.others, ns) for stack, ns in stacks.items())
+    fit = {name for name, ns in left.items() if ns >= 0.8 * totals[name]}
+    if any(left[name] >= least_whole for name in fit):
+        fit = {name for name in fit if not is_dispatcher(name)}
+        paths = [(tuple(filter(fit.__contains__, s.others)), ns) for s, ns in stacks.items()]
+        yield from _deepest(paths, max(least, least_whole / 2))
 
 
 def _deepest(below: list[tuple[tuple[str, ...], int]], least: float) -> Iterator[tuple[int, str]]:

@@ -54,10 +54,10 @@ def read_part(
     else:
         reading = _read_spans(recording, part)
     for step, ns, count in path_below(part, division):
-        if 3 * ns < part.total:
+        if 4 * ns < part.total:
             break
+        is_ours = step.origin == "app"
         if step.kind != "unnamed":
-            is_ours = step.origin == "app"
             child = Child(name=step.text, count=count, total_ms=ns / 1e6, is_app_label=is_ours)
             reading.anchor.below.append(child)
     return reading

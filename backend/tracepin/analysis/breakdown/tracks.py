@@ -18,7 +18,7 @@ _MOST = 40_000
 _FEW_CALLS = 5_000
 _GRID_POINTS = 2_000
 # What the platform puts after a name: ids, sizes and times.
-_IDS = re.compile(r"(?: +-?<n>(?:\.<n>)?)+$| - resynced to .*| \(owner tid: <n>\)$")
+_IDS = re.compile(r"(?: +-?<n>(?:\.<n>)?)+$| type=<n>x.*| - resynced to .*| \(owner tid: <n>\)$")
 _ORIGINS: Sequence[Origin] = get_args(Origin)[::-1]
 
 
