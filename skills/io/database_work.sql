@@ -18,6 +18,7 @@ statements = ["int", "The statements that it ran."]
 database_ms = ["ms", "Their time."]
 statement = ["text", "The one that took longest in all."]
 repeats = ["int", "How often that one ran."]
+advice = ["text", "What to do about it."]
 is_finding = ["bool", "Whether it passes the threshold."]
 
 [anchor]
@@ -28,7 +29,7 @@ main_section = "section"
 when = "is_finding"
 cost = "database_ms"
 adds = "SQLite took {database_ms} of it in {statements} statement(s), most of all `{statement}`, run {repeats} time(s)."
-suggestion = "Query on a worker. Join repeated queries into one, and put many writes in one transaction."
+suggestion = "{advice}"
 */
 WITH runs AS (
   SELECT
@@ -52,12 +53,21 @@ statements AS (
   GROUP BY 1, 2
 ),
 summed AS (
-  SELECT section, statement, count AS repeats, max(dur), sum(count) AS count, sum(dur) AS dur
+  SELECT section, statement, count AS repeats, max(dur), sum(count) AS count, sum(dur) AS dur,
+    sum(count * (statement LIKE '%COMMIT%')) AS commits
   FROM statements GROUP BY section
 )
 SELECT
   t.section, s.count AS statements, s.dur / 1e6 AS database_ms,
-  statement, repeats, s.dur >= t.total_ns * $percent / 100 AND t.section != statement AS is_finding
+  statement, repeats,
+  CASE
+    WHEN repeats < 5 THEN 'Run it on a worker. If it is a query, check that an index serves it.'
+    WHEN statement LIKE '%SELECT%' AND statement NOT LIKE '%INSERT%' THEN 'Join the repeated queries into one, and run it on a worker.'
+    -- In a transaction they share one COMMIT. A write outside any has none of its own in the trace.
+    WHEN commits BETWEEN 1 AND repeats / 2 AND statement NOT LIKE '%COMMIT%' THEN 'Write on a worker, or write fewer rows.'
+    ELSE 'Write on a worker. If each write has a transaction of its own, put them all in one.'
+  END AS advice,
+  s.dur >= t.total_ns * $percent / 100 AND t.section != statement AS is_finding
 FROM summed s JOIN app_main_totals t USING (section)
 ORDER BY database_ms DESC
 LIMIT 10;

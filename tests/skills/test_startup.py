@@ -2,7 +2,10 @@ from contextlib import nullcontext
 
 from pytest import approx, mark
 
+from scenes import Scene
 from skills.tables import claims, rows
+from tracepin.app.settings import load_settings
+from tracepin.app.traces import surveyed
 
 
 @mark.parametrize("kind", ["cold", "warm", "hot"])
@@ -72,6 +75,46 @@ def test_the_compilation_state_is_evidence_and_no_finding(scene, analyse):
     assert (dex["filter"], dex["reason"], dex["is_compiled"]) == ("verify", "install", 0)
     assert rows(result, "compilation", "jit")[0]["methods"] == 1
     assert not claims(result)
+
+
+@mark.parametrize("sdk", [28, 30, 34])
+def test_launches_are_those_of_perfettos_library(tmp_path, sdk):
+    scene = Scene(sdk=sdk)
+    system, app = scene.system.main, scene.app()
+    starts = {"cold": "bindApplication activityStart", "warm": "activityStart", "hot": ""}
+    for number, (kind, steps) in enumerate(starts.items()):
+        names = [f"launchingActivity#{number}", f"launching: {app.name}"]
+        with system.section("MetricsLogger:launchObserverNotifyIntentStarted"):
+            system.run(5)
+        for name in names:
+            system.run(1).mark(f"S|{scene.system.pid}|{name}|0")
+        for step in [*steps.split(), "activityResume"]:
+            with app.main.until(system.ts).section(step):
+                app.main.run(20)
+        for name in names:
+            system.until(app.main.ts).run(1).mark(f"F|{scene.system.pid}|{name}|0")
+        system.mark(f"I|{scene.system.pid}|{names[0]}:completed-{kind}:{app.name}")
+        with system.section("MetricsLogger:launchObserverNotifyActivityLaunchFinished"):
+            system.run(1)
+    with surveyed(load_settings(), scene.write(tmp_path / "starts.pftrace")) as recording:
+        ours = recording.query("SELECT package, type, ts, dur FROM app_startups").rows
+        theirs = recording.query(
+            """INCLUDE PERFETTO MODULE android.startup.startups;
+               SELECT package, startup_type, ts, dur FROM android_startups ORDER BY ts"""
+        ).rows
+    assert [row[1] for row in ours] == list(starts)
+    assert ours == theirs
+
+
+def test_an_old_hot_start_runs_from_its_resume_to_its_first_frame(analyse):
+    scene = Scene(sdk=28)
+    app = scene.app()
+    with app.main.section("activityResume"):
+        app.main.run(80)
+    with app.frame(render_ms=10):
+        app.main.run(10)
+    [start] = analyse(scene).startups
+    assert (start.type, start.duration_ms) == ("hot", approx(100, abs=1))
 
 
 def test_the_figures_that_androidx_publishes(corpus, analyse):

@@ -29,7 +29,7 @@ class Breakdown:
 
     def __post_init__(self) -> None:
         recording = self.investigation.recording
-        self._account = account_for(recording)
+        self._account = account_for(self.investigation)
         findings, self._division = findings_of(self._account, recording)
         self._findings = sorted(findings, key=_weight, reverse=True)[:_MOST_FINDINGS]
         self._drafts: dict[Part, Draft] = {}

@@ -16,10 +16,11 @@ from tracepin.analysis.breakdown.tracks import (
     Thread,
     joined,
 )
-from tracepin.analysis.wording import DOING
+from tracepin.analysis.investigation import Investigation
+from tracepin.analysis.wording import DOING, quoted
 from tracepin.domain.breakdown import NodeKind
 from tracepin.domain.units import counted
-from tracepin.skills.recording import Record, Recording
+from tracepin.skills.recording import Record
 
 # An instant in two kinds of wait goes to the first.
 _FELT: list[NodeKind] = ["selection", "startup", "freeze", "frames", "input", "tasks"]
@@ -56,7 +57,8 @@ class Account:
     pools: dict[Branch, list[int]] = field(default_factory=dict)
 
 
-def account_for(recording: Recording) -> Account:
+def account_for(investigation: Investigation) -> Account:
+    recording = investigation.recording
     waits, late_frames, loads, [packed], opened, repeats, [setting] = recording.look_up(
         "felt_waits"
     )
@@ -90,7 +92,8 @@ def account_for(recording: Recording) -> Account:
             spans += [Span(found[0].span.utid, ts, end) for _, ts, end in spans]
         taken = sorted(joined([*taken, *spans]))
         jobs += found
-    accountant.account(jobs)
+    with investigation.carrying_on("Accounting for the waits"):
+        accountant.account(jobs)
     account.felt = joined(job.span for job in jobs if not job.is_excused)
 
     focus = recording.focus
@@ -102,7 +105,8 @@ def account_for(recording: Recording) -> Account:
         whole = [Span(thread.utid, focus.start_ts, focus.end_ts + 1) for thread in threads]
         # What the main thread waited for there is in a felt root already; a worker's is not.
         free = [rest for span in whole for rest in _without(span, taken)]
-        accountant.account([Job(root, span, "busy") for span in free], first.role == "main")
+        with investigation.carrying_on(f"Accounting for {quoted(first.name)}"):
+            accountant.account([Job(root, span, "busy") for span in free], first.role == "main")
     accountant.close(account.roots)
     account.roots = [root for root in account.roots if root.total]
     return account

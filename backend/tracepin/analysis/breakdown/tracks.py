@@ -157,7 +157,8 @@ class Reader:
         if unknown := sorted(set(utids) - self._threads.keys()):
             found = self._recording.rows(
                 """SELECT t.utid, coalesce(a.name, t.name, 'thread ' || t.tid), t.tid,
-                     iif(a.role IS NULL, coalesce(p.name, 'the kernel'), NULL), a.role, t.is_merged
+                     iif(a.role IS NULL, coalesce(p.name, 'an unknown process'), NULL),
+                     a.role, t.is_merged
                    FROM named_threads t LEFT JOIN app_threads a USING (utid)
                    LEFT JOIN named_processes p ON p.upid = t.upid
                    WHERE t.utid IN ($utids)""",
