@@ -11,6 +11,7 @@ from pydantic import ConfigDict, Field, WithJsonSchema
 from tracepin.analysis import statements, wording
 from tracepin.analysis.investigation import Draft, Investigation
 from tracepin.analysis.process import Processes
+from tracepin.analysis.prose.names import is_same_name
 from tracepin.analysis.prose.subjects import is_in_startup
 from tracepin.codebases.access import SourceAccess, snippet_range
 from tracepin.domain.anchor import Activity, Anchor
@@ -19,12 +20,21 @@ from tracepin.domain.claim import Claim, Statement
 from tracepin.domain.errors import BadInput, NotFound
 from tracepin.domain.model import Model
 from tracepin.domain.source import LineRange
+from tracepin.domain.units import ms
 from tracepin.skills.anchors import Reading, read_interval, read_row, read_slices
 from tracepin.skills.recording import Recording
 
 # A host written in JavaScript would round a timestamp that is a number.
 _Timestamp = Annotated[int, Field(ge=0, lt=2**62), WithJsonSchema({"type": "string"})]
 _Words = Annotated[str, Field(max_length=2000)]
+_NAMES_OFFERED = 5
+_MUCH_MORE = 1.2
+_SLICES_LIKE = """
+SELECT s.name, coalesce(p.name, p.pid), p.upid = $upid AS is_ours
+FROM slice s JOIN thread_track k ON k.id = s.track_id JOIN thread USING (utid)
+JOIN process p USING (upid)
+WHERE instr(s.name, $name)
+GROUP BY s.name, p.upid ORDER BY is_ours DESC, length(s.name), sum(s.dur) DESC LIMIT 50"""
 _LINE_OF = re.compile(r"(r\d+):([1-9]\d{0,8})")
 
 
@@ -63,7 +73,7 @@ def read_choice(investigation: Investigation, choice: AnchorChoice) -> Reading:
         return _read_node(investigation, choice.node_id)
     recording = _about(investigation.recording, choice.process)
     if choice.name:
-        return read_slices(recording, choice.name, choice.ts or None)
+        return _read_named(recording, choice.name, choice.ts or None)
     if choice.evidence_id:
         evidence = recording.evidence_by_id(choice.evidence_id)
         reading = read_row(_about(recording, evidence.process), evidence, choice.row or 0)
@@ -79,6 +89,8 @@ def read_choice(investigation: Investigation, choice: AnchorChoice) -> Reading:
 def sentence_for(investigation: Investigation, anchor: Anchor, awaited: Anchor | None) -> str:
     in_startup = is_in_startup(anchor, investigation.result)
     text = wording.describe(anchor, in_startup=in_startup, awaited=awaited)
+    if anchor.whole_ms > _MUCH_MORE * anchor.total_ms:
+        text += f" With all that runs inside it, it took {ms(anchor.whole_ms)}."
     if anchor.process == investigation.recording.focus.process:
         return text
     return f"In {wording.quoted(anchor.process)}: {text}"
@@ -118,6 +130,22 @@ def draft_of(investigation: Investigation, proposal: Proposal) -> Draft:
     elif not claim.on_main_thread:
         claim.cost_kind = "thread_time"
     return Draft(claim, [each for reading in readings for each in reading.evidence], cited)
+
+
+def _read_named(recording: Recording, name: str, ts: int | None) -> Reading:
+    """A name may lack its package. Of one that is not there, it says what is."""
+    try:
+        return read_slices(recording, name, ts)
+    except NotFound as error:
+        near = recording.rows(_SLICES_LIKE, {"name": name}).rows
+        ours = [str(each) for each, _, is_ours in near if is_ours and is_same_name(str(each), name)]
+        if len(ours) == 1 and ours[0] != name:
+            return read_slices(recording, ours[0], ts)
+        listed = ", ".join(
+            wording.quoted(str(each)) + f" with `process` {process}" * (not is_ours)
+            for each, process, is_ours in near[:_NAMES_OFFERED]
+        )
+        raise NotFound(error.message + f" The trace has {listed}." * bool(near)) from error
 
 
 def _read_node(investigation: Investigation, node_id: str) -> Reading:

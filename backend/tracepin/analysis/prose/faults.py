@@ -286,7 +286,9 @@ def _meant(clause: Clause, known: Sequence[Place]) -> list[Place]:
     if "site" in roles and "cause" not in roles:
         return [each for each in known if each.role == "site"]
     if has_cause and "site" not in roles and (roles or clause.tags("states")):
-        return [each for each in known if each.role != "site"]
+        # Such as where a callback was set, or what the other side of a wait did.
+        beside = () if clause.is_other_side else ("related",)
+        return [each for each in known if each.role not in ("site", *beside)]
     return list(known)
 
 

@@ -6,24 +6,33 @@ from dataclasses import replace
 from tracepin.domain.anchor import Anchor
 from tracepin.domain.source import Link, Location
 from tracepin.linking.doubts import doubt
+from tracepin.linking.facts.files import File, Place
 from tracepin.linking.judge import revision
 from tracepin.linking.judge.sections import judge
 from tracepin.linking.judge.verdict import Verdict, link_of
 from tracepin.linking.resolve.resolver import Resolver
 from tracepin.linking.sites.site import Site
 from tracepin.linking.walk.step import Step
+from tracepin.syntax.outline import Call, Name
 
+_SETTER_LINES = 4
 _UNRELATED = "The cited code is not the site of {}, and is not reached from it on the same thread."
 
 
 def check_sites(
     resolver: Resolver, anchor: Anchor, sites: Sequence[Site], cited: Sequence[Location]
 ) -> Link:
+    paths = {(each.codebase_id, each.file_path) for each in cited}
+    facts = resolver.facts
+    files = facts.open(each for each in facts.paths if (each[0].codebase_id, each[1]) in paths)
     for site in sites:
         verdict, walk = judge(resolver, anchor, site, guide=cited)
-        if narrowed := _narrowed(verdict, walk.steps, site, cited):
+        if narrowed := _narrowed(verdict, walk.steps, site, cited, files):
             site.doubts += revision.of_site(resolver, anchor, site)
-            return link_of(anchor, [site, *(each for each in sites if each is not site)], narrowed)
+            link = link_of(anchor, [site, *(each for each in sites if each is not site)], narrowed)
+            handed = [each for step in narrowed.steps[:1] for each in _handing_over(step, files)]
+            related = [each for each in handed if is_cited(each, cited) and each not in link.calls]
+            return link.model_copy(update={"related": related})
     return Link(reason=_UNRELATED.format(anchor.name))
 
 
@@ -42,28 +51,47 @@ def is_cited(ours: Location, cited: Sequence[Location]) -> bool:
     return any(each.line_range.covers(ours.line_range.start) for each in same)
 
 
+def _callees(step: Step) -> list[Place]:
+    return [place for place, _ in step.route.hops[1:]] + [step.place] * bool(step.route.hops)
+
+
+def _handing_over(step: Step, files: Sequence[File]) -> list[Location]:
+    """The lines that pass a function of its way as a reference, and those that store it."""
+    passing = [
+        place.location(use.line)
+        for file in files
+        for callee in _callees(step)
+        for use, place in file.uses.get(callee.declaration.name, ())
+        if isinstance(use, Name) and use.is_reference
+    ]
+    takers = {
+        name
+        for file in files
+        for name, uses in file.uses.items()
+        if any(isinstance(use, Call) and at.location(use.line) in passing for use, at in uses)
+    }
+    storing = [
+        place.location(line)
+        for file in files
+        for place in file.places
+        if place.declaration.name in takers and place.declaration.kind != "class"
+        for line in range(place.declaration.line, place.declaration.end_line + 1)[:_SETTER_LINES]
+    ]
+    return list(dict.fromkeys([*passing, *storing]))
+
+
 def _narrowed(
-    verdict: Verdict, steps: list[Step], site: Site, cited: Sequence[Location]
+    verdict: Verdict, steps: list[Step], site: Site, cited: Sequence[Location], files: list[File]
 ) -> Verdict | None:
     def is_on_the_way(location: Location, step: Step) -> bool:
-        callees = [place for place, _ in step.route.hops[1:]] + [step.place] * bool(step.route.hops)
+        callees = _callees(step)
         lines = [site.location, step.location, *(p.location(line) for p, line in step.route.hops)]
-        lines += [each.location() for each in callees]
-        # Where a callee was handed over or stored is a part of how it is reached.
-        names = {each.declaration.name for each in callees}
-        lines += [
-            p.location(use.line)
-            for file in files
-            for n in names
-            for use, p in file.uses.get(n, ())
-            if getattr(use, "is_reference", False)
-        ]
+        lines += [*(each.location() for each in callees), *_handing_over(step, files)]
         is_stretch = location.line_range.start != location.line_range.end
         return any(is_cited(e, [location]) for e in lines) or (
             is_stretch and any(e.holds(location) for e in callees)
         )
 
-    files = {step.place.file for step in steps}
     if ours := [step for step in verdict.steps if is_cited(step.location, cited)]:
         is_first = ours[0] is verdict.steps[0]
         result = replace(
