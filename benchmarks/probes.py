@@ -86,7 +86,7 @@ def main():
     asked = parser.parse_args()
 
     diff, functions, fates = probed(asked.source, asked.share)
-    wrapped = fates.pop("wrapped")
+    wrapped = fates.pop("wrapped", 0)
     print(f"{functions:,} functions: {wrapped:,} statements wrapped, {fates.total():,} skipped")
     for reason, count in fates.most_common():
         print(f"  {count:6,} {reason}", flush=True)
