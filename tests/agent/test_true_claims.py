@@ -4,7 +4,9 @@ import pytest
 
 from agent.scripted import Reply, call, together
 from scenes import Scene
+from scenes.profiles import CpuProfile
 from tracepin.app.request import SourceRequest
+from tracepin.report.formats import render
 
 SOURCE = {
     "App.java": """class App {
@@ -62,7 +64,39 @@ def ask(consult, tree, tmp_path):
     return lambda *script: consult(*script, trace=trace, source=source)
 
 
-def test_claims_through_references_and_about_another_process(ask, provider):
+@pytest.fixture
+def verify(cli, tmp_path):
+    def run(result):
+        saved = tmp_path / "result.json"
+        saved.write_text(render(result, "json"), encoding="utf-8")
+        done = cli("verify", saved, "--trace", tmp_path / "start.pftrace")
+        assert done.status == 0, done.out + done.err
+
+    return run
+
+
+def test_a_claim_about_a_sampled_function(consult, provider, tmp_path, verify):
+    scene = Scene()
+    app, samples = scene.app(), CpuProfile(scene)
+    library = [f"java.util.Sorter.step{n}" for n in range(9)]
+    start = "com.example.shop.App.start"
+    with app.launch():
+        samples.run(app.main, 400, *library, "com.example.shop.Feed.rank", start)
+        samples.run(app.main, 30, "com.example.shop.Ads.load", start)
+    claim = {"text": "`Ads.load` is small.", "anchor": {"name": "Ads.load"}, "thread": "main"}
+
+    result = consult(
+        call("submit_claims", claims=[claim], answer="See the findings."),
+        trace=scene.write(tmp_path / "start.pftrace"),
+    )
+
+    assert provider.briefing["findings"][0]["stack"][-2:] == ["com.example.shop.Feed.rank", start]
+    [theirs] = (each for each in result.claims if each.author == "model")
+    assert (theirs.trace_status, round(theirs.cost_ms)) == ("verified", 30)
+    verify(result)
+
+
+def test_claims_through_references_and_about_another_process(ask, verify):
     def submit(provider):
         ids = {each["at"].partition(".")[0]: each["referenceId"] for each in provider.results[:4]}
 
@@ -95,6 +129,7 @@ def test_claims_through_references_and_about_another_process(ask, provider):
     assert theirs[2].text.startswith("In `system_server`: `dexopt` took 70.0 ms")
     # They cost most, and their references were refused.
     assert {each.id for each in result.claims[-2:]} == {each.id for each in theirs[3:]}
+    verify(result)
 
 
 def test_a_model_finds_its_way_by_nodes_and_names(ask, provider):

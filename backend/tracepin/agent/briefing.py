@@ -142,12 +142,15 @@ def _stack_view(frames: Sequence[Frame]) -> list[str]:
     innermost = range(_INNERMOST_FRAMES if ours else _APP_FRAMES)
     shown, kept = [], {*innermost, *ours, *(at - 1 for at in ours)}
     for is_kept, run in groupby(enumerate(frames), lambda pair: pair[0] in kept):
-        spelled = [
-            frame.function + (f" ({frame.file}:{frame.line})" if frame.file and frame.line else "")
-            for _, frame in run
-        ]
+        spelled = [_frame_view(frame) for _, frame in run]
         shown += spelled if is_kept else [f"… {len(spelled)} more"]
     return shown
+
+
+def _frame_view(frame: Frame) -> str:
+    """Without a method trace's signature, which is long and seldom tells more."""
+    where = f" ({frame.file}:{frame.line})" if frame.file and frame.line else ""
+    return frame.function.partition(": (")[0] + where
 
 
 def _breakdown(desk: Desk) -> Json:

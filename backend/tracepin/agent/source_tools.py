@@ -6,7 +6,7 @@ from pydantic import Field
 
 from tracepin.agent.briefing import anchor_view, binding_view, context_pack, places_of
 from tracepin.agent.desk import Desk, Json, filled
-from tracepin.analysis.proposals import AnchorChoice, read_choice, sentence_for
+from tracepin.analysis.choices import AnchorChoice, read_choice
 from tracepin.domain.claim import Claim
 
 _MAX_HIT_CHARS = 240
@@ -17,12 +17,11 @@ def locate_anchor(desk: Desk, anchor: AnchorChoice) -> Json:
     """Measures one thing in the trace, and finds its code if there is source."""
     investigation = desk.investigation
     reading = read_choice(investigation, anchor)
-    found = investigation.readable(reading.anchor)
-    claim = Claim(kind="", text="", anchors=[found], trace_status="verified")
+    claim = Claim(kind="", text="", anchors=[reading.anchor], trace_status="verified")
     bindings = list(filter(None, [investigation.link(claim)]))
     return {
-        "text": sentence_for(investigation, found, reading.awaited),
-        **anchor_view(found),
+        "text": reading.sentence,
+        **anchor_view(reading.anchor),
         "evidenceIds": [each.id for each in reading.evidence],
         "code": binding_view(bindings[0]) if bindings else None,
         "references": places_of(desk, bindings),

@@ -216,6 +216,8 @@ class Investigation:
                 return verifier.unverified(claim, "The trace names no code for this.")
             references = list(filter(None, map(self.access.get, cited)))
             link = self.linker.check_path(claim.anchors[0], references)
+            if not link.sites:
+                return verifier.unverified(claim, link.reason)
         link = link or Link(reason="The trace names no code for this.")
         if mismatch := self.source_mismatch:
             link = link.doubted(Doubt(kind="other_app", text=mismatch))

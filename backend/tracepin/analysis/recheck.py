@@ -11,6 +11,7 @@ from typing import Any
 
 from tracepin.analysis import verifier
 from tracepin.analysis.built_in import draft_claims
+from tracepin.analysis.choices import about, read_function
 from tracepin.analysis.investigation import Draft, Investigation
 from tracepin.analysis.numbers import numbers_in, quantities_in
 from tracepin.analysis.revisions import link_again
@@ -85,7 +86,7 @@ def _evidence_problems(claimed: Analysis, fresh: Investigation) -> Iterator[str]
 def _made_again(evidence: Evidence, fresh: Investigation) -> Evidence:
     if not evidence.skill:
         return fresh.recording.query(evidence.sql)
-    for table in fresh.recording.run(evidence.skill, evidence.parameters):
+    for table in about(fresh.recording, evidence.process).run(evidence.skill, evidence.parameters):
         if table.table == evidence.table:
             return table
     raise BadInput(f"The skill {evidence.skill} has no table {evidence.table}.")
@@ -126,7 +127,7 @@ def _breakdown_problems(claimed: Analysis, again: Analysis) -> Iterator[str]:
 
 
 def _is_made_again(claim: Claim, draft: Draft) -> bool:
-    if claim.author == "model" or not claim.anchors:
+    if not claim.anchors:
         return False
     theirs, ours = claim.anchors[0], draft.claim.anchors[0]
     fields = (*_MEASURED, "type", "activity", *(["name"] if ours.is_app_label else []))
@@ -139,15 +140,19 @@ def _read_again(claim: Claim, claimed: Analysis, fresh: Investigation) -> Readin
     anchor = claim.anchors[0]
 
     def candidates() -> Iterator[Reading]:
+        with suppress(BadInput):
+            if claim.author == "model" and anchor.type == "stack":
+                yield read_function(fresh, anchor.name, anchor.on_main_thread)
         for evidence in claimed.evidence:
             with suppress(BadInput):
+                recording = about(fresh.recording, evidence.process)
                 if evidence.skill == "anchor_reading":
                     if any(row.get("ts") == str(anchor.ts) for row in evidence.records()):
-                        yield read_as(fresh.recording, evidence.parameters)
+                        yield read_as(recording, evidence.parameters)
                 elif evidence.skill and not anchor.states:
                     again = _made_again(evidence, fresh)
                     for index in range(len(again.rows)):
-                        reading = read_row(fresh.recording, again, index)
+                        reading = read_row(recording, again, index)
                         yield Reading(reading.anchor, [again])
 
     def is_it(reading: Reading) -> bool:

@@ -212,12 +212,19 @@ def _of_nodes(nodes: Sequence[Node], root: Node, result: Analysis) -> Subject:
     subject.facts.append(fact(share, "percent", "", f"{of_root} total cost"))
     children = (child for node in nodes for child in node.children)
     subject.parts = [_timed(c.name, c.total_ms, c.self_ms, c.count, c.states) for c in children]
-    process = result.trace.process
-    if process and len({node.tid for node in nodes}) == 1 and nodes[0].tid:
-        is_main = nodes[0].tid in (process.pid, *process.other_pids)
-        subject.traits |= {} if nodes[0].process else _threads(is_main, nodes[0].thread)
+    tids, main = {node.tid for node in nodes}, _main_tids(result)
+    if main and len(tids) == 1 and nodes[0].tid and not nodes[0].process:
+        subject.traits |= _threads(tids <= main, nodes[0].thread)
     subject.traits |= _phases([root.kind], root.kind == "startup", result)
     return subject
+
+
+def _main_tids(result: Analysis) -> set[int]:
+    """A method trace may not tell its pid."""
+    process = result.trace.process
+    anchors = (each.anchors[0] for each in _ours(result))
+    tids = [each.tid for each in anchors if each.on_main_thread]
+    return set(filter(None, [*tids, *([process.pid, *process.other_pids] if process else [])]))
 
 
 def _timed(
