@@ -147,6 +147,6 @@ def test_a_model_finds_its_way_by_nodes_and_names(ask, provider):
 
     node, located, elsewhere, search = provider.results
     assert "`unpack` 90.0 ms" in node["tree"][-1]
-    assert "91.0 ms" in located["text"]
+    assert located["text"].startswith("`org.lib.Loader#init`") and "91.0 ms" in located["text"]
     assert "`dexopt` with `process` system_server" in elsewhere["error"]["message"]
     assert search["error"]["code"] == "SOURCE_PREFIX_NOT_FOUND"

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 from pydantic import ConfigDict, Field, WithJsonSchema
 
@@ -10,6 +10,7 @@ from tracepin.analysis import wording
 from tracepin.analysis.breakdown.parts import Key, divide
 from tracepin.analysis.breakdown.readings import read_part
 from tracepin.analysis.breakdown.roots import account_for
+from tracepin.analysis.breakdown.tracks import Span, as_json
 from tracepin.analysis.investigation import Investigation
 from tracepin.analysis.process import Processes
 from tracepin.analysis.prose.names import is_same_name
@@ -21,12 +22,22 @@ from tracepin.domain.errors import BadInput, NotFound
 from tracepin.domain.evidence import Evidence
 from tracepin.domain.model import Model
 from tracepin.domain.units import ms, size
-from tracepin.skills.anchors import Reading, read_interval, read_row, read_slices
+from tracepin.skills.anchors import Reading, read_as, read_interval, read_row, read_slices
 from tracepin.skills.recording import Recording
 
 # A host written in JavaScript would round a timestamp that is a number.
 _Timestamp = Annotated[int, Field(ge=0, lt=2**62), WithJsonSchema({"type": "string"})]
 _NAMES_OFFERED = 5
+# They are written into the evidence's SQL.
+_MOST_SPANS = 5000
+# On the main thread, if it ran there; the longest first.
+_INSTANCES = """
+WITH found AS (
+  SELECT t.*, r.is_main FROM app_tree t CROSS JOIN app_threads r USING (utid)
+  WHERE $name IN (t.name, t.section) AND ($ts IS NULL OR t.ts = $ts) AND t.dur > 0
+)
+SELECT utid, ts, ts + dur, id = owner_id FROM found
+WHERE is_main = (SELECT max(is_main) FROM found) ORDER BY dur DESC"""
 _SLICES_LIKE = """
 SELECT s.name, coalesce(p.name, p.pid), p.upid = $upid AS is_ours
 FROM slice s JOIN thread_track k ON k.id = s.track_id JOIN thread USING (utid)
@@ -110,6 +121,24 @@ def read_function(investigation: Investigation, name: str, on_main: bool | None 
     raise NotFound(f"{recording.focus.process} has no time in {wording.quoted(name)}.")
 
 
+def read_section(recording: Recording, name: str, ts: int | None = None) -> Reading:
+    """A slice of a library or the platform is measured too, though its time is its caller's."""
+    found = recording.rows(_INSTANCES, {"name": name, "ts": ts})
+    if not found.rows or found.rows[0][-1]:
+        return read_slices(recording, name, ts)
+    spans: list[Span] = []
+    for utid, start, end in sorted(tuple(map(int, row[:3])) for row in cast("Any", found.rows)):
+        if not (spans and spans[-1].utid == utid and start < spans[-1].end):
+            spans.append(Span(utid, start, end))
+    if found.truncated or len(spans) > _MOST_SPANS:
+        raise BadInput(f"{wording.quoted(name)} ran too often to be read as one. Add `ts`.")
+    reading = read_as(recording, {"spans": as_json(spans)})
+    anchor = reading.anchor
+    anchor.type, anchor.name, anchor.label = "slices", name, name
+    anchor.children = [each for each in anchor.children if each.name != name]
+    return reading
+
+
 def _read_node(investigation: Investigation, node_id: str) -> Chosen:
     result = investigation.result
     if not (node := find(result.breakdown, node_id)):
@@ -118,8 +147,8 @@ def _read_node(investigation: Investigation, node_id: str) -> Chosen:
         recording = about(investigation.recording, node.process)
         with suppress(NotFound):
             if node.count == 1:
-                return _told(investigation, read_slices(recording, node.name, node.ts))
-        return _told(investigation, read_slices(recording, node.name))
+                return _told(investigation, read_section(recording, node.name, node.ts))
+        return _told(investigation, read_section(recording, node.name))
     if node.kind == "function":
         main = investigation.recording.rows("SELECT tid FROM app_threads WHERE is_main").rows
         on_main = any(tid == node.tid for [tid] in main)
@@ -134,7 +163,7 @@ def _read_named(
 ) -> Chosen:
     """A name may lack its package. Of one that is not there, it says what is."""
     try:
-        return _told(investigation, read_slices(recording, name, ts))
+        return _told(investigation, read_section(recording, name, ts))
     except NotFound as error:
         absent = error.message
     if recording is investigation.recording and not ts:
@@ -147,7 +176,7 @@ def _read_named(
     near = recording.rows(_SLICES_LIKE, {"name": name}).rows
     ours = [str(each) for each, _, is_ours in near if is_ours and is_same_name(str(each), name)]
     if len(ours) == 1:
-        return _told(investigation, read_slices(recording, ours[0], ts))
+        return _told(investigation, read_section(recording, ours[0], ts))
     listed = ", ".join(
         wording.quoted(str(each)) + f" with `process` {process}" * (not is_ours)
         for each, process, is_ours in near[:_NAMES_OFFERED]

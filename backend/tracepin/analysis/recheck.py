@@ -11,7 +11,7 @@ from typing import Any
 
 from tracepin.analysis import verifier
 from tracepin.analysis.built_in import draft_claims
-from tracepin.analysis.choices import about, read_function
+from tracepin.analysis.choices import about, read_function, read_section
 from tracepin.analysis.investigation import Draft, Investigation
 from tracepin.analysis.numbers import numbers_in, quantities_in
 from tracepin.analysis.revisions import link_again
@@ -143,6 +143,9 @@ def _read_again(claim: Claim, claimed: Analysis, fresh: Investigation) -> Readin
         with suppress(BadInput):
             if claim.author == "model" and anchor.type == "stack":
                 yield read_function(fresh, anchor.name, anchor.on_main_thread)
+            elif claim.author == "model":
+                recording = about(fresh.recording, anchor.process)
+                yield from (read_section(recording, anchor.name, ts) for ts in (None, anchor.ts))
         for evidence in claimed.evidence:
             with suppress(BadInput):
                 recording = about(fresh.recording, evidence.process)
