@@ -49,6 +49,7 @@ HEADER = re.compile(r"[^{;]*?\)[^=(){;]*\{(?=\r?\n)")
 class App:
     def __init__(self, folder):
         self.folder, self.scope = folder, folder_scope(folder, Limits())
+        self.scope.facts_file = folder.with_name("facts.sqlite")
         paths = [p for p in self.scope.files().files if p.endswith((".java", ".kt"))]
         sources = [self.scope.load(path) for path in paths if not is_test(path)]
         parsed = outlines([source.to_parse for source in sources], keep=False)
@@ -155,31 +156,32 @@ def cases(app, given):
 
 
 def measure(app, given):
-    tried, right, counts = Counter(), Counter(), Counter()
+    tallies = {shown["activity"]: Counter() for _, shown in FAULTS}
     for (depth, start, target, rivals), (fault, shown) in zip(cases(app, given), cycle(FAULTS)):
-        anchor = anchor_of(**start, **shown)
+        anchor, tally = anchor_of(**start, **shown), tallies[shown["activity"]]
         with app.holding(fault, target) as place:
             link = app.link(anchor)
             is_right = place in [(c.file_path, c.line_range.start) for c in link.causes[:1]]
             is_sure = status_of(link) == "corroborated"
-            tried[depth] += 1
-            right[depth] += is_right
-            counts["corroborated" if is_right else "false"] += is_sure
+            tally.update(cases=1, right=is_right)
+            tally["corroborated" if is_right else "false"] += is_sure
             if not is_right:
                 print(f"{anchor.name}: {status_of(link)}, and missed {target.symbol}, {depth} deep")
-            for rival in rivals if is_right and is_sure else ():
-                counts["rivals"] += 1
+            elif not is_sure and given.verbose:
+                print(f"{anchor.name}, {anchor.activity} in {target.symbol}:", *link.doubts)
+            for rival in rivals[: given.rivals] if is_right and is_sure else ():
+                tally["rivals"] += 1
                 with app.holding(fault, rival):
                     if status_of(app.link(anchor)) == "corroborated":
                         print(f"{anchor.name}: overlooked the rival in {rival.symbol}")
-                        counts["false"] += 1
-    depths = ", ".join(f"{right[each]} of {tried[each]}" for each in DEPTHS)
-    print(
-        f"{given.folder.name}: first cause right {right.total()} of {tried.total()} (by depth: "
-        f"{depths}); corroborated {counts['corroborated']}; rivals tried {counts['rivals']}; "
-        f"false corroborated {counts['false']}"
-    )
-    return counts["false"] > 0
+                        tally["false"] += 1
+    for activity, tally in tallies.items():
+        print(
+            f"{given.folder.name}, {activity}: first cause right {tally['right']} of "
+            f"{tally['cases']}; corroborated {tally['corroborated']}; rivals tried "
+            f"{tally['rivals']}; false corroborated {tally['false']}"
+        )
+    return any(tally["false"] for tally in tallies.values())
 
 
 if __name__ == "__main__":
@@ -188,7 +190,9 @@ if __name__ == "__main__":
     options.add_argument("--wrappers", default="")
     options.add_argument("--cases", type=int, default=40)
     options.add_argument("--seed", type=int, default=1)
+    options.add_argument("--rivals", type=int, default=RIVALS_A_CASE, help="at most, for a case")
+    options.add_argument("--verbose", action="store_true", help="say what withholds each proof")
     given = options.parse_args()
-    with tempfile.TemporaryDirectory() as copy:
-        shutil.copytree(given.folder, copy, dirs_exist_ok=True, symlinks=True)
-        sys.exit(measure(App(Path(copy)), given))
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = shutil.copytree(given.folder, Path(scratch, "tree"), symlinks=True)
+        sys.exit(measure(App(copy), given))

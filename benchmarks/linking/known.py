@@ -5,8 +5,9 @@
 
 A case is a table in `cases/*.toml`. Its keys with a dot are source files, in which `// site` and
 `// cause` mark the right lines; the marks are removed before the linker sees them. `expect` is the
-right status, or `none` for no link. `anchor` changes the default anchor: the section `Load feed`,
-asleep once for 500 ms. The answers are model-labelled.
+right status, or `none` for no link. A `compatible` case names a kind of `doubt` that it must raise.
+`anchor` changes the default anchor: the section `Load feed`, asleep once for 500 ms. The answers
+are model-labelled.
 """
 
 import re
@@ -46,10 +47,11 @@ class Outcome:
     status: str
     site: bool | None
     cause: bool | None
+    has_doubt: bool
 
     @property
     def is_right(self):
-        return self.status == self.expected and False not in (self.site, self.cause)
+        return self.status == self.expected and False not in (self.site, self.cause, self.has_doubt)
 
     @property
     def is_falsely_corroborated(self):
@@ -83,7 +85,8 @@ def run(case, folder):
     site = {str(each) for each in link.sites} == marked["site"] if marked["site"] else None
     first = str(link.causes[0]) if link.causes else None
     cause = first in marked["cause"] if marked["cause"] else None
-    return Outcome(link, case["expect"], status_of(link), site, cause)
+    has_doubt = "doubt" not in case or any(each.kind == case["doubt"] for each in link.doubts)
+    return Outcome(link, case["expect"], status_of(link), site, cause, has_doubt)
 
 
 def main(wanted=""):
@@ -101,6 +104,7 @@ def main(wanted=""):
     print(f"{len(outcomes)} cases, {near_misses} of them ambiguous or without a link")
     for title, answers in {
         "status": [each.status == each.expected for each in outcomes],
+        "doubt": [each.has_doubt for each in outcomes if each.expected == "compatible"],
         "sites": [each.site for each in outcomes if each.site is not None],
         "first cause": [each.cause for each in outcomes if each.cause is not None],
     }.items():

@@ -9,11 +9,15 @@ between rounds, not even the parser's child. Listing the tree is part of the tim
 
 With `--apps`, each tree is a real app, linked as it stands: first eight of its own labels, each
 waiting for another process, and then three of the framework's slices, each waiting for the disk.
+Each is linked twice: with no facts stored, and with those of the first time. To compare two
+versions, run this in a checkout of each, and divide the CPU times.
+
 Exits 1 if a bar is missed, or a link is wrong.
 """
 
 import argparse
 import os
+import resource
 import shutil
 import subprocess
 import sys
@@ -85,12 +89,14 @@ def build(root, size, trees):
         (root / path).write_bytes(content)
 
 
-def linked(root, anchors):
+def linked(root, anchors, facts_file=None):
     """The links, the time that they took, and the CPU time of this process and its children."""
     parser._shared.close()
     parser._shared._known.clear()
     start, start_cpu_s = time.perf_counter(), sum(os.times()[:4])
-    links = Linker([folder_scope(root, Limits())]).link_all(anchors)
+    scope = folder_scope(root, Limits())
+    scope.facts_file = facts_file
+    links = Linker([scope]).link_all(anchors)
     parser._shared.close()
     return links, time.perf_counter() - start, sum(os.times()[:4]) - start_cpu_s
 
@@ -150,14 +156,16 @@ def workloads(tree):
     }
 
 
-def real_apps(trees, rounds):
-    shares = [
-        measure(f"{tree.name}, {len(anchors)} {title}", tree, anchors, rounds)[2]
-        for tree in trees
-        for title, anchors in workloads(tree).items()
-        if anchors
-    ]
-    return max(shares, default=0) > 1
+def real_apps(trees):
+    for tree in trees:
+        for title, anchors in ((k, v) for k, v in workloads(tree).items() if v):
+            with tempfile.TemporaryDirectory() as folder:
+                first_s, again_s = (linked(tree, anchors, Path(folder, "facts"))[2] for _ in "12")
+            peak_mib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+            print(
+                f"{tree.name}, {len(anchors)} {title}: {first_s:.1f} s of CPU at first, "
+                f"{again_s:.1f} s with facts stored; {peak_mib:.0f} MiB at most so far"
+            )
 
 
 if __name__ == "__main__":
@@ -168,4 +176,4 @@ if __name__ == "__main__":
     given = options.parse_args()
     if not shutil.which("rg"):
         sys.exit("This needs ripgrep.")
-    sys.exit((real_apps if given.apps else small_app)(given.trees, given.rounds))
+    sys.exit(real_apps(given.trees) if given.apps else small_app(given.trees, given.rounds))

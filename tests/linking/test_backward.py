@@ -17,13 +17,13 @@ FAULTS = {
 
 
 def large_app(statement, call="Shelf().openDrawer()"):
-    """The section's first 250 calls use the walk up. The statement is on line 3 of `Box.kt`."""
-    chores = range(250)
+    """The section's first 450 calls use the walk up. The statement is on line 3 of `Box.kt`."""
+    chores = range(450)
     return {
         "Feed.kt": 'fun load() = trace("Load feed") {\n'
         + "".join(f"  chore{n}()\n" for n in chores)
         + f"  {call}\n}}\n"
-        + "".join(f"fun chore{n}() = println({n})\n" for n in chores),
+        + "".join(f"fun chore{n}() = Vendor.note({n})\n" for n in chores),
         "Shelf.kt": "class Shelf {\n  fun openDrawer(\n  ) {\n    Box().lift()\n  }\n}\n",
         "Box.kt": f"class Box {{\n  fun lift() {{\n    {statement}\n  }}\n}}\n",
     }
@@ -37,7 +37,7 @@ def link(root, **anchor):
 def test_a_rare_statement_is_found_and_is_proven_if_the_trace_identifies_it(tree, statement):
     found = link(tree(large_app(statement)), **FAULTS[statement])
     assert [str(each) for each in (*found.calls, found.causes[0])] == [
-        "Feed.kt:252",
+        "Feed.kt:452",
         "Shelf.kt:4",
         "Box.kt:3",
     ]
@@ -63,3 +63,14 @@ def test_of_a_crowd_of_implementations_the_one_that_sleeps_is_suspected(tree):
     files["Feed.kt"] = 'fun load(task: Task) = trace("Load feed") { task.prepareTask() }\n'
     found = link(tree(files))
     assert (str(found.causes[0]), status_of(found)) == ("Task7.kt:3", "compatible")
+
+
+@pytest.mark.parametrize(("called", "status"), [("note", "corroborated"), ("nap", "compatible")])
+def test_a_lambda_is_not_reached_by_all_who_share_the_helper_that_runs_it(tree, called, status):
+    files = large_app("Thread.sleep(500)", f"Shelf().openDrawer(); {called}()")
+    files["Now.kt"] = """
+        fun now(task: () -> Unit) = synchronized(task) { task() }
+        fun note() = now { println() }
+        fun nap() = now { Thread.sleep(500) }
+    """
+    assert status_of(link(tree(files))) == status

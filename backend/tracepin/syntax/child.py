@@ -9,9 +9,14 @@ import sys
 from collections.abc import Callable
 
 from tracepin.syntax.readers import read
+from tracepin.syntax.record import Record
 from tracepin.syntax.statements.read import read_statements
 
-_JOBS: dict[str, Callable[..., object]] = {"outline": read, "statements": read_statements}
+_JOBS: dict[str, Callable[..., object]] = {
+    "outline": read,
+    "record": lambda *source: Record.of(read(*source)),
+    "statements": read_statements,
+}
 _SLOWEST_BYTES_PER_S = 100_000
 
 

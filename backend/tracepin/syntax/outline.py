@@ -5,7 +5,7 @@ from 1. Offsets only put the things of one file in order. Treat it all as read-o
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
@@ -83,6 +83,8 @@ class Operation:
 
     operator: str
     operands: list[Expression]
+    # For the arms of an `if`: the condition of each.
+    conditions: Sequence[Expression] = field(default=(), kw_only=True)
 
 
 @dataclass(slots=True, frozen=True)

@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from tracepin.syntax.outline import Outline
+from tracepin.syntax.record import Record
 from tracepin.syntax.statements import Statements
 
 LANGUAGES = frozenset(
@@ -35,7 +36,12 @@ _MAX_CHILDREN = 4
 
 _Source = tuple[bytes, str, tuple[int, ...]]  # as `readers.read` takes it
 # What the child is to read, and that reader's arguments, of which the first is the text.
-_Job = tuple[Literal["outline", "statements"], tuple[Any, ...]]
+_Job = tuple[Literal["outline", "record", "statements"], tuple[Any, ...]]
+
+
+def collect_seldom() -> None:
+    """For a process that is about to load outlines."""
+    gc.set_threshold(_YOUNG_OBJECTS)
 
 
 class _Child:
@@ -49,7 +55,7 @@ class _Child:
     def start(self) -> subprocess.Popen[bytes]:
         if self.process is None or self.process.poll() is not None:
             self.close()
-            gc.set_threshold(_YOUNG_OBJECTS)
+            collect_seldom()
             # -P keeps the current folder, which may be someone's checkout, off the import path.
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "tracepin.syntax.child", str(self._patience_s)],
@@ -137,13 +143,22 @@ class Parser:
 
     def statements(self, sources: Sequence[tuple[str, str]]) -> list[Statements | None]:
         """For each (text, language), of Java or Kotlin. None where parsing failed."""
-        encoded = [(text.encode(errors="replace"), language) for text, language in sources]
-        with self._lock:
-            return self._run([("statements", source) for source in encoded])
+        return self._each("statements", sources)
+
+    def records(self, sources: Sequence[tuple[str, str]]) -> list[Record | None]:
+        """As `outlines`, but packed, and never kept."""
+        return self._each("record", sources)
 
     def close(self) -> None:
         for child in self._children:
             child.close()
+
+    def _each(
+        self, job: Literal["record", "statements"], sources: Sequence[tuple[str, str]]
+    ) -> list[Any]:
+        encoded = [(text.encode(errors="replace"), language) for text, language in sources]
+        with self._lock:
+            return self._run([(job, source) for source in encoded])
 
     def _run(self, jobs: list[_Job]) -> list[Any]:
         sizes = [len(arguments[0]) for _, arguments in jobs]
@@ -170,5 +185,6 @@ def _whole(key: _Source) -> _Source:
 _shared = Parser()
 atexit.register(_shared.close)
 outlines = _shared.outlines
+records = _shared.records
 statements = _shared.statements
 warm = _shared.warm

@@ -16,10 +16,9 @@ from tracepin.domain.source import Doubt
 from tracepin.linking.doubts import doubt
 from tracepin.linking.facts import store
 from tracepin.linking.facts.files import File, Place
-from tracepin.linking.facts.store import Record
 from tracepin.linking.facts.tree import Path, Tree, word_pattern
 from tracepin.syntax.outline import Call, Name
-from tracepin.syntax.parser import LANGUAGES, outlines
+from tracepin.syntax.parser import LANGUAGES, collect_seldom, records
 
 _LEFT_OUT = ("excluded", "sensitive", "outside_path_filters", "symlink")
 
@@ -30,6 +29,7 @@ class Facts(Tree):
         self._files: dict[Path, File | None] = {}
         self._unparsed: set[str] = set()
         self._declaring: dict[str, list[Path]] = {}
+        collect_seldom()
         for scope in scopes:
             store.tidy(scope.facts_file)
 
@@ -109,23 +109,23 @@ class Facts(Tree):
             name: store.key_of(hashlib.sha256(content).hexdigest(), language_of(name) or "")
             for (_, name), content in zip(paths, self.contents(paths), strict=True)
         }
-        records = store.load(scope.facts_file, list(keys.values()))
+        kept = store.load(scope.facts_file, list(keys.values()))
         sources: list[SourceFile] = []
-        for name in (name for name, key in keys.items() if key not in records):
+        for name in (name for name, key in keys.items() if key not in kept):
             with suppress(BadInput):  # The scope has noted why.
                 sources += [each for each in [scope.load(name)] if not each.is_minified]
         # A probed tree links as the clean one does.
-        parsed = outlines([(without_probes(s.text), s.language) for s in sources], keep=False)
+        parsed = records([(without_probes(each.text), each.language) for each in sources])
         made = {}
-        for source, outline in zip(sources, parsed, strict=True):
+        for source, new in zip(sources, parsed, strict=True):
             key = keys[source.file_path] = store.key_of(source.content_hash, source.language)
-            if outline:
-                made[key] = Record.of(outline)
+            if new:
+                made[key] = new
             else:
                 self._unparsed.add(source.file_path)
         store.save(scope.facts_file, made)
         for name, key in keys.items():
-            record, (_, language, digest) = records.get(key) or made.get(key), key.split(":")
+            record, (_, language, digest) = kept.get(key) or made.get(key), key.split(":")
             file = File(scope, name, language, digest, record) if record else None
             self._files[scope, name] = file
 

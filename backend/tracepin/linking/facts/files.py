@@ -7,8 +7,8 @@ from functools import cached_property
 
 from tracepin.codebases.scope import Scope, SourceFile
 from tracepin.domain.source import LineRange, Location
-from tracepin.linking.facts.store import Record
 from tracepin.syntax.outline import Call, Declaration, Expression, Name, Outline, Variable
+from tracepin.syntax.record import Record
 
 JVM = frozenset({"java", "kotlin"})
 NATIVE = frozenset({"c", "cpp", "objc"})
@@ -48,8 +48,10 @@ class File:
         found = defaultdict(list)
         for place in self.places:
             for use in place.declaration.uses:
-                for name in {use.name, self.unaliased(use.name)}:
-                    found[name].append((use, place))
+                found[use.name].append((use, place))
+        for alias in self.outline.imports.keys() & found.keys():
+            if (name := self.unaliased(alias)) != alias:
+                found[name] += found[alias]
         return dict(found)
 
     def unaliased(self, name: str) -> str:

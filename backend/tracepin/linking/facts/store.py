@@ -4,21 +4,17 @@ It is only a cache: when it is locked, full or damaged, files are parsed again.
 """
 
 import hashlib
-import io
-import pickle
 import sqlite3
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Self, cast
 
 from tracepin.domain.limits import MIB
-from tracepin.syntax import outline as shapes
-from tracepin.syntax.outline import Outline
+from tracepin.syntax.record import Record
 
 _MAX_FILE_BYTES = 256 * MIB
 _MAX_FOLDER_BYTES = 1024 * MIB
@@ -27,44 +23,7 @@ _TABLE = """CREATE TABLE IF NOT EXISTS facts
     (key TEXT PRIMARY KEY, declared, extended, used, has_error, outline)"""
 # All that decides what a file's bytes become.
 _MAKERS = ("syntax/outline.py", "syntax/readers/*.py", "codebases/redaction.py")
-_MAKERS_TOO = ("domain/text.py", "domain/probe.py", "linking/facts/store.py")
-
-
-@dataclass(slots=True)
-class Record:
-    """A packed outline, and its names, by which most look-ups can pass it over unopened."""
-
-    # Each name stands between spaces.
-    declared: str
-    extended: str
-    used: str
-    has_error: bool
-    packed: bytes
-
-    @classmethod
-    def of(cls, outline: Outline) -> Self:
-        bodies = list(outline.root.inward())
-        declared = {body.name for body in bodies}
-        declared |= {each.name for body in bodies for each in (*body.parameters, *body.variables)}
-        extended = {name for body in bodies for name in body.supertypes}
-        extended |= {outline.imports[name] for name in extended & outline.imports.keys()}
-        used = {use.name for body in bodies for use in body.uses}
-        used |= {outline.imports[name].rpartition(".")[2] for name in used & outline.imports.keys()}
-        names = declared, {each.rpartition(".")[2] for each in extended}, used
-        packed = zlib.compress(pickle.dumps(outline), 1)
-        first, second, third = (f" {' '.join(each)} " for each in names)
-        return cls(first, second, third, outline.root.has_error, packed)
-
-    def outline(self) -> Outline:
-        return cast(Outline, _Shapes(io.BytesIO(zlib.decompress(self.packed))).load())
-
-
-class _Shapes(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> Any:
-        found = range if (module, name) == ("builtins", "range") else vars(shapes).get(name)
-        if found is range or (isinstance(found, type) and found.__module__ == shapes.__name__):
-            return found
-        raise pickle.UnpicklingError(name)
+_MAKERS_TOO = ("domain/text.py", "domain/probe.py", "syntax/record.py")
 
 
 def key_of(content_hash: str, language: str) -> str:
@@ -128,7 +87,7 @@ def _opened(file: Path) -> Iterator[sqlite3.Connection]:
 
 @cache
 def _version() -> str:
-    package = Path(shapes.__file__).parents[1]
+    package = Path(__file__).parents[2]
     files = [file for each in _MAKERS + _MAKERS_TOO for file in sorted(package.glob(each))]
     grammars = [version(f"tree-sitter{each}") for each in ("", "-java", "-kotlin", "-cpp")]
     made_by = b"".join(file.read_bytes() for file in files) + repr(grammars).encode()

@@ -16,7 +16,7 @@ Path = tuple[Scope, str]
 
 # Reading the whole tree costs about as much as so many searches of it.
 _SEARCHES_BEFORE_READING = 6
-_SMALL_TREE_FILES, _HUGE_TREE_FILES = 300, 30_000
+_SMALL_TREE_FILES, _HUGE_TREE_FILES = 300, 20_000
 _ONLY_WORDS = bytes(c if c > 127 or chr(c).isalnum() or c == 95 else 32 for c in range(256))
 
 
@@ -28,6 +28,7 @@ class Tree:
         self._texts: dict[Path, bytes] = {}
         # For each text, the lines that its search found, which are also those of other texts.
         self._lines: dict[str, dict[Path, bytes]] = {}
+        self._packages: dict[str, list[Path]] = {}
         self._mentions: dict[str, list[Path]] = {}
 
     @cached_property
@@ -61,6 +62,14 @@ class Tree:
         found = (p for each in folders if f"/{each}".endswith(f"/{ending}") for p in folders[each])
         return [path for path in found if self.is_code(path[1])]
 
+    def in_package(self, package: str) -> list[Path]:
+        """Neither Kotlin nor every build insists that folders follow packages."""
+        if package not in self._packages:
+            words = package.split(".")
+            header = r"package\s+`?" + r"`?\.`?".join(map(re.escape, words)) + r"(?![\w.])"
+            self._packages[package] = self.matching(self.mentioning(words[-1]), header)
+        return self._packages[package]
+
     def holding(self, texts: Collection[str]) -> list[Path]:
         """The files of code that hold one of the texts. Texts asked for together share a search."""
         if new := sorted(set(texts) - self._lines.keys()):
@@ -80,8 +89,7 @@ class Tree:
         if word not in self._mentions:
             size, is_often = len(self.paths), len(self._mentions) >= _SEARCHES_BEFORE_READING
             if size <= _SMALL_TREE_FILES or (is_often and size <= _HUGE_TREE_FILES):
-                needle = f" {word} ".encode(errors="replace")
-                self._mentions[word] = [path for path, words in self._words if needle in words]
+                self._mentions[word] = self._words.get(word.encode(errors="replace"), [])
             else:
                 self._mentions[word] = self.matching(self.holding([word]), word_pattern(word))
         return self._mentions[word]
@@ -111,12 +119,14 @@ class Tree:
         return self.texts([path])[0].decode(errors="replace")
 
     @cached_property
-    def _words(self) -> list[tuple[Path, bytes]]:
-        paths = self.code_paths
+    def _words(self) -> dict[bytes, list[Path]]:
+        found = defaultdict(list)
         for scope in self.scopes:
             scope.use.was_searched = True
-        words = (set(text.translate(_ONLY_WORDS).split()) for text in self.texts(paths))
-        return [(path, b" %b " % b" ".join(each)) for path, each in zip(paths, words, strict=True)]
+        for path, text in zip(self.code_paths, self.texts(self.code_paths), strict=True):
+            for word in set(text.translate(_ONLY_WORDS).split()):
+                found[word].append(path)
+        return found
 
     @cached_property
     def _by_name(self) -> tuple[dict[str, list[Path]], dict[str, dict[str, list[Path]]]]:

@@ -15,7 +15,7 @@ from tracepin.linking.sites.site import Site
 from tracepin.linking.stacks.callers import Placed, placed
 from tracepin.linking.stacks.frames import spots
 from tracepin.linking.stacks.locks import locks_in, only_takes_lock
-from tracepin.linking.tables import effects
+from tracepin.linking.tables import effect_named
 
 _DID = WAITED | {
     "cpu": "ran",
@@ -58,7 +58,7 @@ def contention_link(resolver: Resolver, anchor: Anchor) -> Link | None:
         cause_basis="named",
         doubts=doubts,
         reason="The trace names the method that waited for the lock.",
-        fix=effects("synchronized")[0].fix,
+        fix=effect_named("synchronized").fix,
     )
 
 
@@ -122,7 +122,7 @@ def _held_at(
     doubts = [*waited.doubts, *revision.of_stack(resolver, Anchor(name=anchor.name), holder)]
     if wait.owner_basis != "named":
         doubts.append(doubt("holder_inferred", thread=thread))
-    if not holder.spot.is_exact or holder.spots[1:]:
+    if not (holder.spot.is_exact or holder.spot.misfit) or holder.spots[1:]:
         doubts.append(doubt("no_line", symbol=holder.spot.meaning.declaration.symbol))
     if not waited.sites:
         doubts.append(doubt("inferred_site"))

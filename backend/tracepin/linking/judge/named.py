@@ -14,10 +14,12 @@ from tracepin.linking.resolve.resolver import Resolver
 from tracepin.linking.resolve.spelling import parse
 from tracepin.linking.sites.site import Site
 from tracepin.linking.stacks.callers import Placed, placed
-from tracepin.linking.tables import effects, row_for
+from tracepin.linking.tables import effect_named, effects, row_for
 from tracepin.linking.walk.sections import Extent
 
 _Z_OF_95_PERCENT = 1.96
+# A statement with less of the weight is only where to start looking.
+_LEAST_SHARE = 0.25
 _MEASURED = {"samples": "samples", "bytes": "bytes", "ms": "time", "threads": "dumped threads"}
 _ALLOCATION_FIX = "Free or reuse what this statement allocates, or keep less of it."
 
@@ -47,6 +49,7 @@ def stack_link(resolver: Resolver, anchor: Anchor) -> Link | None:
         doubts.append(doubt("frame_missing", name=missing))
     # One instant of a running thread is where it happened to be.
     is_guess = anchor.stack_unit == "threads" and anchor.activity in ("cpu", "runnable")
+    is_guess |= share < _LEAST_SHARE
     way = [each.place for each in (spot, *callers)]
     return Link(
         sites=list(dict.fromkeys(each.location for each in heaviest.spots)),
@@ -66,12 +69,14 @@ def fix_for(anchor: Anchor, deepest: Placed, way: Sequence[Place]) -> str | None
     if anchor.stack_unit == "bytes":
         return _ALLOCATION_FIX
     below = [parse(frame.function) for frame in reversed(deepest.stack.frames[: deepest.depth])]
+    if any("Socket" in part for name in below for part in name.path):
+        return None  # Its outer frames look like those of a file.
     for name in below[:1] if anchor.activity in ("cpu", "unknown") else below:
         owners = [each.removesuffix("Impl") for each in name.path[:-1]] or [""]
         row = row_for(effects(name.function), owners)
         if row and (anchor.activity in ("cpu", "unknown") or anchor.activity in row.fits):
             is_pooled = any(each.function == "waitForConnection" for each in below)
-            return advice(anchor, effects("waitForConnection")[0] if is_pooled else row, way)
+            return advice(anchor, effect_named("waitForConnection") if is_pooled else row, way)
     return None
 
 

@@ -4,7 +4,6 @@ The usual fixes keep the label and the slow statement: they move it to another t
 off, or do it less often. So an old trace fits the fixed source in all but these ways.
 """
 
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -29,7 +28,7 @@ from tracepin.syntax.outline import Call, Expression, Name, Operation, parts_of,
 _LIFECYCLE = re.compile(r"bindApplication|activity(Start|Resume)|perform(Create|Start|Resume):.*")
 _IS_MAIN = re.compile(r"is(?:On)?(?:Main|U[iI])Thread")
 # An inlined function, or R8, gives such lines to the very source that ran.
-_NO_SIGN = (None, "line_past_end", "line_renumbered", "name_alone")
+_NO_SIGN = (None, "line_past_end", "line_renumbered", "name_alone", "merged")
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,9 @@ def fit_of(resolver: Resolver, anchor: Anchor) -> Fit:
         ]
         if homes and (found or not (is_generated(frame) or "native" in (frame.file or "").lower())):
             files |= {(file.scope.codebase_id, file.path) for file in homes}
-            fits.setdefault((frame.function, frame.line), any(s.misfit in _NO_SIGN for s in found))
+            if not any(each.misfit == "line_calls_nothing" for each in found):
+                is_fit = any(each.misfit in _NO_SIGN for each in found)
+                fits.setdefault((frame.function, frame.line), is_fit)
     return Fit(frozenset(files), sum(fits.values()), len(fits) - sum(fits.values()))
 
 
@@ -124,12 +125,8 @@ def of_durations(resolver: Resolver, anchor: Anchor, visits: list[Step]) -> Iter
     if not (seen_ms and call and call.arguments):
         return
     if not all(each.use.durations_ms for each in visits):
-        most = [ceiling(resolver, call.arguments[0], each.place) or math.inf for each in visits]
-        if (
-            call.name == "sleep"
-            and not unit_ms(call.receiver)
-            and seen_ms[0] > latest_ms(max(most))
-        ):
+        most = max(ceiling(resolver, call.arguments[0], each.place) for each in visits)
+        if call.name == "sleep" and not unit_ms(call.receiver) and seen_ms[0] > latest_ms(most):
             yield doubt("other_length", ms=seen_ms[0])
     elif anchor.activity != "sleep":
         yield from [doubt("past_timeout", ms=seen_ms[0])] * (

@@ -2,27 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from tracepin.domain.anchor import Anchor
-from tracepin.domain.source import LineRange, Link, Location
+from tracepin.domain.source import DoubtKind, LineRange, Link, Location
 from tracepin.linking.doubts import doubt
 from tracepin.linking.judge import revision, shown
 from tracepin.linking.judge.suspects import suspected
 from tracepin.linking.judge.verdict import MAX_CAUSES, WAITED, Verdict, link_of
-from tracepin.linking.judge.waits import Waits, is_identifying, ways_for
+from tracepin.linking.judge.waits import Waits, is_enough, is_identifying, ways_for
 from tracepin.linking.judge.wakelocks import wakelock_link
 from tracepin.linking.resolve.resolver import Resolver
 from tracepin.linking.sites.framework import phases_of
 from tracepin.linking.sites.probes import probe_sites
 from tracepin.linking.sites.site import Site
-from tracepin.linking.tables import effects
+from tracepin.linking.tables import effect_named
+from tracepin.linking.walk.backward import FAR_BODIES
 from tracepin.linking.walk.forward import Bounds, Inner, Walk
 from tracepin.linking.walk.layouts import layout_files, layout_of
 from tracepin.linking.walk.step import Step
-from tracepin.syntax.outline import Call, parts_of
+from tracepin.syntax.outline import Call, Name, parts_of
 
-# Of functions. Where the search goes backward, or every statement fits, the nearest ones will do.
-_WHOLE, _NEAR, _GLANCE = 200, 40, 12
+# Of uses. Where the search goes backward, or every statement fits, the nearest ones will do.
+_FAR, _NEAR, _GLANCE = 800, 400, 80
 _MAX_LABELS, _MAX_CALLBACKS = 8, 48
 # Each takes one of the run's CodeRefs, which other findings need too.
 _MAX_LISTED = 20
@@ -53,8 +55,8 @@ def judge(
     is_wait = anchor.activity in WAITED or bool(shown.long_children(anchor))
 
     def walked(bounds: Bounds) -> tuple[Verdict, Walk]:
-        functions = max(bounds.functions // among, _GLANCE)
-        walk = Walk(resolver, replace(bounds, functions=functions, guide=tuple(guide)), inner)
+        uses = max(bounds.uses // among, _GLANCE)
+        walk = Walk(resolver, replace(bounds, uses=uses, guide=tuple(guide)), inner)
         walk.through(site.extents)
         verdict = Waits(anchor, walk).verdict() if is_wait else None
         # Starting a thread waits for locks of the runtime and of the kernel.
@@ -69,24 +71,28 @@ def judge(
 
     family = site.extents[0].place.file.family if site.extents else frozenset()
     if anchor.activity not in WAITED:
-        return walked(
-            Bounds(
-                _WHOLE if is_wait or guide else _NEAR, is_thorough=is_wait or site.kind == "probe"
-            )
-        )
-    if is_identifying(anchor):
-        verdict, walk = walked(Bounds(_NEAR, ways=ways_for(resolver, anchor, family)))
-        is_settled = verdict.proof == "identified" or any(d.kind != "bound" for d in verdict.doubts)
-        return (
-            (verdict, walk)
-            if is_settled or not walk.far_gaps
-            else walked(replace(walk.bounds, functions=_WHOLE))
-        )
-    verdict, walk = walked(Bounds(_WHOLE))
-    is_met = verdict.basis != "guess" and not any(d.kind == "usually_quick" for d in verdict.doubts)
-    if is_met or not walk.gaps:
-        return verdict, walk
-    return walked(Bounds(_NEAR, ways=ways_for(resolver, anchor, family)))
+        return walked(Bounds(_NEAR, is_thorough=is_wait or site.kind == "probe"))
+    if not is_identifying(anchor):
+        verdict, walk = walked(Bounds(_FAR))
+        is_met = verdict.basis != "guess" and "usually_quick" not in _kinds(verdict)
+        if is_met or not walk.gaps:
+            return verdict, walk
+        return walked(Bounds(_NEAR, ways=ways_for(resolver, anchor, family)))
+    enough, ways = partial(is_enough, anchor), ways_for(resolver, anchor, family)
+    verdict, walk = walked(Bounds(_GLANCE, ways=ways, is_enough=enough))
+    is_bounded = verdict.proof == "identified" and _kinds(verdict) == {"bound"}
+    if among == 1 and (is_bounded or verdict.basis == "guess") and any(map(ways.is_cut, ways.gaps)):
+        node = verdict.steps[0].node if is_bounded else None
+        reached = node if isinstance(node, Call | Name) else None
+        ways = ways_for(resolver, anchor, family, FAR_BODIES, reached)
+        verdict, walk = walked(Bounds(_GLANCE, ways=ways, is_enough=enough))
+    # The nearest code will not do for a guess.
+    is_guess = verdict.basis == "guess" and walk.far_gaps and among == 1
+    return walked(Bounds(_NEAR, ways=ways)) if is_guess else (verdict, walk)
+
+
+def _kinds(verdict: Verdict) -> set[DoubtKind]:
+    return {each.kind for each in verdict.doubts}
 
 
 def _probed(anchor: Anchor, site: Site, walk: Walk, otherwise: Verdict) -> Verdict:
@@ -148,6 +154,8 @@ def _among_callbacks(resolver: Resolver, anchor: Anchor, sites: list[Site]) -> L
         return _crowd(anchor, sites)
     if phase.calls:
         return _inflation(resolver, sites)
+    if sites[1:] and is_identifying(anchor) and (link := _through_all(resolver, anchor, sites)):
+        return link
     judged = [(s, *judge(resolver, anchor, s, len(sites))) for s in sites[:_MAX_CALLBACKS]]
     best = max(_fit(verdict) for _, verdict, _ in judged)
     fitting = [(site, verdict) for site, verdict, _ in judged if _fit(verdict) == best]
@@ -162,8 +170,7 @@ def _among_callbacks(resolver: Resolver, anchor: Anchor, sites: list[Site]) -> L
         verdict.doubts += [doubt("rival_callback")] * is_rival
         # They ran in the same slice, so one walk through them all has to bear the proof out.
         if others and not verdict.doubts:
-            whole = replace(site, extents=[extent for each in sites for extent in each.extents])
-            verdict.doubts += judge(resolver, anchor, whole)[0].doubts
+            verdict.doubts += judge(resolver, anchor, _joined(sites))[0].doubts
         return link_of(anchor, [site], verdict)
     owners = {
         s.extents[0].place.around[s.extents[0].place.declaration.kind != "class"] for s in sites
@@ -180,6 +187,28 @@ def _among_callbacks(resolver: Resolver, anchor: Anchor, sites: list[Site]) -> L
     return link_of(
         anchor, ranked + [s for s in sites if s not in ranked and not is_telling], verdict
     )
+
+
+def _joined(sites: list[Site]) -> Site:
+    return replace(sites[0], extents=[extent for each in sites for extent in each.extents])
+
+
+def _through_all(resolver: Resolver, anchor: Anchor, sites: list[Site]) -> Link | None:
+    """Where the trace identifies a statement, the site is a named callback that reaches it."""
+    named = [site for site in sites if site.is_named]
+    if not named:
+        return None
+    verdict, walk = judge(
+        resolver, anchor, _joined([*named, *(s for s in sites if s not in named)])
+    )
+    visits = walk.visits_of(verdict.steps[0]) if verdict.is_borne_out else []
+    for step in sorted(visits, key=lambda each: each.route.doubt is not None):
+        root = step.route.hops[0][0] if step.route.hops else step.place
+        for site in (each for each in named if each.extents[0].place in root.around):
+            doubts = [*filter(None, [step.route.doubt]), *verdict.doubts]
+            steps = [step, *verdict.steps[1:]]
+            return link_of(anchor, [site], replace(verdict, steps=steps, doubts=doubts))
+    return None
 
 
 def _crowd(anchor: Anchor, sites: list[Site]) -> Link:
@@ -201,5 +230,5 @@ def _inflation(resolver: Resolver, sites: list[Site]) -> Link:
         cause_basis="fits",
         doubts=[doubt("inferred_site")],
         reason=f"{len(sites)} statements inflate a layout." if sites[1:] else sites[0].reason,
-        fix=effects("inflate")[0].fix,
+        fix=effect_named("inflate").fix,
     )

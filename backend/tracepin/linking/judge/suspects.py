@@ -13,7 +13,7 @@ from tracepin.linking.doubts import doubt
 from tracepin.linking.judge import shown
 from tracepin.linking.judge.verdict import WAITED, Verdict
 from tracepin.linking.resolve.resolver import Resolver
-from tracepin.linking.tables import effects
+from tracepin.linking.tables import effect_named
 from tracepin.linking.walk.edges import Use
 from tracepin.linking.walk.forward import Walk
 from tracepin.linking.walk.step import Guard, Step
@@ -141,4 +141,4 @@ def _concatenations(resolver: Resolver, loop: Step) -> Iterator[Step]:
             )
             is_kept = held and not loop.line < held[0].line <= write.line
             if is_kept and grows and "String" in resolver.type_of(write, place).words:
-                yield Step(place, write.line, "+=", route, Use(effect=effects("+=")[0]))
+                yield Step(place, write.line, "+=", route, Use(effect=effect_named("+=")))

@@ -14,7 +14,7 @@ from tracepin.linking.judge.counts import count_doubts, first_condition, most_ti
 from tracepin.linking.judge.verdict import WAITED, Verdict
 from tracepin.linking.resolve.resolver import Resolver
 from tracepin.linking.tables import all_effects, is_listed
-from tracepin.linking.walk.backward import Ways, ways_to
+from tracepin.linking.walk.backward import NEAR_BODIES, Node, Ways, ways_to
 from tracepin.linking.walk.callbacks import chain_of
 from tracepin.linking.walk.edges import Use
 from tracepin.linking.walk.forward import Walk
@@ -29,7 +29,13 @@ _BLOCKING_AWAIT = re.compile("(?i)latch|barrier|condition|tasks|executor")
 _FILLER_WORDS = {"get", "set", "is", "i", "manager", "service", "as", "user", "for", "with", "info"}
 
 
-def ways_for(resolver: Resolver, anchor: Anchor, languages: frozenset[str]) -> Ways:
+def ways_for(
+    resolver: Resolver,
+    anchor: Anchor,
+    languages: frozenset[str],
+    most: int = NEAR_BODIES,
+    reached: Node | None = None,
+) -> Ways:
     """Back from each statement that has the effect which the trace shows."""
     rows = [row for row in all_effects() if anchor.activity in row.fits]
     if anchor.activity == "sleep":
@@ -40,26 +46,41 @@ def ways_for(resolver: Resolver, anchor: Anchor, languages: frozenset[str]) -> W
     def is_sought(use: Use) -> bool:
         if named:
             return use.is_unread or bool(use.may)
-        return _is_timed(anchor, use) if anchor.activity == "sleep" else use.effect in rows
+        return _may_last(anchor, use) if anchor.activity == "sleep" else use.effect in rows
 
     lengths = (*shown.waits_ms(anchor), anchor.is_open) if anchor.activity == "sleep" else ()
-    key = "ways", languages, anchor.activity, *cues, *lengths
-    return resolver.remember(key, lambda: ways_to(resolver, cues, is_sought, languages))
+    key = "ways", most, reached, languages, anchor.activity, *cues, *lengths
+    return resolver.remember(
+        key, lambda: ways_to(resolver, cues, is_sought, languages, most, reached)
+    )
 
 
 def is_identifying(anchor: Anchor) -> bool:
     return anchor.activity == "sleep" or shown.transaction(anchor) is not None
 
 
-def _is_timed(anchor: Anchor, use: Use) -> bool:
-    """A sleep that may be as long as the trace's, or a wait with a timeout that it fits into."""
+def is_enough(anchor: Anchor, step: Step) -> bool:
+    """Whether this way to the statement is as good as any, and accounts for the trace alone."""
+    route = step.route
+    if route.doubt or route.other_body or anchor.wait_count > anchor.count:
+        return False
+    if anchor.activity == "sleep":
+        return shown.lasts(anchor, step.use.durations_ms)
+    return bool(step.effect) and not route.guards
+
+
+def _may_last(anchor: Anchor, use: Use) -> bool:
+    """A sleep or a timeout that may be as long as the trace's sleep."""
     if not use.effect or not ("sleep" in use.effect.fits[:1] or use.durations_ms is not None):
         return False
-    if not use.durations_ms or shown.lasts(anchor, use.durations_ms):
-        return True
-    return "sleep" not in use.effect.fits and max(use.durations_ms) > min(
-        shown.waits_ms(anchor), default=0
-    )
+    return not use.durations_ms or shown.lasts(anchor, use.durations_ms)
+
+
+def _is_timed(anchor: Anchor, use: Use) -> bool:
+    """Also a longer timeout, in case the trace lacks the thread that ended the wait early."""
+    is_wait = use.effect and "sleep" not in use.effect.fits
+    longer = [ms for ms in use.durations_ms or () if ms > min(shown.waits_ms(anchor), default=0)]
+    return _may_last(anchor, use) or bool(is_wait and longer)
 
 
 @dataclass
@@ -124,7 +145,13 @@ class Waits:
         self, first: Step, rivals: list[Step], doubts: list[Doubt], what: str
     ) -> Verdict:
         ways = self.walk.bounds.ways
-        gaps = [*self.walk.gaps, *ways.gaps, *self._left_out] if ways else self._cut
+        # More ways to the statement itself would change nothing.
+        unknown = (
+            [e for end, gaps in ways.gaps.items() if end is not first.node for e in gaps]
+            if ways
+            else []
+        )
+        gaps = [*self.walk.gaps, *unknown, *self._left_out] if ways else self._cut
         some = (
             "this statement"
             if rivals or gaps

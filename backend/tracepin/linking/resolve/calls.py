@@ -10,7 +10,16 @@ from tracepin.linking.resolve.resolver import Resolver
 from tracepin.linking.resolve.signatures import bound, can_be_overridden, fitting
 from tracepin.linking.resolve.types import Type, carried
 from tracepin.linking.tables import is_listed
-from tracepin.syntax.outline import Call, Declaration, Name, Operation, Variable, Written, spelled
+from tracepin.syntax.outline import (
+    Call,
+    Declaration,
+    Expression,
+    Name,
+    Operation,
+    Variable,
+    Written,
+    spelled,
+)
 
 # A name that more files may declare says nothing about an unknown receiver.
 _MAX_GUESSED_FILES = 12
@@ -52,8 +61,20 @@ def run_on(resolver: Resolver, value: Value, call: Call, *, far: bool = True) ->
         else:
             found.is_lost = found.is_outside = True
     found.places = list(dict.fromkeys(found.places))
-    found.is_certain = len(found.places) + len(found.calls) <= 1 and not found.is_outside
+    is_one = len(found.places) + len(found.calls) <= 1
+    found.is_certain = not found.is_outside and (is_one or _is_each(resolver, *value))
     return found
+
+
+def _is_each(resolver: Resolver, value: Expression, place: Place) -> bool:
+    """Whether it takes on every element of a collection in turn."""
+    if not (held := isinstance(value, Name) and resolver.variable(value, place)):
+        return False
+    variable, body = held[0], held[1].declaration
+    if variable in body.parameters:
+        return bool(body.passed_to and body.passed_to.name in ("forEach", "onEach"))
+    is_element = [getattr(each, "operator", "") for each in variable.values] == ["[]"]
+    return is_element and any(b.kind == "loop" and b.line == variable.line for b in body.blocks)
 
 
 def accessors(resolver: Resolver, variable: Variable, holder: Place, *, is_write: bool) -> Callees:
@@ -101,7 +122,9 @@ def _callees(resolver: Resolver, call: Call, place: Place) -> Callees:
         return constructors(resolver, made, call) if made else Callees([], own, is_outside=True)
     members, receiver = resolver.members(call, place)
     if made := [each for each in members if each.declaration.kind == "class"]:
-        return constructors(resolver, made, call)
+        new, factories = constructors(resolver, made, call), [e for e in members if e not in made]
+        is_certain = new.is_certain and not factories
+        return replace(new, places=new.places + factories, is_certain=is_certain)
     if not members and (called := called_variable(resolver, call, place)):
         return _callees(resolver, replace(call, name="invoke", receiver=called), place)
     if members:

@@ -186,20 +186,19 @@ class Classes:
         facts = self.facts
 
         def among(paths: list[Path]) -> list[File]:
-            header = rf"package\s+`?{re.escape(package)}(?![\w.])".replace(r"\.", r"`?\.`?")
-            files = self._declaring(facts.matching(paths, header * bool(package)), name)
-            return [
-                file for file in files if file.family == JVM and file.outline.package == package
-            ]
+            files = self._declaring(paths, name)
+            return [f for f in files if f.family == JVM and f.outline.package == package]
 
         def work() -> list[File]:
             folder = facts.in_folder(package.replace(".", "/"))
-            if name in GENERATED or (found := among(facts.named(name))):
-                return [] if name in GENERATED else found
-            if PLATFORM.match(package) and not folder:
+            if name in GENERATED or (PLATFORM.match(package) and not folder):
                 return []
-            # Neither Kotlin nor every build insists that folders follow packages.
-            return among(facts.matching(facts.mentioning(name), _AFTER_A_KEYWORD.format(name)))
+            if found := among([path for path in facts.named(name) if path in folder]):
+                return found
+            paths = facts.mentioning(name)
+            if package and paths:
+                paths = list(filter(set(facts.in_package(package)).__contains__, paths))
+            return among(facts.matching(paths, _AFTER_A_KEYWORD.format(name)))
 
         return self.remember(("package", package, name), work) if name.isidentifier() else []
 

@@ -1,7 +1,7 @@
 """Where a value comes from: through variables, parameters, setters, collections and results."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from tracepin.linking.facts.files import Place, Value
 from tracepin.linking.resolve.inference import SELF, THIS
@@ -25,7 +25,12 @@ _TAKING = re.compile(r"get\w*|(?:remove|poll|peek|first|last)\w*|pop|take|next")
 
 
 def origins(
-    resolver: Resolver, expression: Expression, place: Place, *, far: bool = False
+    resolver: Resolver,
+    expression: Expression,
+    place: Place,
+    *,
+    far: bool = False,
+    truth: Callable[[Expression, Place], bool | None] | None = None,
 ) -> list[Value]:
     """What an expression may stand for. One that is None stands for anything.
 
@@ -45,6 +50,9 @@ def origins(
         if len(seen) > _MAX_VALUES:
             return [*found, (None, place)]
         given = _stored(resolver, *held, far) if held else _behind(resolver, each, home, far)
+        if truth and given and isinstance(each, Operation) and each.conditions:
+            arms = zip(given, each.conditions, strict=True)
+            given = [arm for arm, condition in arms if truth(condition, home) is not False]
         waiting += reversed(given or [])
         found += [value] if given is None else []
     return found if found or far else [(None, place)]

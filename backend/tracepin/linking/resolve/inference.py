@@ -314,7 +314,7 @@ def _of_call(resolver: Resolver, call: Call, place: Place) -> Type:
     members, receiver = resolver.members(call, place)
     if made := [each for each in members if each.declaration.kind == "class"]:
         classes = [resolver.constructed(each, call, place) for each in made]
-        return Type(classes, words=frozenset({call.name}), is_sure=True, is_exact=True)
+        return Type(classes, words=frozenset({call.name}), is_sure=True, is_exact=made == members)
     named: list[Value] = [(Written(each), place) for each in type_arguments(call.type_arguments)]
     # `viewModels<Feed>()`, `get(Feed::class.java)`. But not `Intent(this, Feed::class.java)`.
     literals = [p[0] for each in call.arguments if (p := spelled(each).partition(".class"))[1]]

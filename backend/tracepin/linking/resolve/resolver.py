@@ -27,7 +27,7 @@ from tracepin.syntax.outline import (
 )
 
 _MAX_DEPTH = 40
-_MAX_STEPS = 1_500_000
+_MAX_STEPS = 400_000
 
 
 class TooMuchCode(Exception):
@@ -152,7 +152,7 @@ class Resolver(Classes):
         if is_new or (use.name[:1].isupper() and place.file.language != "java"):
             path = spelled(Name(use.name, use.receiver))
             if (made := self.named(path, place) if path else []) or is_new:
-                return made, receiver
+                return made if is_new else self._with_factories(made, use, place), receiver
         found: list[Place] = []
         for holder, name in self._holders(use, place):
             own = [m for m in self.declared(holder, name) if m not in found]
@@ -171,6 +171,17 @@ class Resolver(Classes):
         if not found and use.receiver is not None:
             found = self._extensions(use, receiver, place)
         return found, receiver
+
+    def _with_factories(self, made: list[Place], use: Call | Name, place: Place) -> list[Place]:
+        """In Kotlin, `Feed()` may also be a function of that name, or an object's `invoke`."""
+        if place.file.language != "kotlin" or not isinstance(use, Call):
+            return made
+        others = [each for owner in made for each in self.declared(owner, "invoke")]
+        others = [e for e in others if "object" in e.outside.declaration.modifiers]
+        others += [e for owner in made for e in self.declared(owner.outside, use.name)]
+        others = [e for e in fitting(others, use) if e.declaration.kind == "function"]
+        unmade = {"object", "interface", "abstract", "sealed"} if others else set()
+        return [each for each in made if not each.declaration.modifiers & unmade] + others
 
     def _hides(self, nearer: Place, other: Place, use: Call | Name) -> bool:
         """Not an overload in a supertype, nor a member of another class that the object may be."""

@@ -41,6 +41,10 @@ def callers(
 
     def work() -> list[User]:
         uses = list(resolver.facts.using(body.name, files[0] or []))
+        if body.name == "invoke" and "object" in function.outside.declaration.modifiers:
+            owner = function.outside.declaration.symbol.rpartition(".")[2]
+            named = files_naming(resolver, owner, function, is_private=False)
+            uses += resolver.facts.using(owner, named or [])
         if names[1:]:
             kotlin = [each for each in files[1] or [] if each.language == "kotlin"]
             uses += [

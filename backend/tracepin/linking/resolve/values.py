@@ -7,6 +7,7 @@ for such a part that is a number.
 import math
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import islice, product
 from operator import eq, ge, gt, le, lt, ne
 from typing import Any
@@ -266,7 +267,8 @@ def numbers(
 
     if depth > _MAX_DEPTH:
         return []
-    return _all_or_none(of_origin(*each) for each in origins(resolver, expression, place, far=far))
+    given = origins(resolver, expression, place, far=far, truth=partial(truth, resolver))
+    return _all_or_none(of_origin(*each) for each in given)
 
 
 def _all_or_none(parts: Iterable[list[float]]) -> list[float]:
@@ -344,15 +346,13 @@ def _constant(
     return expression if isinstance(expression, str | float | bool) else None
 
 
-def ceiling(resolver: Resolver, expression: Expression, place: Place) -> float | None:
+def ceiling(resolver: Resolver, expression: Expression, place: Place) -> float:
     """The most that a random or capped number can be."""
     most = []
     for origin, home in origins(resolver, expression, place):
         if not isinstance(origin, Call) or not _BOUNDED.fullmatch(origin.name):
-            return None
+            return math.inf
         given = origin.arguments or getattr(origin.receiver, "operands", [])
-        known = [max(found) for each in given if (found := numbers(resolver, each, home))]
-        if not known or (len(known) < len(given) and "min" not in origin.name):
-            return None
-        most.append(min(known) if "min" in origin.name else max(known))
+        limits = [max(numbers(resolver, each, home), default=math.inf) for each in given]
+        most.append((min if "min" in origin.name else max)(limits, default=math.inf))
     return max(most)

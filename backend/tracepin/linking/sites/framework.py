@@ -114,7 +114,7 @@ def _calls(resolver: Resolver, anchor: Anchor, phase: Phase) -> Iterator[Site]:
             if places and any(each.is_named for each in hosts) and not site.is_named:
                 break  # Fragments count only if their activity inflates nothing itself.
             steps = (
-                Walk(resolver, Bounds(12, is_thorough=False), Inner()).through(site.extents).steps
+                Walk(resolver, Bounds(150, is_thorough=False), Inner()).through(site.extents).steps
             )
             places += [step.place for step in steps if step.name in phase.calls]
     if not around:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from tracepin.domain.anchor import Frame, Stack
+from tracepin.linking.resolve.declarations import facade_of
 from tracepin.linking.resolve.resolver import Resolver
 from tracepin.linking.resolve.spelling import FrameName, java_method_of, parse
 from tracepin.linking.stacks.frames import Spot, is_continuation, is_kernel, spots
@@ -82,6 +83,8 @@ def placed(resolver: Resolver, stacks: list[Stack]) -> list[Placed]:
 def spots_at(resolver: Resolver, frames: list[Frame], depth: int) -> list[Spot]:
     frame, name = frames[depth], parse(frames[depth].function)
     found = spots(resolver, frame, _callee(frames, depth))
+    if not found and name.is_jvm and not name.is_bridge and frames[depth + 1 :]:
+        return _merged(resolver, frames, depth)
     if all(_is_unmistakable(frame, name, spot) for spot in found):
         return found
     # Such a name is any library's to use, and an app ships many. Its neighbours must agree.
@@ -93,6 +96,29 @@ def spots_at(resolver: Resolver, frames: list[Frame], depth: int) -> list[Spot]:
     if is_asked_for or (library and resolver.facts.holding([f'loadLibrary("{library[1]}"'])):
         return [replace(spot, misfit=spot.misfit or "name_alone") for spot in found]
     return []
+
+
+def _merged(resolver: Resolver, frames: list[Frame], depth: int) -> list[Spot]:
+    """R8 moves static methods into other classes. The caller's source tells which one is meant."""
+    name = parse(frames[depth].function)
+    calls = [
+        (call, caller.place.at(body))
+        for caller in spots(resolver, frames[depth + 1], name)
+        for body in caller.meaning.bodies
+        for call in body.calls
+        if call.name == name.function
+    ]
+    meant = [resolver.members(*each)[0] for each in calls]
+    functions = {each.plain for members in meant for each in members}
+    if len(functions) != 1 or not all(meant):
+        return []
+    (function,) = functions
+    body, owner = function.declaration, function.outside.declaration
+    if not body.has_body or not (owner.kind == "file" or "static" in body.modifiers):
+        return []
+    holder = owner.symbol.replace(".", "$") or facade_of(function.file)
+    frame = Frame(function=f"{function.file.outline.package}.{holder}.{body.name}".lstrip("."))
+    return [replace(s, misfit="merged") for s in spots(resolver, frame, _callee(frames, depth))]
 
 
 def _is_unmistakable(frame: Frame, name: FrameName, spot: Spot) -> bool:

@@ -17,7 +17,7 @@ from tracepin.syntax.outline import spelled
 # How the source differs from what a frame says. `doubts.toml` words each.
 Misfit = Literal[
     "line_outside", "line_blank", "line_calls_other", "line_calls_nothing", "line_past_end",
-    "line_other_file", "line_renumbered", "put_off", "name_alone",
+    "line_other_file", "line_renumbered", "put_off", "name_alone", "merged",
 ]  # fmt: skip
 
 _COMPILED = NATIVE | {"rust"}

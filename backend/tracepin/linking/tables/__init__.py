@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, Literal, TypeVar
 
@@ -83,6 +83,15 @@ class Phase:
 Row = TypeVar("Row", bound=_Row)
 
 
+# The tables hold more patterns than `re` keeps compiled.
+_compiled = cache(re.compile)
+
+
+@lru_cache(1 << 16)
+def matches(pattern: str, name: str) -> bool:
+    return _compiled(pattern).fullmatch(name) is not None
+
+
 @cache
 def table(name: str) -> dict[str, Any]:
     return tomllib.loads(files(__package__).joinpath(f"{name}.toml").read_text("utf-8"))
@@ -103,12 +112,17 @@ def all_effects() -> list[Effect]:
 
 @cache
 def effects(name: str) -> list[Effect]:
-    return [row for row in all_effects() if re.fullmatch(row.names, name)]
+    return [row for row in all_effects() if matches(row.names, name)]
+
+
+def effect_named(name: str) -> Effect:
+    """The one that holds on any receiver."""
+    return next(row for row in effects(name) if row.on is None)
 
 
 @cache
 def tracing_calls(name: str) -> list[TracingCall]:
-    return [row for row in _rows("tracing", "call", TracingCall) if re.fullmatch(row.names, name)]
+    return [row for row in _rows("tracing", "call", TracingCall) if matches(row.names, name)]
 
 
 def all_callbacks() -> list[Callback]:
@@ -117,7 +131,7 @@ def all_callbacks() -> list[Callback]:
 
 @cache
 def callbacks(name: str) -> list[Callback]:
-    return [row for row in all_callbacks() if re.fullmatch(row.names, name)]
+    return [row for row in all_callbacks() if matches(row.names, name)]
 
 
 @cache
@@ -131,7 +145,7 @@ def calling_members(method: str) -> set[str]:
 def row_for(rows: list[Row], receiver_words: Collection[str]) -> Row | None:
     """The first that fits the receiver. The word for no receiver is the empty one."""
     for row in rows:
-        if row.on is None or any(re.fullmatch(row.on, word) for word in receiver_words):
+        if row.on is None or any(matches(row.on, word) for word in receiver_words):
             return row
     return None
 
@@ -139,7 +153,7 @@ def row_for(rows: list[Row], receiver_words: Collection[str]) -> Row | None:
 @cache
 def is_listed(name: str, kind: str) -> bool:
     """Whether it is in one of the lists of `names.toml`."""
-    return bool(re.fullmatch(table("names")[kind], name))
+    return matches(table("names")[kind], name)
 
 
 @cache

@@ -6,31 +6,43 @@ to it, and checks each edge as it does any other.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from tracepin.domain.source import Doubt
 from tracepin.linking.doubts import doubt
 from tracepin.linking.facts.files import File, Place, Value
 from tracepin.linking.facts.tree import word_pattern
 from tracepin.linking.resolve.resolver import Resolver, TooMuchCode
+from tracepin.linking.resolve.types import supertypes_outside
 from tracepin.linking.resolve.users import callers
-from tracepin.linking.tables import all_callbacks, calling_members, is_listed
-from tracepin.linking.walk.edges import Use, use_of
+from tracepin.linking.tables import all_callbacks, calling_members, is_listed, matches
+from tracepin.linking.walk.edges import Use, is_static, use_of
 from tracepin.linking.walk.holders import Holders
 from tracepin.linking.walk.layouts import layouts_with
-from tracepin.syntax.outline import Call, Declaration, Expression, Name
+from tracepin.syntax.outline import Call, Declaration, Name
 
-_MAX_BODIES = 2500
+# That are searched back from one statement: at first, at most, and however many there are.
+NEAR_BODIES, FAR_BODIES, _FEWEST_BODIES = 40, 500, 10
+# Beyond so many statements, they share the bound.
+_SHARING = 4
+
+Node = Call | Name
 
 
 @dataclass(eq=False)
 class Ways:
-    bodies: set[Declaration] = field(default_factory=set)
+    # The bodies and the uses that may lead to such statements, each with those statements.
+    leading: dict[Declaration | Node, set[Node]] = field(default_factory=lambda: defaultdict(set))
     # For a use that could not be resolved: those of the bodies that it may run.
-    guessed: dict[Call | Name, list[Place]] = field(default_factory=lambda: defaultdict(list))
-    gaps: list[Doubt] = field(default_factory=list)
+    guessed: dict[Node, list[Place]] = field(default_factory=lambda: defaultdict(list))
+    # Why there may be more ways: to one of the statements, or under None to others.
+    gaps: dict[Node | None, list[Doubt]] = field(default_factory=lambda: defaultdict(list))
+
+    def is_cut(self, end: Node | None) -> bool:
+        return any(each.kind == "bound" for each in self.gaps[end])
 
 
 def ways_to(
@@ -38,119 +50,167 @@ def ways_to(
     cues: Collection[str],
     is_sought: Callable[[Use], bool],
     languages: frozenset[str],
+    most_bodies: int,
+    reached: Node | None,
 ) -> Ways:
-    """`cues` are the names of such calls. After a `+` stands a word that the file must hold too."""
-    search, facts = _Search(resolver), resolver.facts
+    """`cues` are the names of such calls. After a `+` stands a word that the file must hold too.
+
+    It goes back `most_bodies` from each statement. With one that is known to be `reached`, all that
+    matters is whether the section reaches no other.
+    """
+    ways, facts = Ways(), resolver.facts
+    ends: list[tuple[Node, Place]] = []
     try:
         for name, _, word in (cue.partition("+") for cue in cues):
             paths = [p for p in facts.mentioning(name) if not word or p in facts.mentioning(word)]
             files = facts.open(paths, languages)
-            search.ways.gaps += facts.misparsed(name, files)
-            for node, place in facts.using(name, files):
-                if getattr(node, "is_reference", False):
-                    search.follow(node, place, None)
-                elif is_sought(use_of(resolver, node, place, is_thorough=False)):
-                    search.add(place)
-        search.go_back()
+            ways.gaps[None] += facts.misparsed(name, files)
+            ends += [
+                (node, place)
+                for node, place in facts.using(name, files)
+                if getattr(node, "is_reference", False)
+                or is_sought(use_of(resolver, node, place, is_thorough=False))
+            ]
+        most = min(most_bodies, max(_SHARING * most_bodies // (len(ends) or 1), _FEWEST_BODIES))
+        for node, place in sorted(ends, key=lambda end: end[0] is not reached):
+            _go_back(resolver, ways, node, place, NEAR_BODIES if node is reached else most)
+            if reached and node is not reached and ways.is_cut(node):
+                break
     except TooMuchCode:
-        search.ways.gaps.append(doubt("too_many_ways"))
+        ways.gaps[None].append(doubt("too_much_code"))
     resolver.start_over()
-    return search.ways
+    return ways
 
 
-class _Search:
-    def __init__(self, resolver: Resolver) -> None:
-        self.ways, self._resolver, self._facts = Ways(), resolver, resolver.facts
-        self._found: list[Place] = []
+def _go_back(resolver: Resolver, ways: Ways, end: Node, home: Place, most: int) -> None:
+    """Breadth first, and by plain calls first, so that the bound cuts off the unlikeliest code."""
+    plain, others, seen = deque[Place](), deque[Place](), set[Declaration]()
 
-    def add(self, place: Place) -> None:
-        if place.declaration not in self.ways.bodies:
-            self.ways.bodies.add(place.declaration)
-            self._found.append(place.plain)
+    def lead(node: Node | None, place: Place, waiting: deque[Place]) -> None:
+        body = place.declaration
+        for each in (body, node) if node in body.uses and node else (body, *body.uses):
+            ways.leading[each].add(end)
+        if body not in seen:
+            seen.add(body)
+            waiting.append(place.plain)
 
-    def follow(self, value: Expression, place: Place, code: Place | None) -> None:
-        """To the calls that may run a lambda, a reference or an object's method: the `code`."""
-        self._note(Holders(self._resolver, code).runners(value, place), code)
+    is_reference = isinstance(end, Name) and end.is_reference
+    uses = Holders(resolver, None, set()).runners(end, home) if is_reference else [(end, home)]
+    for node, user in uses:
+        lead(node, user, plain)
+    for _ in range(most):
+        if not (waiting := plain or others):
+            return
+        place = waiting.popleft()
+        before = resolver.remember(("before", place.declaration), partial(_Before, resolver, place))
+        ways.gaps[end] += before.gaps
+        for node, user in before.calls:
+            lead(node, user, waiting)
+        for other in before.others:
+            lead(*other, others)
+        for node, user in before.guesses:
+            ways.guessed[node] += [place] * (place not in ways.guessed[node])
+            if node not in before.lent:
+                lead(node, user, others)
+            for body in user.declaration.outward() if node in before.lent else ():
+                for part in (body, node, body.passed_to or node):
+                    ways.leading[part].add(end)
+    if plain or others:
+        ways.gaps[end].append(doubt("too_many_ways", home.location(end.line), name=end.name))
 
-    def go_back(self) -> None:
-        for count, place in enumerate(self._found):
-            if count > _MAX_BODIES:
-                raise TooMuchCode
-            body = place.declaration
-            if body.kind == "lambda":
-                self.follow(body, place.outside, place)
-                self._called_back(place)
-            elif body.kind == "accessor":
-                self._accessor(body.name, place)
-            elif body.kind == "function":
-                self._function(place)
-            else:
-                self._initializer(place if body.kind != "constructor" else place.outside, place)
 
-    def _note(self, runners: Iterable[tuple[Call | Name, Place]], code: Place | None) -> None:
-        for node, place in runners:
-            self.add(place)
-            if code and code not in self.ways.guessed[node]:
-                self.ways.guessed[node].append(code)
+class _Before:
+    """The code that may run one body directly."""
+
+    def __init__(self, resolver: Resolver, place: Place) -> None:
+        self._resolver, self._facts = resolver, resolver.facts
+        self.calls: list[tuple[Node, Place]] = []
+        # Through a library or an initializer. Without a node, any use in that place.
+        self.others: list[tuple[Node | None, Place]] = []
+        # Those that a walk forward may not resolve to it.
+        self.guesses: list[tuple[Node, Place]] = []
+        self.lent: set[Node] = set()  # those of them that lead no further back
+        self.gaps: list[Doubt] = []
+        body = place.declaration
+        if body.kind == "lambda":
+            self.guesses += self._holders(place).runners(body, place.outside)
+            self._called_back(place)
+        elif body.kind == "accessor":
+            self._accessor(body.name, place)
+        elif body.kind == "function":
+            self._function(place)
+        else:
+            self._initializer(place if body.kind != "constructor" else place.outside, place)
+
+    def _holders(self, code: Place, *, is_object: bool = False) -> Holders:
+        return Holders(self._resolver, code, self.lent, is_object=is_object)
 
     def _function(self, function: Place) -> None:
         resolver, body, owner = self._resolver, function.declaration, function.outside
         for node, place, is_sure in callers(resolver, function) or ():
             if isinstance(node, Name):
-                self.follow(node, place, function)
+                self.guesses += self._holders(function).runners(node, place)
+            elif not is_sure and not is_listed(body.name, "universal"):
+                self.guesses += [(node, place)]
             else:
-                is_guess = not is_sure and not is_listed(body.name, "universal")
-                self._note([(node, place)], function if is_guess else None)
+                self.calls.append((node, place))
         self._note_misparsed(body.name, function)
-        above = resolver.lineage(owner)[1:]
-        declared = (each for parent in above for each in resolver.declared(parent, body.name))
-        is_apps = any(not each.declaration.is_override for each in declared)
-        has_parent = owner.declaration.supertypes and "private" not in body.modifiers
-        # Java needs no @Override.
-        may_override = body.is_override or (function.file.language == "java" and has_parent)
-        is_for_others = (may_override and not is_apps) or is_listed(body.name, "implicit")
-        if owner.declaration.kind == "class" and is_for_others and "static" not in body.modifiers:
+        if owner.declaration.kind == "class" and self._is_called_unseen(function):
             self._called_back(function)
             if not any(is_listed(each, "hosts") for each in resolver.type_names(owner)):
                 self._object(owner, function)
 
+    def _is_called_unseen(self, method: Place) -> bool:
+        """By the language, or by a library whose method it overrides."""
+        resolver, body, owner = self._resolver, method.declaration, method.outside
+        if "operator" in body.modifiers or is_listed(body.name, "implicit"):
+            return "static" not in body.modifiers
+        above = resolver.lineage(owner)[1:]
+        declared = (each for parent in above for each in resolver.declared(parent, body.name))
+        if any(not each.declaration.is_override for each in declared):
+            return False
+        # Java needs no @Override, but whoever writes one writes them all.
+        is_unmarked = not any(each.is_override for each in owner.declaration.members)
+        may_override = is_unmarked and body.modifiers & {"public", "protected"}
+        is_java = method.file.language == "java" and "static" not in body.modifiers
+        is_meant = body.is_override or (is_java and may_override) or not owner.declaration.name
+        return bool(is_meant and supertypes_outside(resolver, owner))
+
     def _object(self, owner: Place, method: Place) -> None:
         """From where it is made, and from the fields and parameters that are of its type."""
-        holders = Holders(self._resolver, method)
+        holders = self._holders(method, is_object=True)
         for each in (owner, *self._resolver.subtypes(owner)):
             if not (name := each.declaration.name):
-                self._note(holders.runners(each.declaration, each.outside), method)
+                self.guesses += holders.runners(each.declaration, each.outside)
                 continue
             files, is_typed = self._files_knowing(each), re.compile(word_pattern(name)).search
             values: list[Value] = [*self._facts.using(name, files)]
             for place in map(each.at, each.declaration.inward()):
                 values += [(use, place) for use in _selves(place.declaration)]
             for value in values:
-                self._note(holders.runners(*value), method)
+                self.guesses += holders.runners(*value)
             for place in (place for file in files for place in file.places):
                 for variable in (*place.declaration.variables, *place.declaration.parameters):
                     if is_typed(variable.type or ""):
-                        self._note(holders.users(variable, place), method)
+                        self.guesses += holders.users(variable, place)
 
     def _initializer(self, owner: Place, code: Place) -> None:
         resolver, body = self._resolver, owner.declaration
         if body.kind == "class" and not body.name:
-            self.add(owner.outside)
+            self.others.append((None, owner.outside))
             return
         if "companion" in body.modifiers or "constant" in body.modifiers:
             owner = owner.outside
-        is_static = "object" in body.modifiers or any(b.kind == "static" for b in body.blocks)
-        if body.kind == "file" or (code.declaration is body and is_static):
+        if body.kind == "file" or (code.declaration is body and is_static(body, body.blocks)):
             parts = (owner.declaration, *owner.declaration.companions)
             names = {n for e in parts for n in (e.name, *e.members_named, *e.variables_named)}
             for name in sorted(names - {""}):
                 self._confirm(code, self._files_knowing(owner, name), name.__eq__)
         if body.kind == "class":
-            for _, place, _ in callers(resolver, code) or ():
-                self.add(place)
+            self.calls += [(node, place) for node, place, _ in callers(resolver, code) or ()]
             for each in resolver.subtypes(owner):
                 for maker in (each.declaration, *each.declaration.constructors):
-                    self.add(each.at(maker))
+                    self.others.append((None, each.at(maker)))
             self._note_misparsed(body.name, owner)
             self._injected(owner, code)
 
@@ -167,7 +227,7 @@ class _Search:
                 user = place.declaration
                 needs = any(above.declaration.name == each.type for each in user.parameters)
                 if user.kind in ("class", "constructor") and needs:
-                    self.add(place)  # What needs it is made with it.
+                    self.others.append((None, place))  # What needs it is made with it.
                 for variable in (v for v in user.variables if "delegated" in v.modifiers):
                     self._confirm(code, [place.file], variable.name.__eq__)
             self._confirm(code, files, lambda name: name == "get" or is_listed(name, "providing"))
@@ -180,26 +240,21 @@ class _Search:
         owner, type_names = next(named, code), self._resolver.type_names(code.outside)
         for row in all_callbacks():
             is_base = bool(body.name and type_names & {*(row.base or "").split()})
-            is_run = body.name and re.fullmatch(row.runs, body.name)
+            is_run = body.name and matches(row.runs, body.name)
             if is_base or is_run or taker in row.heard_by:
                 files = self._files_knowing(owner)
                 # A listener of that kind is heard anywhere only if some file sets one.
                 if is_base or (row.anywhere and any(map(facts.mentioning, row.heard_by))):
                     files = facts.open(facts.matching(facts.code_paths, rf"\.(?:{row.names})\b"))
-                self._confirm(code, files, re.compile(row.names).fullmatch)
+                self._confirm(code, files, partial(matches, row.names))
         if names := calling_members(body.name):
             self._confirm(code, self._files_knowing(owner), names.__contains__)
 
     def _confirm(self, code: Place, files: list[File], is_named: Callable[[str], object]) -> None:
         """Adds the users of such names that have an edge to the code."""
-        for file in files:
-            names = file.record.used.split()
-            for name in (n for n in names if is_named(n) or is_named(f"set{n[:1].upper()}{n[1:]}")):
-                for node, place in file.uses.get(name, ()):
-                    is_new = place.declaration not in self.ways.bodies
-                    edges = use_of(self._resolver, node, place).edges if is_new else []
-                    if any(edge.body == code for edge in edges):
-                        self.add(place)
+        for node, place in _uses_named(files, is_named):
+            if any(edge.body == code for edge in use_of(self._resolver, node, place).edges):
+                self.others.append((node, place))
 
     def _accessor(self, name: str, accessor: Place) -> None:
         """A property's users, whichever of its overrides they name."""
@@ -218,7 +273,18 @@ class _Search:
     def _note_misparsed(self, name: str, code: Place) -> None:
         facts, is_private = self._facts, "private" in code.declaration.modifiers
         files = [code.file] if is_private else facts.open(facts.mentioning(name), code.file.family)
-        self.ways.gaps += facts.misparsed(name, files)
+        self.gaps += facts.misparsed(name, files)
+
+
+def _uses_named(files: list[File], is_named: Callable[[str], object]) -> list[tuple[Node, Place]]:
+    """Kotlin's `text = ...` goes by `setText` too."""
+    return [
+        each
+        for file in files
+        for name in file.record.used.split()
+        if is_named(name) or is_named(f"set{name[:1].upper()}{name[1:]}")
+        for each in file.uses.get(name, ())
+    ]
 
 
 def _selves(body: Declaration) -> Iterator[Name]:

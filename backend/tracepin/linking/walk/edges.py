@@ -5,13 +5,14 @@ Every kind of edge reaches the walks through `use_of`, whether a call is written
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from tracepin.linking.facts.files import JVM, Place, Value
 from tracepin.linking.resolve.calls import Callees, accessors, callees, run_on
 from tracepin.linking.resolve.classes import PLATFORM
+from tracepin.linking.resolve.flow import origins
 from tracepin.linking.resolve.inference import PACKAGE, SELF, is_resource
 from tracepin.linking.resolve.listed import as_getter, as_property, listed
 from tracepin.linking.resolve.resolver import Resolver
@@ -34,6 +35,7 @@ from tracepin.syntax.outline import (
 Runs = Literal["once", "maybe", "often", "first", "static"]
 
 _MAX_DEPTH = 4
+_EVENT = re.compile("on[A-Z]")
 _BY_FIELDS = ("equals", "hashCode", "toString")
 _GENERATED = re.compile(r"copy|component\d+|values|valueOf|getEntries|equals|hashCode|toString")
 
@@ -75,9 +77,9 @@ def use_of(resolver: Resolver, node: Call | Name, place: Place, *, is_thorough: 
     return resolver.ask(("use", node, is_thorough), place, work, Use(is_unread=True))
 
 
-def is_static(owner: Declaration, blocks: tuple[Block, ...]) -> bool:
+def is_static(owner: Declaration, blocks: Sequence[Block]) -> bool:
     """Whether code of a class, in these blocks, runs when the class is first used."""
-    is_object = "object" in owner.modifiers and bool(owner.name)
+    is_object = bool(owner.modifiers & {"object", "constant"} and owner.name)
     return is_object or any(block.kind == "static" for block in blocks)
 
 
@@ -146,6 +148,8 @@ class _Reading:
             use.is_library |= _is_library(call, place, found.receiver, words)
         if row:
             use.may.update(row.may)
+            if self.is_thorough and call.receiver is not None and not found.receiver.is_exact:
+                self.stand_ins(call, place)
             for name, value in _called_by(row, call, place) if self.is_thorough else ():
                 self.below("maybe").call(_synthetic(name, value), place)
         self.hand_over(call, place, row)
@@ -156,10 +160,31 @@ class _Reading:
             self.below(doubt="called_back").enter(list(back))
             self.inject(injection.provided_by(resolver, call, place, words))
 
+    def stand_ins(self, call: Call, place: Place) -> None:
+        """A row is about the platform's class. A library or the app may have made another."""
+        resolver = self.resolver
+        for origin, home in origins(resolver, call.receiver, place, far=True):
+            for owner in resolver.type_of(origin, home).classes:
+                own = [m for e in resolver.lineage(owner) for m in resolver.declared(e, call.name)]
+                self.below(doubt="called_back").enter(own)
+                is_host = any(is_listed(each, "hosts") for each in resolver.type_names(owner))
+                self.use.is_unread |= not is_host and not resolver.receiver(call, place).classes
+            is_property = isinstance(origin, Name) and origin.name not in (*SELF, "it")
+            if isinstance(origin, Name) and is_property and not resolver.variable(origin, home):
+                origin = as_getter(resolver, origin)
+            if isinstance(origin, Call):
+                found = callees(resolver, origin, home)
+                is_known = not found.is_outside or listed(resolver, origin, home)
+                is_foreign = found.is_lost or _is_library(origin, home, found.receiver, set())
+                self.use.is_unread |= is_foreign and not is_known
+
     def hand_over(self, call: Call, place: Place, row: Member | None) -> None:
         """The lambdas and references that code outside the source is given."""
         runs, doubt = callbacks.runs_given(self.resolver, call, place, row)
-        for given in call.arguments if runs else ():
+        # A composable keeps its `onClick` for later.
+        is_composable = call.name[:1].isupper() and place.file.language == "kotlin"
+        kept = {at for key, at in call.keywords.items() if is_composable and _EVENT.match(key)}
+        for given in (each for at, each in enumerate(call.arguments) if runs and at not in kept):
             if _may_be_code(self.resolver, given, place):
                 found = run_on(self.resolver, (given, place), _synthetic("invoke", (given, place)))
                 if doubt == "until_suspended":
@@ -186,6 +211,8 @@ class _Reading:
         bases = [each for owner in owners for each in supertypes_outside(resolver, owner)]
         if not all(is_listed(word, "marking") for each in bases for word in each.words):
             return False
+        for owner in owners:  # `values()` may be the first use of an enum.
+            self.initialize(owner)
         kinds = [e for owner in owners for e in (owner, *resolver.subtypes(owner))]
         for owner in kinds if call.name in _BY_FIELDS and self.is_thorough else ():
             is_data = owner.declaration.modifiers & {"data", "record", "value"}
@@ -212,8 +239,9 @@ class _Reading:
             return
         is_plain = name.name in (*SELF, "it", "field", "java") or name.name[:1].isupper()
         if is_plain or is_resource(name) or resolver.type_of(name, place) is PACKAGE:
-            for owner in resolver.type_of(name, place).classes if name.name[:1].isupper() else ():
-                self.initialize(owner) if "object" in owner.declaration.modifiers else None
+            owners = resolver.type_of(name, place).classes if name.name[:1].isupper() else []
+            for owner in (each for each in owners if is_static(each.declaration, ())):
+                self.initialize(owner)
         elif place.file.language != "kotlin":
             self.use.is_unread |= (
                 place.file.family != JVM or resolver.receiver(name, place).is_library
@@ -246,7 +274,8 @@ class _Reading:
             parts = [
                 c.at(d)
                 for c in self.resolver.lineage(owner)
-                for d in (c.declaration, *c.declaration.companions)
+                for d in (c.declaration, *c.declaration.members)
+                if d is c.declaration or d.modifiers & {"companion", "constant"}
             ]
             return [each for each in parts if _has_static_code(each)]
 
@@ -276,7 +305,7 @@ def _initializes(use: Name, variable: Variable, holder: Place) -> bool:
 
 
 def _is_library(call: Call, place: Place, receiver: Type, words: set[str]) -> bool:
-    imported = place.file.outline.imports.get(call.name) if call.receiver is None else None
+    imported = place.file.outline.imports.get(call.name)
     is_native = bool(words & {"native", "external"})
     return is_native or (not PLATFORM.match(imported) if imported else receiver.is_library)
 

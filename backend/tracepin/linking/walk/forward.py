@@ -1,7 +1,7 @@
 """The statements that can run inside a section, on its thread."""
 
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
@@ -11,7 +11,7 @@ from tracepin.linking.facts.files import Place
 from tracepin.linking.resolve.resolver import Resolver, TooMuchCode
 from tracepin.linking.resolve.templates import matches
 from tracepin.linking.resolve.values import truth
-from tracepin.linking.tables import effects, tracing_calls
+from tracepin.linking.tables import effect_named, tracing_calls
 from tracepin.linking.walk.backward import Ways
 from tracepin.linking.walk.edges import Edge, Use, is_static, use_of
 from tracepin.linking.walk.sections import Extent, Sections
@@ -20,18 +20,22 @@ from tracepin.syntax.outline import Block, Call, Declaration, Name, Operation, p
 
 # After so many, a function is walked once more, as if it could be given anything.
 _MAX_VISITS = 8
-_MAX_LED_VISITS = 1500
+# Of uses: while a proof is within reach; whose every callback is looked for; and on ways back.
+_MAX_USES, _THOROUGH_USES, _MAX_LED_USES = 4000, 80, 6000
 _SELDOM_SLOW = {"toString", "equals", "compareTo", "plus", "minus", "times", "div", "inc", "dec"}
 _UNCOUNTED = Block("loop", 0, 0, 0, 0, ())
 
 
 @dataclass(frozen=True)
 class Bounds:
-    functions: int = 300
-    is_thorough: bool = True  # it looks for all that may run, as a proof requires
-    # These are entered whatever the bound: the ways back from an effect, and a proposed path.
+    uses: int
+    # It looks for all that may run, and goes on to the end, until it meets code that was not read.
+    is_thorough: bool = True
+    # These are followed whatever the bound: the ways back from an effect, and a proposed path.
     ways: Ways | None = None
     guide: tuple[Location, ...] = ()
+    # Whether other ways to this step's statement would tell nothing more.
+    is_enough: Callable[[Step], bool] = lambda step: False
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,8 @@ class Walk:
     def __post_init__(self) -> None:
         self._sections = Sections(self.resolver)
         self._visits = Counter[Place]()
+        self._spent, self._is_hopeful = 0, self.bounds.is_thorough
+        self._settled = set[Call | Name]()
         self._initialized = set[Place]()
         self._waiting = deque[tuple[Extent, Route]]()
         self._doubtful = deque[tuple[Edge, Step]]()
@@ -84,6 +90,9 @@ class Walk:
 
     def _walk(self, extent: Extent, route: Route) -> None:
         place, body = extent.place, extent.place.declaration
+        is_guided = any(map(place.holds, self.bounds.guide))
+        if route.hops and not self._can_afford(is_guided or self._leads(body)):
+            return
         if body.has_error and body.kind != "class":
             gaps = self.far_gaps if self.bounds.ways and route.hops else self.gaps
             gaps.append(
@@ -94,11 +103,27 @@ class Walk:
             if not (here := part.route_to(node)):
                 continue
             if isinstance(node, Block):
-                use = Use(effect=effects("synchronized")[0]) if node.kind == "lock" else Use()
+                use = Use(effect=effect_named("synchronized")) if node.kind == "lock" else Use()
                 name = "loop" if node.kind == "loop" else "synchronized"
                 self.steps.append(Step(place, node.line, name, here, use, node))
-            elif not (isinstance(node, Call) and self._is_tracing(node, part, here)):
-                self._step(node, place, here)
+            elif isinstance(node, Call) and self._is_tracing(node, part, here):
+                continue
+            elif self._can_afford(is_led := is_guided or self._leads(node)):
+                self._step(node, place, here, is_led=is_led)
+
+    def _leads(self, code: Declaration | Call | Name) -> bool:
+        ends = self.bounds.ways.leading.get(code) if self.bounds.ways else None
+        return bool(ends and not ends <= self._settled)
+
+    def _can_afford(self, is_led: bool) -> bool:
+        most = _MAX_USES if self._is_hopeful else self.bounds.uses
+        if self._spent < most + _MAX_LED_USES * is_led:
+            return True
+        self._note_cut(self.gaps if is_led or not self.bounds.ways else self.far_gaps)
+        return False
+
+    def _note_cut(self, gaps: list[Doubt]) -> None:
+        gaps += [_cut_short()] * (not gaps or gaps[-1] is not _cut_short())
 
     def _is_tracing(self, call: Call, part: "_Part", route: Route) -> bool:
         place = part.extent.place
@@ -113,8 +138,14 @@ class Walk:
                 self._doubtful += ((Edge(e.place, doubt="unseen_section"), step) for e in extents)
         return bool(openings) or any(r.role == "end" and not r.on for r in tracing_calls(call.name))
 
-    def _step(self, node: Call | Name, place: Place, route: Route) -> None:
-        use = use_of(self.resolver, node, place, is_thorough=self.bounds.is_thorough)
+    def _step(self, node: Call | Name, place: Place, route: Route, *, is_led: bool) -> None:
+        self._spent += 1
+        is_near = self._is_hopeful or self._spent <= _THOROUGH_USES
+        if self.bounds.is_thorough and not is_near:
+            self._note_cut(self.far_gaps)
+        is_thorough = self.bounds.is_thorough and (is_near or is_led)
+        use = use_of(self.resolver, node, place, is_thorough=is_thorough)
+        self._is_hopeful &= not use.is_unread or use.effect is not None
         edges = use.edges
         if use.is_unread and self.bounds.ways:
             guessed = self.bounds.ways.guessed.get(node, ())
@@ -124,6 +155,8 @@ class Walk:
             return
         name = node.name if isinstance(node, Name) or node.name != "<init>" else "an object"
         self.steps.append(step := Step(place, node.line, name, route, use, node))
+        if is_led and self.bounds.is_enough(step):
+            self._settled.add(node)
         if any(edge.runs == "often" for edge in edges):
             self.steps.append(Step(place, node.line, "loop", route, node=node))
         for edge in edges:
@@ -143,11 +176,6 @@ class Walk:
             return
         # A lambda written in the caller is part of it, to a reader.
         is_part = code.kind == "lambda" and code.owner is step.place.declaration
-        is_led = bool(self.bounds.ways and code in self.bounds.ways.bodies)
-        is_led = is_led or any(map(body.holds, self.bounds.guide))
-        if self._visits.total() >= self.bounds.functions + _MAX_LED_VISITS * is_led:
-            (self.gaps if is_led or not self.bounds.ways else self.far_gaps).append(_cut_short())
-            return
         self._visits[body] += 1
         guard = Guard(step.place, step.line, len(route.hops))
         guards = {

@@ -4,7 +4,9 @@ It is reached from where it is handed over, and from calls on what holds it: a v
 parameter, a collection or a result. It is not reached from every call of its interface.
 """
 
+import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from tracepin.linking.facts.files import Place
 from tracepin.linking.resolve.calls import callees
@@ -13,18 +15,40 @@ from tracepin.linking.resolve.resolver import Resolver
 from tracepin.linking.resolve.users import callers, mentions
 from tracepin.linking.tables import is_listed
 from tracepin.linking.walk.callbacks import runs_given
-from tracepin.syntax.outline import Call, Declaration, Expression, Name, Operation, Variable
+from tracepin.syntax.outline import (
+    Call,
+    Declaration,
+    Expression,
+    Name,
+    Operation,
+    Variable,
+    Written,
+)
 
 # How many variables, parameters and results it is followed through.
 _MAX_HOLDERS = 8
+
+_TAKING = re.compile(r"(?:remove|poll|peek|values|getValue|getOr)\w*|get|pop|take|next|iterator")
 
 Uses = Iterator[tuple[Call | Name, Place]]
 
 
 class Holders:
-    def __init__(self, resolver: Resolver, code: Place | None) -> None:
+    def __init__(
+        self,
+        resolver: Resolver,
+        code: Place | None,
+        lent: set[Call | Name],
+        *,
+        is_object: bool = False,
+    ) -> None:
+        """`is_object`: the values are objects, of which a library may call the method `code`."""
         self._resolver, self._code = resolver, code
         self._followed: set[object] = set()
+        self._is_object = is_object
+        self._running: set[Variable] = set()  # parameters that their own function runs
+        # Gets the uses that run it only when their function was given it, whoever else calls that.
+        self._lent = lent
 
     def runners(self, value: Expression, place: Place, depth: int = 0) -> Uses:
         resolver, body = self._resolver, place.declaration
@@ -51,6 +75,8 @@ class Holders:
         if variable in self._followed:
             return
         self._followed.add(variable)
+        if self._is_object and depth and self._hides(variable, holder):
+            return
         for node, place in mentions(self._resolver, variable, holder) or ():
             is_called = isinstance(node, Call) and node.name == variable.name
             if is_called or "delegated" in variable.modifiers:
@@ -58,8 +84,15 @@ class Holders:
             if not is_called:
                 yield from self.runners(node, place, depth + 1)
 
+    def _hides(self, variable: Variable, holder: Place) -> bool:
+        """Under one of the app's own types, calls of the method are found by its name."""
+        declared = self._resolver.type_of(Written(variable.type or "*"), holder.plain)
+        return declared.is_sure and bool(declared.classes)
+
     def _called_on(self, call: Call, place: Place, depth: int) -> Uses:
         resolver = self._resolver
+        if is_listed(call.name, "scheduling"):
+            return
         members = resolver.members(call, place)[0]
         if members and all(each.declaration.receiver_type for each in members):
             for each in members:  # An extension gets it as `this`.
@@ -67,7 +100,9 @@ class Holders:
                 yield from ((c, each.plain) for c in calls if self._may_run(c, each.plain))
         if self._may_run(call, place):
             yield call, place
-        if not members:  # It may give the same back, or a view of it, or lend it to a lambda.
+        is_scope = is_listed(call.name, "inline") or is_listed(call.name, "repeating")
+        # It may give the same back, or a view of it, or lend it to a lambda.
+        if not members and (is_scope or not self._is_object or _TAKING.fullmatch(call.name)):
             yield from self.runners(call, place, depth + 1)
             for code in (each for each in call.arguments if isinstance(each, Declaration)):
                 for parameter in code.parameters:
@@ -77,11 +112,14 @@ class Holders:
         """A method of another name runs the code only if it is an unlisted library's."""
         if self._code and call.name == self._code.declaration.name:
             return True
+        if self._code and is_listed(self._code.declaration.name, "background_callbacks"):
+            return False
         if members := self._resolver.members(call, place)[0]:
             # A lambda or a reference can stand for the method of any interface.
             is_override = self._code and self._code.declaration.is_override
             return not is_override and not any(each.declaration.has_body for each in members)
-        return not listed(self._resolver, call, place) or is_listed(call.name, "implicit")
+        row = listed(self._resolver, call, place)
+        return not row or bool(row.calls) or is_listed(call.name, "implicit")
 
     def _handed(self, value: Expression, call: Call, place: Place, depth: int) -> Uses:
         resolver = self._resolver
@@ -89,8 +127,13 @@ class Holders:
         for callee in found.places:
             for parameter in callee.declaration.parameters:
                 if parameter in callee.bindings and _gives(callee.bindings[parameter][0], value):
-                    yield call, place
-                    yield from self.users(parameter, callee.plain, depth)
+                    runners = list(self.users(parameter, callee.plain, depth + 1))
+                    own = [each for each in runners if _is_lent(*each, parameter, callee)]
+                    self._lent.update(node for node, _ in own)
+                    if own or parameter in self._running:
+                        self._running.add(parameter)
+                        yield call, place
+                    yield from runners
         if not found.is_outside:
             return
         row = listed(resolver, call, place)
@@ -112,6 +155,15 @@ class Holders:
                 yield from self.runners(call, at, depth + 1)
         elif body.passed_to:
             yield from self.runners(body.passed_to, place.outside, depth + 1)
+
+
+def _is_lent(node: Call | Name, place: Place, parameter: Variable, function: Place) -> bool:
+    """Whether it uses the parameter itself, before the function returns."""
+    between = takewhile(lambda each: each != function, place.around)
+    takers = [each.declaration.passed_to for each in between]
+    used = [node, node.receiver, *getattr(node, "arguments", ())]
+    is_inline = all(call and is_listed(call.name, "inline") for call in takers)
+    return is_inline and any(getattr(each, "name", "") == parameter.name for each in used)
 
 
 def _is_on_this(call: Call) -> bool:

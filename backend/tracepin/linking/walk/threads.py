@@ -17,7 +17,6 @@ Thread = Literal["main", "background", "posted", "never"] | None
 
 _MAX_CALLERS_UP = 8
 _MAX_CALLERS = _MAX_FILES = 12
-_SCHEDULING = ("subscribeOn", "flowOn")
 _TASKS = ("Runnable", "Callable", "lazy")
 # Any other annotation may have a library call it.
 _PLAIN_MARK = re.compile(r"Suppress\w*|\w+Thread|Composable|Nullable|NonNull|Synchronized")
@@ -132,7 +131,7 @@ def _given_to(resolver: Resolver, call: Call, place: Place, below: tuple[Place, 
         }
         return found.pop() if len(found) == 1 else None
     # A stream is told its thread further down its chain.
-    chain = [c for c in place.declaration.calls if c.name in _SCHEDULING]
+    chain = [c for c in place.declaration.calls if is_listed(c.name, "scheduling")]
     told = [each for c in chain if call in parts_of(c.receiver) for each in c.arguments]
     given = [e for e in (call.receiver, *call.arguments, *told) if not isinstance(e, Declaration)]
     words = {word for each in given for word in _made_of(resolver, each, place)}

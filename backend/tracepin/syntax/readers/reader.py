@@ -376,7 +376,7 @@ class Reader:
         conditions = [condition, Operation("!", [condition])] if len(arms) <= 2 else []
         conditions += [None] * len(arms)
         values = [self.branch(node, *each) for each in zip(arms, conditions, strict=False)]
-        return Operation("|", values)
+        return Operation("|", values, conditions=conditions[: len(values)])
 
     def on_case(self, node: Node) -> Expression:
         with self.block("branch", node) as block:
