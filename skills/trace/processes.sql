@@ -8,7 +8,7 @@ description = "Each process, with the signs by which the app under test is told 
 upid = ["int", "The trace processor's id for the process."]
 pid = ["int", "Its pid."]
 name = ["text", "Its name; where the trace has no process list, the best that its threads and windows give."]
-is_app = ["bool", "Whether it runs under an app's uid, or is named like a package."]
+is_app = ["bool", "Whether it runs under an app's uid; or else has an app's frames, or is named like a package."]
 launches = ["int", "How often it was launched."]
 frames = ["int", "The frames that it drew."]
 is_in_front = ["bool", "Whether it ended with the OOM score of the app in front."]
@@ -34,6 +34,7 @@ WITH counted (track_id, sign, n) AS MATERIALIZED (
 signs AS MATERIALIZED (
   SELECT
     t.upid, total(n) FILTER (WHERE sign = 'input') AS inputs,
+    max(sign IN ('draw', 'tick')) AS has_views,
     -- An app can ask for every vsync and draw nothing. That counts only where no drawing was recorded.
     iif(
       EXISTS (SELECT 1 FROM counted WHERE sign IN ('draw', 'swap')),
@@ -109,7 +110,9 @@ SELECT
   p.upid, p.pid, p.name,
   coalesce(
     p.uid % 100000 >= 10000,
-    p.name GLOB '*?.?*' AND p.name NOT GLOB '*[/@-]*' AND str_split(p.name, '.', 0) NOT IN ('vendor', 'media')
+    -- A name that was cut to 15 characters may look like no package.
+    c.has_views IS TRUE AND p.name NOT IN ('system_server', 'surfaceflinger')
+    OR p.name GLOB '*?.?*' AND p.name NOT GLOB '*[/@-]*' AND str_split(p.name, '.', 0) NOT IN ('vendor', 'media')
       AND p.name NOT GLOB 'android.hardware.*'
   ) AS is_app,
   coalesce(l.n, 0) AS launches,

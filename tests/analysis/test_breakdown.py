@@ -127,7 +127,9 @@ def test_a_claim_says_which_runs_it_counts(scene, analyse):
         with app.frame(), app.main.section("measure"):
             app.main.run(ms)
         frames(app, 1)
-    [claim] = claims(analyse(scene))
+    [claim] = claims(result := analyse(scene))
+    marked = {root.kind for root in result.breakdown for node in root.walk() if node.claim_id}
+    assert marked == {"frames", "frame"}
     assert claim.text.startswith(
         "`measure` ran 43 times on the main thread. The 3 runs that the user waited for took 180 ms"
     )

@@ -95,6 +95,13 @@ def test_the_launcher_is_the_app_when_it_drew_and_another_only_ticked(scene, ana
     assert analyse(scene).trace.process.name == "com.miui.home"
 
 
+def test_an_app_whose_cut_name_looks_like_no_package_is_known_by_its_frames(scene, analyse):
+    scene.lists_processes = False
+    for name, count in (("ndroid.systemui", 2), ("pingapplication", 20)):
+        frames(scene.process(name), count, timeline=False)
+    assert analyse(scene).trace.process.name == "pingapplication"
+
+
 def test_with_no_process_list_the_configs_app_is_the_process_with_data(scene, analyse):
     scene.lists_processes = scene.has_sched = False
     app = busy(scene.app("com.example.shop"), 200)

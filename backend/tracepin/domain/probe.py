@@ -155,8 +155,8 @@ def next_command(analysis: Analysis, claim: Claim, folders: Sequence[str] = ()) 
     binding = analysis.binding_of(claim)
     if not binding or binding.mechanism_status != "compatible" or not can_probe(analysis, claim):
         return None
-    # Labels written into other source than what ran would prove nothing.
-    if any(doubt.kind == "other_app" for doubt in binding.doubts):
+    # Labels written into other code than what ran would prove nothing.
+    if any(doubt.kind in ("other_app", "inner_site") for doubt in binding.doubts):
         return None
     sources = [word for folder in folders for word in ("--source", folder)]
     words = ["tracepin", "probe", analysis.id, "--claim", claim.id, *sources]

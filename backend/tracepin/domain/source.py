@@ -38,6 +38,7 @@ DoubtKind = Literal[
     "mapping",  # the names were restored with a mapping that may be another build's, or not at all
     # The site.
     "inferred_site",  # the trace does not name it
+    "inner_site",  # it is that of a section inside the slice, whose own time has no code of the app
     "open_section",  # it is async, or ends in another function
     # The trace says too little.
     "running",  # the thread was running, or the trace does not say, which fits any statement

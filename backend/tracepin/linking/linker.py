@@ -243,7 +243,20 @@ class Linker:
         if anchor.type == "interval":
             said = "No section or stack names the app's code behind this time."
         advice = next((phase.advice for phase, _ in phases_of(anchor) if phase.advice), "")
+        if not anchor.is_app_label and (inner := self._longest_inside(anchor)):
+            name, site = inner
+            said = f"Of the app's own sections inside it, {name} took longest, and is written here."
+            reason = f"{said} {advice}".strip()
+            return Link(sites=[site.location], doubts=[doubt("inner_site")], reason=reason)
         return Link(reason=f"{said} {advice}".strip())
+
+    def _longest_inside(self, anchor: Anchor) -> tuple[str, Site] | None:
+        """Where the platform runs the app's code, that shows which screen's code it was."""
+        label = next((child for child in anchor.children if child.is_app_label), None)
+        if not label or 10 * label.total_ms < anchor.total_ms:
+            return None
+        sites = self._own_sites(Anchor(name=label.name, is_app_label=True, process=anchor.process))
+        return (label.name, sites[0]) if len(sites) == 1 else None
 
     def _finished(self, anchor: Anchor, work: Callable[[Anchor], Link]) -> Link:
         """With the other sides of the story, and all that speaks against the source as a whole."""

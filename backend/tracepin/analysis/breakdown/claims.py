@@ -55,10 +55,12 @@ class Breakdown:
                 for draft in (each for each in drafts if each.claim.kind == kind):
                     claimed.setdefault(part, draft)
         owners = self._division.owners
+        felt_only = {each.part for each in self._findings if each.is_felt_only}
         heads = {
             branch: claimed[part]
             for branch, part in owners.items()
             if part in claimed and branch.parent and self._is_head(branch, part)
+            if part not in felt_only or _root_of(branch).name.kind != "thread"
         }
         heads |= {
             root: claimed[owners[root]]
@@ -68,7 +70,6 @@ class Breakdown:
         nodes = nodes_of(self._account.roots, heads)
         for branch in nodes.keys() & heads.keys():
             heads[branch].nodes.append(nodes[branch])
-        felt_only = {each.part for each in self._findings if each.is_felt_only}
         for root in self._account.roots:
             if root.name.kind != "frame":
                 parts = claimed.keys() - (felt_only if root.name.kind == "thread" else ())
@@ -182,6 +183,12 @@ def _weight(finding: Finding) -> tuple[bool, int]:
     part = finding.part
     ns = part.blamed.total() if finding.is_felt_only else part.total
     return (part.role != "worker" or bool(+part.blamed), ns)
+
+
+def _root_of(branch: Branch) -> Branch:
+    while branch.parent:
+        branch = branch.parent
+    return branch
 
 
 def _is_apart(key: Key, apart: Sequence[Key]) -> bool:
