@@ -56,6 +56,13 @@ def runs_given(
     return (None if is_listed(name, "deferred") else "maybe"), "maybe_later"
 
 
+def not_kept(call: Call, place: Place) -> list[Expression]:
+    """Its arguments, but for the likes of a composable's `onClick`."""
+    is_composable = call.name[:1].isupper() and place.file.language == "kotlin"
+    kept = {at for key, at in call.keywords.items() if is_composable and re.match("on[A-Z]", key)}
+    return [each for at, each in enumerate(call.arguments) if at not in kept]
+
+
 def first_suspension(body: Place) -> int:
     calls = (each for each in body.declaration.calls if not each.blocks)
     return next((c.end - 1 for c in calls if is_listed(c.name, "suspending")), sys.maxsize)

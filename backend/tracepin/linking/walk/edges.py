@@ -35,7 +35,6 @@ from tracepin.syntax.outline import (
 Runs = Literal["once", "maybe", "often", "first", "static"]
 
 _MAX_DEPTH = 4
-_EVENT = re.compile("on[A-Z]")
 _BY_FIELDS = ("equals", "hashCode", "toString")
 _GENERATED = re.compile(r"copy|component\d+|values|valueOf|getEntries|equals|hashCode|toString")
 
@@ -181,10 +180,7 @@ class _Reading:
     def hand_over(self, call: Call, place: Place, row: Member | None) -> None:
         """The lambdas and references that code outside the source is given."""
         runs, doubt = callbacks.runs_given(self.resolver, call, place, row)
-        # A composable keeps its `onClick` for later.
-        is_composable = call.name[:1].isupper() and place.file.language == "kotlin"
-        kept = {at for key, at in call.keywords.items() if is_composable and _EVENT.match(key)}
-        for given in (each for at, each in enumerate(call.arguments) if runs and at not in kept):
+        for given in callbacks.not_kept(call, place) if runs else ():
             if _may_be_code(self.resolver, given, place):
                 found = run_on(self.resolver, (given, place), _synthetic("invoke", (given, place)))
                 if doubt == "until_suspended":

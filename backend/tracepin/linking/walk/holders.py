@@ -14,7 +14,7 @@ from tracepin.linking.resolve.listed import listed
 from tracepin.linking.resolve.resolver import Resolver
 from tracepin.linking.resolve.users import callers, mentions
 from tracepin.linking.tables import is_listed
-from tracepin.linking.walk.callbacks import runs_given
+from tracepin.linking.walk.callbacks import not_kept, runs_given
 from tracepin.syntax.outline import (
     Call,
     Declaration,
@@ -134,7 +134,7 @@ class Holders:
                         self._running.add(parameter)
                         yield call, place
                     yield from runners
-        if not found.is_outside:
+        if not found.is_outside or not any(_gives(e, value) for e in not_kept(call, place)):
             return
         row = listed(resolver, call, place)
         if runs_given(resolver, call, place, row)[0] or (row and row.calls):
