@@ -104,7 +104,7 @@ def about(recording: Recording, process: str | None) -> Recording:
 def read_function(investigation: Investigation, name: str, on_main: bool | None = None) -> Reading:
     """A sampled or traced function with all that it calls: on the main thread, if it ran there."""
     recording = investigation.recording
-    account = account_for(recording)
+    account = account_for(investigation)
     branches = (each for root in account.roots for each in root.walk())
     spelled = list({each.name.text for each in branches if each.name.kind == "function"})
     readable = dict(zip(spelled, investigation.readable_names(spelled), strict=True))
