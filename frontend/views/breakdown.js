@@ -7,13 +7,19 @@ import { advice, prose } from "../prose.js";
 import { focusOf, reach, sourceFieldsOf } from "../question.js";
 import { focusOn } from "../state.js";
 import { counted, ms, percent } from "../units.js";
-import { ACTIVITIES, longestOf, path, threadStates } from "./code.js";
+import { ACTIVITIES, path, threadStates } from "./code.js";
 import { selectionOf, statusOf } from "./finding.js";
-import { bottomUp, icicle, lineage, shortName, topDown } from "./icicle.js";
+import { activityOf, bottomUp, icicle, lineage, shortName, topDown } from "./icicle.js";
 
 /** @typedef {import("./icicle.js").Cell} Cell */
 
 const DIRECTIONS = { "Top down": topDown, "Bottom up": bottomUp };
+const ORIGINS = {
+  "of-app": "App",
+  "of-library": "Library",
+  "of-platform": "Platform",
+  "of-runtime": "Runtime",
+};
 const RANKED = 6;
 const SLICES = ["section", "async"];
 
@@ -29,6 +35,9 @@ export function breakdown(shown) {
   /** @type {(index: number, build: (root: Api<"Node">) => Cell) => void} */
   function draw(index, build) {
     const root = build(roots[index]);
+    // Without thread states, the colours say whose code it is.
+    const isByOrigin = everyCell(root).every((cell) => activityOf(cell) === "unknown");
+    element.classList.toggle("by-origin", isByOrigin);
     const details = h(".stack", { "aria-live": "polite" });
     const chart = icicle(root, numberOf, (cell) => {
       const selection = selectionOf(cell.node, SLICES.includes(cell.node.kind), analysis);
@@ -61,7 +70,7 @@ export function breakdown(shown) {
       element,
       h("header", roots[1] ? which : h("h3", "Where the time went"), h(".switch", directions)),
       chart.element,
-      legend(root),
+      legend(root, isByOrigin),
       build === bottomUp && ranking(root, chart.choose),
       details,
       frames.length > 0 &&
@@ -78,10 +87,11 @@ const everyCell = (cell) => [cell, ...cell.children.flatMap(everyCell)];
 /** @type {(root: Cell, node: Api<"Node">) => Cell | undefined} */
 const cellOf = (root, node) => everyCell(root).find((cell) => cell.node === node);
 
-/** @param {Cell} root */
-function legend(root) {
-  const used = new Set(everyCell(root).map((cell) => longestOf(cell.states)[0]?.[0]));
-  const items = Object.entries(ACTIVITIES)
+/** @type {(root: Cell, isByOrigin: boolean) => Child} */
+function legend(root, isByOrigin) {
+  const colourOf = isByOrigin ? (/** @type {Cell} */ { node }) => `of-${node.origin}` : activityOf;
+  const used = new Set(everyCell(root).map(colourOf));
+  const items = Object.entries(isByOrigin ? ORIGINS : ACTIVITIES)
     .filter(([name]) => used.has(name))
     .map(([name, title]) => h("li", h(`i.${name}`), title));
   return h("ul.legend", items, h("li.hint", "Double-click to zoom"));

@@ -80,6 +80,9 @@ function ownStates({ states, children, selfMs }) {
 /** @type {(cell: Cell | null) => Cell[]} From the root down to the cell. */
 export const lineage = (cell) => (cell ? [...lineage(cell.parent), cell] : []);
 
+/** @param {Cell} cell */
+export const activityOf = (cell) => longestOf(cell.states)[0]?.[0] ?? "unknown";
+
 /** A function's package takes the room that its name needs. @param {Api<"Node">} node */
 export const shortName = ({ name, kind }) =>
   kind === "function" ? name.replace(/^(?:[a-z_]\w*\.)+(?=[A-Z]\w*[.$])/, "") : name;
@@ -100,7 +103,6 @@ export function icicle(root, numberOf, onchoose) {
     const time = `${node.isEstimate ? "≈" : ""}${ms(cell.ms)}`;
     const number = numberOf(node);
     const said = `${node.name}, ${time}, ${percent(cell.ms / root.ms)}`;
-    const activity = longestOf(cell.states)[0]?.[0] ?? "unknown";
     const about = {
       role: "treeitem",
       title: said,
@@ -114,7 +116,7 @@ export function icicle(root, numberOf, onchoose) {
       onclick: (/** @type {MouseEvent} */ { detail }) => (detail > 1 ? zoom(cell) : choose(cell)),
     };
     return h(
-      `.cell.${activity}.is-${node.kind}.of-${node.origin ?? "none"}`,
+      `.cell.${activityOf(cell)}.is-${node.kind}.of-${node.origin ?? "none"}`,
       about,
       width > NAMED_SHARE && [
         number > 0 && h("span.number", number),

@@ -102,6 +102,10 @@ class Panel:
         if source_text:
             self.page.locator(".composer").get_by_label("Source text").select_option(source_text)
 
+    def choose_process(self, name):
+        control = self.page.get_by_label("Process")
+        control.select_option(control.locator("option", has_text=name).get_attribute("value"))
+
     @property
     def timeline(self):
         expect(self.page.locator(".cover")).to_be_hidden()

@@ -65,6 +65,7 @@ def test_the_picker_is_only_for_the_panel_on_this_machine(serve, picks, shop, mo
     assert client.refusal("POST", "/codebases/pick") == (403, "PICKER_NOT_LOCAL")
     # The uvicorn of these tests takes this header for the address of the socket.
     assert pick(client, **{"X-Forwarded-For": "192.0.2.1"}).status_code == 403
+    assert "TRACEPIN_CODEBASE_ROOTS" in pick(serve(folder_picker=False)).json()["error"]["message"]
     monkeypatch.setattr(folders, "picker_command", lambda: None)
     assert "TRACEPIN_CODEBASE_ROOTS" in pick(client).json()["error"]["message"]
     # It believes that it listens everywhere; its socket is on loopback, as in every test.

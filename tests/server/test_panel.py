@@ -20,6 +20,7 @@ Cmd line: com.example.shop
   at a.b.c(SourceFile:1)
   at android.app.ActivityThread.main(ActivityThread.java:1)
 """
+OBFUSCATED += f"  at {'long.' * 60}Init.main(Init.java:1)\n"
 MAPPING = """com.example.shop.PaymentsSdk -> a.b:
     1:1:void awaitHandshake():14:14 -> c
 """
@@ -104,6 +105,7 @@ def test_a_pasted_report_takes_a_mapping_by_a_button(panel, shop, tmp_path):
     page.get_by_role("textbox", name="Paste a report").fill(OBFUSCATED)
     panel.answer_to(lambda: panel.press("Open the report"))
     expect(page.locator("pre.report")).to_contain_text("at a.b.c(")
+    assert page.locator("pre.report").bounding_box()["x"] == 0
     expect(panel.cards.first.locator(".badge")).to_have_text("no source found")
     expect(panel.turn).not_to_contain_text("--mapping")
 

@@ -26,6 +26,24 @@ def start(panel, scene, tree, tmp_path):
     return scene.write(tmp_path / "start.pftrace")
 
 
+def test_a_cell_shows_its_slice_its_code_and_its_finding(panel, start):
+    page = panel.with_timeline().visit()
+    panel.open(start)
+    chart, said = page.locator(".breakdown"), page.locator(".breakdown .node")
+    chart.get_by_role("treeitem", name="Feed.load").click()
+    panel.expect_selected("Feed.load")
+    expect(said.locator(".line.marked")).to_contain_text("Thread.sleep(400)")
+    panel.press("Finding 1")
+    expect(panel.cards.first).to_be_focused()
+
+    panel.press("Bottom up")
+    chart.get_by_role("treeitem", name="Json.parse, 70.0 ms").click()
+    panel.expect_selected("Json.parse")
+    expect(panel.chip).to_contain_text("Json.parse, 40.0 ms")
+    expect(said.locator(".line.marked")).to_contain_text('trace("Json.parse")')
+    expect(chart.get_by_role("treeitem", name="Cart.load, 40.0 ms")).to_be_visible()
+
+
 def test_on_a_phone_with_only_a_keyboard(panel, start):
     page = panel.page
     page.set_viewport_size({"width": 360, "height": 740})

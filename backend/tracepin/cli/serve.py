@@ -47,7 +47,9 @@ def serve(
     listener = _listen(host, port)
     # asyncio sets this only on sockets of its own. Without it, each reply waits 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    shown_host = f"[{host}]" if ":" in host else host
+    # Browsers refuse the address that stands for every interface.
+    shown_host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host)
+    shown_host = shown_host or (f"[{host}]" if ":" in host else host)
     # After the `#`, so that a browser puts it in no request's line.
     echo(f"http://{shown_host}:{listener.getsockname()[1]}/#code={code.text}")
     say("Open that address within five minutes: it signs one browser in. Ctrl-C stops the server.")
