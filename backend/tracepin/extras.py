@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import os
+import platform
 import re
 import subprocess
 import sys
@@ -38,6 +39,13 @@ def require(extra: Extra, emit: Emit = ignore) -> None:
     """Installs an extra if it can; or else says how to."""
     if is_installed(extra):
         return
+    is_intel_mac = (platform.system(), platform.machine()) == ("Darwin", "x86_64")
+    if is_intel_mac and extra in ("index", "vectors"):
+        raise BadInput(
+            "The index needs LanceDB, which has no build for an Intel Mac. "
+            "Lines are found and code is searched without it.",
+            code="EXTRA_NOT_INSTALLED",
+        )
     if not can_install():
         raise BadInput(
             f"This needs the optional `{extra}` packages. "
