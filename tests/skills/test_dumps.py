@@ -56,8 +56,8 @@ class Cart {
     )
     [claim], [binding] = result.claims, result.source_claim_bindings
     assert (claim.kind, claim.cost_ms) == ("deadlock", 5003)
-    assert [r.line_range.start for r in result.references(binding.cause_reference_ids)] == [5]
-    assert 10 in [r.line_range.start for r in result.references(binding.related_reference_ids)]
+    assert [r.line_range.start for r in result.references(binding.site_reference_ids)] == [5]
+    assert [r.line_range.start for r in result.references(binding.cause_reference_ids)] == [10]
 
 
 def test_a_chain_of_locks_is_followed_to_its_end_and_is_no_deadlock(dumped):
