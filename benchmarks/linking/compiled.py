@@ -5,7 +5,8 @@
 It compiles FOLDER with `javac`, and reads each call's target with `javap`. Of the calls that the
 linker resolves to one declaration, it counts those where the compiler has the same. Of the
 compiler's calls into FOLDER, it counts those that the linker neither follows nor doubts. It leaves
-out what the compiler writes by itself: bridges, the members of enums, and an implied `super()`.
+out what the compiler writes by itself: bridges, the members of enums, the constructors of
+anonymous classes, and an implied `super()`.
 """
 
 import argparse
@@ -77,6 +78,7 @@ def compiled(folder, classpath):
             table = [(int(at), int(line)) for line, at in re.findall(r" line (\d+): (\d+)", code)]
             is_added = "ACC_SYNTHETIC" in flags and not name.startswith("lambda$")
             is_added |= "ACC_ENUM" in text.partition("this_class")[0] and name[:5] == "value"
+            is_added |= name == "<init>" and owner.rpartition("$")[2].isdigit()
             method = Method(file, owner, name, descriptor, not is_added, [n for _, n in table])
             for at, target, *member in CALL.findall(code):
                 line = max(each for each in table if each[0] <= int(at))[1]
@@ -111,18 +113,22 @@ def measure(folder, given):
             print(what, *where)
 
     for file in facts.open(facts.code_paths, ["java"]):
-        resolver.start_over()
         calls = next((theirs[name] for name in theirs if file.path.endswith(name)), [])
         ours = []
         for place in file.places:
             for call in (*place.declaration.calls, *place.declaration.implied):
+                resolver.start_over()
                 found, members = callees(resolver, call, place), resolver.members(call, place)[0]
                 is_made = call.is_new or call.name in ("this", "super", "<init>")
                 name = "<init>" if is_made else call.name
                 span = range(call.line - NEARBY_LINES, call.end_line + NEARBY_LINES + 1)
                 ours.append((name, span, use_of(resolver, call, place), members))
                 targets = [t for line, each, t, _ in calls if each == name and line in span]
-                if found.is_certain and found.places and targets:
+                is_anonymous = any(
+                    each.name == "<init>" and each.line == call.line
+                    for each in place.declaration.implied
+                )
+                if found.is_certain and found.places and targets and not (is_made and is_anonymous):
                     meant = found.places if is_made else members + found.places
                     is_same = any(t and t.is_at(each) for t in targets for each in meant)
                     note("right" if is_same else "wrong", (file.path, call.line, call.name))
@@ -136,7 +142,7 @@ def measure(folder, given):
                 note("followed", ())
             elif any(use.is_unread for use in [use for use, _ in same] or near):
                 note("doubted", ())
-            elif same or not is_upward:
+            elif not is_upward or any(use.call.name == "super" for use, _ in same):
                 note("missed", (file.path, line, target.owner, name))
     print(
         f"Resolved calls right: {tally['right']} of {tally['right'] + tally['wrong']}. "

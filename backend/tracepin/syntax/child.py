@@ -20,6 +20,17 @@ _JOBS: dict[str, Callable[..., object]] = {
 _SLOWEST_BYTES_PER_S = 100_000
 
 
+def _limit(seconds: float) -> None:
+    """Ends this process then, even while a grammar holds the interpreter's lock. 0 is never."""
+    if sys.platform != "win32":
+        # Of CPU time, so that a busy machine does not lose files.
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+    elif seconds:
+        faulthandler.dump_traceback_later(seconds, exit=True)
+    else:
+        faulthandler.cancel_dump_traceback_later()
+
+
 def serve(patience_s: float) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C ends
     sys.setrecursionlimit(5000)
@@ -30,12 +41,9 @@ def serve(patience_s: float) -> None:
     replies = os.fdopen(sys.stdout.fileno(), "wb")
     while True:  # until the input closes, and loading raises
         for job, (text, *arguments) in pickle.load(sys.stdin.buffer):
-            # This watchdog is a C thread, so it fires even while a grammar holds the interpreter's
-            # lock, and even if the parent is gone.
-            deadline_s = patience_s + len(text) / _SLOWEST_BYTES_PER_S
-            faulthandler.dump_traceback_later(deadline_s, exit=True)
+            _limit(patience_s + len(text) / _SLOWEST_BYTES_PER_S)
             reply = pickle.dumps(_JOBS[job](text, *arguments))
-            faulthandler.cancel_dump_traceback_later()
+            _limit(0)
             replies.write(reply)
             replies.flush()
 

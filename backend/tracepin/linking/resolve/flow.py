@@ -14,6 +14,7 @@ from tracepin.linking.tables import is_listed
 from tracepin.syntax.outline import NULL, Call, Declaration, Expression, Name, Operation, Variable
 
 _MAX_VALUES = 96
+_MAX_NESTING = 2  # of collections that are copied or taken from others
 # A name in more files than this is not followed to its users.
 _MAX_FILES = 24
 _FIXED_LIST = re.compile(r"\w*(?:[lL]ist|[sS]et|[aA]rray)Of\w*|asList|of|singletonList")
@@ -21,7 +22,9 @@ _NEW_COLLECTION = re.compile(r"\w*(?:List|Set|Map|Queue|Deque|Array|MapOf)")
 _COPYING = re.compile(
     r"to\w*(?:List|Set|Array)|(?:get)?[vV]alues|iterator|filter\w*|sorted\w*|\w*[rR]eversed"
 )
-_TAKING = re.compile(r"get\w*|(?:remove|poll|peek|first|last)\w*|pop|take|next")
+_TAKING = re.compile(
+    r"get(?:Value|Or\w+|First|Last)?|(?:remove|poll|peek|first|last)\w*|pop|take|next"
+)
 
 
 def origins(
@@ -31,6 +34,7 @@ def origins(
     *,
     far: bool = False,
     truth: Callable[[Expression, Place], bool | None] | None = None,
+    nesting: int = 0,
 ) -> list[Value]:
     """What an expression may stand for. One that is None stands for anything.
 
@@ -49,7 +53,9 @@ def origins(
         resolver.spend()
         if len(seen) > _MAX_VALUES:
             return [*found, (None, place)]
-        given = _stored(resolver, *held, far) if held else _behind(resolver, each, home, far)
+        given = (
+            _stored(resolver, *held, far) if held else _behind(resolver, each, home, far, nesting)
+        )
         if truth and given and isinstance(each, Operation) and each.conditions:
             arms = zip(given, each.conditions, strict=True)
             given = [arm for arm, condition in arms if truth(condition, home) is not False]
@@ -81,7 +87,7 @@ def code_of(resolver: Resolver, origin: Value, method: str = "") -> list[Place]:
 
 
 def _behind(
-    resolver: Resolver, expression: Expression, place: Place, far: bool
+    resolver: Resolver, expression: Expression, place: Place, far: bool, nesting: int
 ) -> list[Value] | None:
     """None if it is an origin itself."""
     match expression:
@@ -92,7 +98,7 @@ def _behind(
         case Operation("as", [value, _]):
             return [(value, place)]
         case Operation("[]", [container, *_]):
-            return _elements(resolver, container, place, far)
+            return _elements(resolver, container, place, far, nesting)
         case Name(name="this", receiver=None) if (
             far and THIS in place.bindings and place.declaration.receiver_type
         ):
@@ -124,7 +130,7 @@ def _behind(
                 and expression.receiver is not None
                 and _TAKING.fullmatch(expression.name)
             ):
-                return _elements(resolver, expression.receiver, place, far)
+                return _elements(resolver, expression.receiver, place, far, nesting)
     return None
 
 
@@ -195,13 +201,13 @@ def _passed(resolver: Resolver, parameter: Variable, function: Place) -> list[Va
 
 
 def _elements(
-    resolver: Resolver, container: Expression, place: Place, far: bool
+    resolver: Resolver, container: Expression, place: Place, far: bool, nesting: int
 ) -> list[Value] | None:
     """Of an array or a list that is written out; if `far`, also what is put into it."""
 
     def work() -> list[Value] | None:
         found: list[Value] = []
-        for origin, home in origins(resolver, container, place, far=far):
+        for origin, home in origins(resolver, container, place, far=far, nesting=nesting + 1):
             match origin:
                 case Operation("list", elements) | Call(arguments=elements) if not isinstance(
                     origin, Call
@@ -227,7 +233,10 @@ def _elements(
             found += [(None, place)] if uses is None else _put_into(uses)
         return found
 
-    return resolver.ask(("elements", container, far), place, work, list[Value]() if far else None)
+    if nesting >= _MAX_NESTING:
+        return None
+    key = "elements", container, far, nesting
+    return resolver.ask(key, place, work, None)
 
 
 def _put_into(uses: list[tuple[Call | Name, Place]]) -> Iterator[Value]:
