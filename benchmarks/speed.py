@@ -1,11 +1,11 @@
 """Time and memory of `tracepin run`, as ratios to a bare load of the same file by the same engine.
 
-usage: python benchmarks/speed.py [--perfetto USUAL LARGE] [--only NAME...] [--runs N] [--cpu]
+usage: python benchmarks/speed.py [--perfetto USUAL [LARGE]] [--only NAME...] [--runs N] [--cpu]
 
-Each format of large_inputs.py is measured at its usual size and at ten times that; so are two
-Perfetto traces of your own. A ratio is the median of N pairs of whole processes, run in turn.
-Memory is the peak of the proportional set sizes of a process and its children, in a pair of its
-own. On a busy machine, --cpu compares CPU time, which counts what two cores would overlap.
+Each format of large_inputs.py is measured at its usual size and at ten times that; so are the
+Perfetto traces that you give. A ratio is the median of N pairs of whole processes, run in turn.
+Memory is the peak of the resident sizes of a process and its children, sampled every 100 ms.
+On a busy machine, --cpu compares CPU time, which counts what two cores would overlap.
 """
 
 import argparse
@@ -36,25 +36,23 @@ TIME_BAR, MEMORY_BAR = 3, 1.5
 GROWTH_BAR = 12
 
 
-def seconds(command, use_cpu):
+def measured(command, use_cpu):
+    """Its seconds, and its peak memory."""
+
     def now():
         used = os.times()
         return used.children_user + used.children_system if use_cpu else time.perf_counter()
 
-    started = now()
-    subprocess.run(command, check=True, **QUIET)
-    return now() - started
-
-
-def peak_bytes(command):
-    peak = 0
+    started, peak = now(), 0
     with psutil.Popen(command, **QUIET) as process:
         while process.poll() is None:
             with contextlib.suppress(psutil.Error):
-                family = [each.memory_full_info() for each in (process, *process.children(True))]
-                peak = max(peak, sum(getattr(each, "pss", each.rss) for each in family))
+                family = (process, *process.children(recursive=True))
+                peak = max(peak, sum(each.memory_info().rss for each in family))
             time.sleep(0.1)
-    return peak
+    if process.returncode:
+        sys.exit(f"It ended with status {process.returncode}: {command}")
+    return now() - started, peak
 
 
 def rows(name, traces, runs, use_cpu):
@@ -62,12 +60,12 @@ def rows(name, traces, runs, use_cpu):
     for trace in traces:
         bare = [sys.executable, "-c", BARE_LOAD, trace]
         run = [sys.executable, "-m", "tracepin", "run", trace, "--no-cache"]
-        pairs = [(seconds(run, use_cpu), seconds(bare, use_cpu)) for _ in range(runs)]
-        costs.append(statistics.median(ours for ours, _ in pairs))
-        title = f"{name}, {trace.stat().st_size / 1e6:.3g} MB"
-        ratio = statistics.median(ours / load for ours, load in pairs)
-        yield f"{title}: time", ratio, TIME_BARS.get(name, TIME_BAR)
-        yield f"{title}: memory", peak_bytes(run) / peak_bytes(bare), MEMORY_BAR
+        pairs = [(measured(run, use_cpu), measured(bare, use_cpu)) for _ in range(runs)]
+        costs.append(statistics.median(ours[0] for ours, _ in pairs))
+        bars = {"time": TIME_BARS.get(name, TIME_BAR), "memory": MEMORY_BAR}
+        for at, (what, bar) in enumerate(bars.items()):
+            ratio = statistics.median(ours[at] / load[at] for ours, load in pairs)
+            yield f"{name}, {trace.stat().st_size / 1e6:.3g} MB: {what}", ratio, bar
     if costs[1:]:
         yield f"{name}: time of the large against the usual", costs[1] / costs[0], GROWTH_BAR
 
