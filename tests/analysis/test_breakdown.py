@@ -121,6 +121,26 @@ def test_a_busy_worker_counts(scene, analyse, step, costs):
     assert [round(claim.cost_ms) for claim in claims(analyse(scene))] == costs
 
 
+@pytest.mark.parametrize(("ms", "count"), [(12, 1), (1, 0)])
+def test_smooth_frames_do_not_hide_a_worker_that_runs_all_along(scene, analyse, ms, count):
+    app = scene.app()
+    worker = app.thread("parser")
+    for _ in range(60):
+        frames(app, 1)
+        with worker.until(app.main.ts).section("Feed.parse"):
+            worker.run(ms)
+    assert len(claims(analyse(scene))) == count
+
+
+def test_a_slow_frame_callback_counts_though_it_draws_nothing(scene, analyse):
+    app = scene.app()
+    frames(app, 40)
+    for _ in range(10):
+        with app.main.sleep(100).section("Choreographer#doFrame"), app.main.section("Ticker.tick"):
+            app.main.run(30)
+    assert [claim.anchors[0].name for claim in claims(analyse(scene))] == ["Ticker.tick"]
+
+
 def test_a_claim_says_which_runs_it_counts(scene, analyse):
     app = scene.app()
     for ms in [1] * 40 + [60] * 3:

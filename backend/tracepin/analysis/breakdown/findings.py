@@ -138,17 +138,24 @@ class _Judge:
             return self._is_busy_thread(part)
         if not part.key.on_main:
             return part.key.kind == "section" and self._is_busy_worker(part)
-        bars, unfelt = self._main, part.total - part.blamed.total() - part.in_frames
+        bars, unblamed = self._main, part.total - part.blamed.total()
+        # Work in frames that were on time is harmless, if there are enough of them to tell.
+        unfelt = unblamed - part.in_frames * self._shows_frames
         is_much = unfelt >= max(bars["repeats_ms"], self._span / 10)
         if part.key.kind == "stretch":
             return is_much or (unfelt >= self._stretches["repeats_ms"] and not self._shows_frames)
         row = self._repeats.get(part.key.name)
-        if part.key.kind != "section" or not row or unfelt < part.total / 3:
+        if part.key.kind != "section" or not row or unblamed < part.total / 3:
             return False
+        median, worst = row["median_ms"] * 1e6, row["worst_ms"] * 1e6
         if not part.is_label:
-            return row["worst_ms"] * 1e6 >= bars["long_ms"] and not self._shows_frames
-        is_repeated = unfelt >= bars["repeats_ms"] and row["median_ms"] >= 1
-        return bool(row["worst_ms"] * 1e6 >= bars["long_ms"] or is_repeated or is_much)
+            return bool(worst >= bars["long_ms"] and not self._shows_frames)
+        # But a callback that draws nothing makes no frame late, however long it takes.
+        is_heavy = median >= bars["long_ms"] or worst >= max(2 * bars["long_ms"], unblamed / 10)
+        if is_heavy or unblamed >= max(bars["repeats_ms"], self._span / 4):
+            return True
+        is_repeated = unfelt >= bars["repeats_ms"] and median >= 1e6
+        return unfelt >= part.total / 3 and bool(worst >= bars["long_ms"] or is_repeated or is_much)
 
     def _is_busy_worker(self, part: Part) -> bool:
         """Sleeping there harms nobody."""
@@ -156,7 +163,10 @@ class _Judge:
         # A bare "Lock contention on" names no code, and is often the runtime's own.
         if states["lock"] >= max(bars["lock_ms"], states.total() / 3):
             return not part.key.name.startswith("Lock contention on")
-        if self._shows_frames and (part.role in _DRAWS or part.head.longest[0] < bars["cpu_ms"]):
+        # An app that draws smoothly has workers too, which do a little for each frame or request.
+        is_little = states["cpu"] < max(5 * bars["cpu_ms"], self._span / 10)
+        is_brief = part.head.longest[0] < bars["cpu_ms"]
+        if self._shows_frames and (part.role in _DRAWS or (is_brief and is_little)):
             return False
         # With no scheduling data it may only have waited. That is told if nothing else is.
         is_alone = not (self._felt or self._shows_frames)

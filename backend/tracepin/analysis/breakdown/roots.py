@@ -106,7 +106,9 @@ def account_for(investigation: Investigation) -> Account:
         # What the main thread waited for there is in a felt root already; a worker's is not.
         free = [rest for span in whole for rest in _without(span, taken)]
         with investigation.carrying_on(f"Accounting for {quoted(first.name)}"):
-            accountant.account([Job(root, span, "busy") for span in free], first.role == "main")
+            # Waits that nobody felt are followed only if there are no others.
+            hops = int(first.role == "main" and not taken)
+            accountant.account([Job(root, span, "busy") for span in free], hops)
     accountant.close(account.roots)
     account.roots = [root for root in account.roots if root.total]
     return account
