@@ -23,14 +23,19 @@ from tracepin.syntax import parser
 QUERIES = ["NoSuchTextAnywhere", "beginSection", "Thread.sleep", "onCreate", "import"]
 ROUNDS = 5
 MIN_FILES = 10_000
-REGISTER_BAR_S = 2.0
-SEARCH_BAR_RATIO, SEARCH_BAR_EXTRA_S = 1.5, 0.2
+# Times the time of bare ripgrep: for registering, that of a search that reads every file.
+REGISTER_BAR, SEARCH_BAR = 6, 2.5
 
 
 def timed(work, *arguments, **options):
     start = time.perf_counter()
     result = work(*arguments, **options)
     return time.perf_counter() - start, result
+
+
+def bare_search(tree, query):
+    command = ["rg", "--no-config", "-n", "-F", "-e", query, "."]
+    return timed(subprocess.run, command, cwd=tree, capture_output=True)[0]
 
 
 def search(registry, codebase_id, query):
@@ -44,23 +49,23 @@ def measure(tree: Path, queries: list[str]) -> bool:
         print(f"The bars are meant for {MIN_FILES:,} source files or more.")
     rounds = [timed(registry.register, tree) for _ in range(ROUNDS)]
     register_s, codebase = median(seconds for seconds, _ in rounds), rounds[0][1]
-    holds = register_s < REGISTER_BAR_S
+    ratio = register_s / median(bare_search(tree, QUERIES[0]) for _ in range(ROUNDS))
+    holds = ratio <= REGISTER_BAR
     print(f"{files:,} source files; medians of {ROUNDS} rounds")
-    print(f"register: {register_s:.2f} s (bar {REGISTER_BAR_S} s; {codebase.provenance.source})")
+    print(f"register: {ratio:.1f} times rg (bar {REGISTER_BAR}; {codebase.provenance.source})")
 
-    print(f"{'query':<20} {'hits':>4} {'rg':>7} {'ours':>7} {'bar':>7}")
+    print(f"{'query':<20} {'hits':>4} {'rg':>7} {'ours':>7}  ratio (bar {SEARCH_BAR})")
     for query in queries:
         bare, ours = [], []
         for _ in range(ROUNDS):
-            command = ["rg", "--no-config", "-n", "-F", "-e", query, "."]
-            bare.append(timed(subprocess.run, command, cwd=tree, capture_output=True)[0])
+            bare.append(bare_search(tree, query))
             parser._shared._known.clear()
             seconds, found = timed(search, registry, codebase.codebase_id, query)
             ours.append(seconds)
-        bar_s = SEARCH_BAR_RATIO * median(bare) + SEARCH_BAR_EXTRA_S
-        holds &= median(ours) <= bar_s
-        figures = " ".join(f"{each:>6.2f}s" for each in (median(bare), median(ours), bar_s))
-        print(f"{query:<20} {len(found.hits):>4} {figures}{'  MISSED' * (median(ours) > bar_s)}")
+        ratio = median(ours) / median(bare)
+        holds &= ratio <= SEARCH_BAR
+        figures = f"{median(bare):>6.2f}s {median(ours):>6.2f}s {ratio:>6.1f}"
+        print(f"{query:<20} {len(found.hits):>4} {figures}{'  MISSED' * (ratio > SEARCH_BAR)}")
     return holds
 
 
