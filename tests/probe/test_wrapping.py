@@ -99,6 +99,11 @@ fun start(scope: Scope, api: Api) {
     assert wrapped(text) == ([7, 12, 15, 18, 19], {"may_suspend"})
 
 
+def test_a_smart_cast_stays_inside_the_try_that_makes_it(wrapped, tmp_path):
+    assert wrapped("fun f(a: A?) {\n    checkNotNull(a)\n    a.g()\n}\n") == ([2, 3], set())
+    assert "finally" not in (tmp_path / "app/A.kt").read_text().splitlines()[1]
+
+
 def test_composable_code_gets_no_try(wrapped, tmp_path):
     text = """import androidx.compose.runtime.Composable
 @Composable
@@ -124,6 +129,11 @@ fun Feed(items: List<String>) {
         (
             "fun f() {\n    do {\n        val a = g()\n        1\n    } while (a)\n}\n",
             "shared_scope",
+        ),
+        ("fun f() {\n    g()\n    while (g())\n        a++\n}\n", "unparsed"),
+        (
+            "fun f(a: A?) {\n    if (b) {\n        a!!.g()\n    } else return\n    a.h()\n}\n",
+            "smart_cast",
         ),
         ("fun f(android: Int) {\n    g()\n}\n", "name_hidden"),
         ('fun enter() { Trace.beginSection("a") }\nfun f() {\n    enter()\n}\n', "own_section"),

@@ -23,6 +23,7 @@ SkipCode = Literal[
     "must_be_first",
     "tail_call",
     "shared_scope",
+    "smart_cast",
     "constant",
     "composable",
     "may_suspend",

@@ -11,6 +11,7 @@ _REASONS: dict[SkipCode, str] = {
     "tail_call": "Inside a `try`, the function's tail call would fill the stack.",
     "shared_scope": "A later `case` or its loop's condition uses a variable that would go out of "
     "scope.",
+    "smart_cast": "Later code may rely on a smart cast that it makes, which a `try` would end.",
     "constant": "It is a constant, which the compiler works out.",
     "composable": "Compose allows no `try` around a composable, and without one it would lose its "
     "value or could leave its section open.",

@@ -9,9 +9,10 @@ from typing import Literal, NamedTuple
 #   must_be_first  `this(…)`, `super(…)` or a Kotlin contract
 #   tail_call      inside a `try` it would be an ordinary call
 #   shared_scope   a later `case`, or the condition of its `do` loop, uses what it declares
+#   smart_cast     code after its block relies on what it tells Kotlin of a type
 #   constant       the compiler must know its value
 Obstacle = Literal[
-    "unparsed", "expression", "must_be_first", "tail_call", "shared_scope", "constant"
+    "unparsed", "expression", "must_be_first", "tail_call", "shared_scope", "smart_cast", "constant"
 ]
 
 

@@ -9,6 +9,7 @@ from tree_sitter import Node
 from tracepin.syntax.readers.reader import part, parts, text
 from tracepin.syntax.statements import Called, Loop, Obstacle
 from tracepin.syntax.statements.reader import Context, StatementReader, first_word, passes_of
+from tracepin.syntax.statements.smart_casts import assigned_in, depends_on, tested_in
 
 _LISTS = {"block", "lambda_literal"}
 _NOT_RUN = {"lambda_parameters", "function_declaration", "class_declaration", "object_declaration"}
@@ -16,6 +17,7 @@ _NOT_RUN = {"lambda_parameters", "function_declaration", "class_declaration", "o
 _LITERALS = {"block", "lambda_literal", "anonymous_function", "object_literal"}
 # What a body without braces follows.
 _BEFORE_BODY = {")", "else", "do", "->"}
+_RUN_IN_PLACE = {"run", "with", "let", "apply", "also", "use", "synchronized"}
 _JUMP = re.compile(r"\b(return|throw|break|continue)\b")
 _COUNTING = re.compile(r"\b(until|downTo|indices)\b|\.\.")
 # Their lambda runs once for each element.
@@ -56,9 +58,18 @@ class KotlinStatements(StatementReader):
         return Called(name if name.isidentifier() else "invoke")
 
     def declares(self, statement: Node) -> bool:
-        return statement.type == "property_declaration"
+        if statement.type == "property_declaration":
+            return True
+        block = statement.parent
+        if block is None or block.type not in _LISTS:
+            return False
+        code = text(statement)
+        narrowed = tested_in(code) | assigned_in(code, text(self._function_around(statement)))
+        return depends_on(_after(statement, block), narrowed)
 
     def obstacle(self, statement: Node, context: Context) -> Obstacle | None:
+        if _ends_in_a_loops_header(statement):
+            return "unparsed"
         if "contract" in context.lambdas or self.called_by(statement) == Called("contract"):
             return "must_be_first"
         if _has_modifier(context.function, "const"):
@@ -70,7 +81,26 @@ class KotlinStatements(StatementReader):
             reach = statement.parent if self.declares(statement) else statement
             if re.search(rf"\b{re.escape(name)}\b", text(reach)):
                 return "tail_call"
-        return None
+        return "smart_cast" if self._narrows_beyond_its_block(statement, context) else None
+
+    def _narrows_beyond_its_block(self, statement: Node, context: Context) -> bool:
+        """As does the assignment in `if (a == null) { a = load() }`, for what follows the `if`."""
+        holder = statement.parent
+        owner = holder.parent if holder and holder.type == "block" else holder
+        if not (holder and owner) or owner.type in self.LOOPS or owner.type == "function_body":
+            return False
+        code = text(statement) + _after(statement, holder) * self.declares(statement)
+        narrowed = assigned_in(code, text(context.function))
+        # A test in one branch tells nothing after it, unless there is another branch.
+        if owner.type != "if_expression" or any(each.type == "else" for each in owner.children):
+            is_in_place = owner.type != self.LAMBDA or context.lambdas[0] in _RUN_IN_PLACE
+            narrowed |= tested_in(code) if is_in_place else set()
+        return depends_on(_after(owner, context.function), narrowed)
+
+    def _function_around(self, node: Node) -> Node:
+        while node.parent and node.type not in self.FUNCTIONS:
+            node = node.parent
+        return node
 
     def is_counted(self, loop: Node) -> bool:
         return loop.type != "for_statement" or bool(_COUNTING.search(text(_iterated(loop))))
@@ -105,7 +135,7 @@ class KotlinStatements(StatementReader):
     def _is_value(self, node: Node) -> bool:
         """Whether something may use what it evaluates to."""
         holder = node.parent
-        if holder is None or holder.type in self.LOOPS or self.declares(node):
+        if holder is None or holder.type in self.LOOPS or node.type == "property_declaration":
             return False
         if holder.type in _LISTS and node != parts(holder)[-1]:
             return False
@@ -130,6 +160,19 @@ def _following(node: Node, tokens: set[str]) -> list[Node]:
         for before, child in pairwise(children)
         if before.type in tokens and child.is_named and child.type not in _LITERALS
     ]
+
+
+def _after(node: Node, around: Node) -> str:
+    return (around.text or b"")[node.end_byte - around.start_byte :].decode(errors="replace")
+
+
+def _ends_in_a_loops_header(node: Node) -> bool:
+    """The grammar takes a body without braces, on the next line, for a statement of its own."""
+    while node.children:
+        if node.type in ("while_statement", "for_statement") and node.children[-1].type == ")":
+            return True
+        node = node.children[-1]
+    return False
 
 
 def _declares_for_condition(statement: Node) -> bool:
