@@ -45,7 +45,7 @@ def test_the_diff_goes_to_stdout_or_a_file_and_the_rest_to_stderr(
     diff = (tmp_path / "probe.diff").read_bytes()
     git_apply(root, diff)
     assert as_json["diff"].encode(as_json["diffEncoding"]) == diff
-    assert "3 sections in 2 files" in done.err and "Skipped data/Vault.java:7" in done.err
+    assert "3 sections in 2 files" in done.err and "Skipped Vault.java:7" in done.err
     assert (elsewhere.status, "Add --source" in elsewhere.err) == (2, True)
 
 

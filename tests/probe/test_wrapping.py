@@ -114,9 +114,12 @@ fun Feed(items: List<String>) {
         Header(sorted)
         Footer()
     }
+    val id = key(items) {
+        Id(items)
+    }
 }
 """
-    assert wrapped(text) == ([4, 6, 7], {"composable"})
+    assert wrapped(text) == ([4, 6, 7, 8, 10], {"composable"})
     assert "try" not in (tmp_path / "app/A.kt").read_text()
 
 

@@ -68,7 +68,7 @@ def _report(found: "Probe", most: int, output: Path | None) -> list[str]:
     ]
     by_reason = defaultdict(list)
     for each in found.skipped:
-        by_reason[each.reason].append(str(each.location))
+        by_reason[each.reason].append(str(each.location).rpartition("/")[2])
     for reason, places in by_reason.items():
         more = f" and {len(places) - _PLACES_NAMED} more" if places[_PLACES_NAMED:] else ""
         lines.append(f"Skipped {', '.join(places[:_PLACES_NAMED])}{more}. {reason}")

@@ -64,7 +64,11 @@ class ProbedFile:
             return found
         if self._kotlin and self._kotlin.may_suspend(statement, resolved):
             return "may_suspend"
-        if self._may_compose(statement) and not statement.falls_through:
+        if (
+            self._kotlin
+            and self._may_compose(statement)
+            and not self._kotlin.falls_through(statement)
+        ):
             return "composable"
         if any(map(self._is_withheld, self.patch.lines_for(statement))):
             return "redacted"

@@ -73,6 +73,11 @@ class KotlinRules:
                 return not is_plain and (self._imports_compose or "setContent" in statement.lambdas)
         return statement.function.is_composable
 
+    def falls_through(self, statement: Statement) -> bool:
+        """Whether code can follow it: nothing jumps out of it, or uses its value."""
+        takers = _table()["content"] - _table()["content_with_value"]
+        return statement.falls_through or (statement.ends_lambda and statement.lambdas[0] in takers)
+
     def _is_allowed(self, statement: Statement, resolved: Resolved) -> bool:
         for taker in statement.lambdas:
             is_as_outside = taker in resolved.take_plain_lambdas or taker in _table()["as_outside"]

@@ -60,6 +60,8 @@ class Statement:
     may_run_code: bool
     # It stands in a list of statements, nothing uses its value, and nothing jumps out of it.
     falls_through: bool
+    # The same, but that it is the last of a call's trailing lambda.
+    ends_lambda: bool
     # Of a Kotlin `for` over something that may be a channel.
     iterates: bool
     # Those around it in its function, outermost first.

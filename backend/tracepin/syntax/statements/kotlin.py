@@ -132,6 +132,12 @@ class KotlinStatements(StatementReader):
         is_listed = statement.parent is not None and statement.parent.type in _LISTS
         return is_listed and not self._is_value(statement) and not _JUMP.search(text(statement))
 
+    def ends_lambda(self, statement: Node) -> bool:
+        holder = statement.parent
+        is_trailing = holder and holder.parent and holder.parent.type == "annotated_lambda"
+        is_last = bool(is_trailing) and statement == parts(holder)[-1]
+        return is_last and not _JUMP.search(text(statement))
+
     def _is_value(self, node: Node) -> bool:
         """Whether something may use what it evaluates to."""
         holder = node.parent

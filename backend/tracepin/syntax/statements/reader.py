@@ -87,6 +87,9 @@ class StatementReader:
     def falls_through(self, statement: Node) -> bool:
         return False
 
+    def ends_lambda(self, statement: Node) -> bool:
+        return False
+
     def may_iterate_channel(self, node: Node) -> bool:
         return False
 
@@ -159,6 +162,7 @@ class StatementReader:
             can_linger=any(each.type in self.LOOPS or each.type in self.LOCKS for each in nodes),
             may_run_code=any(each.type in self.MAY_RUN_CODE for each in nodes),
             falls_through=self.falls_through(node),
+            ends_lambda=self.ends_lambda(node),
             iterates=any(map(self.may_iterate_channel, nodes)),
             loops=context.loops,
             lambdas=context.lambdas,
