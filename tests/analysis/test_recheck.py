@@ -89,3 +89,15 @@ def test_a_raised_status_is_caught(app, analyse, scene, tree, tmp_path):
 def test_another_trace_is_named_as_such(app, analyse):
     other = bundled("traces") / "demo-scroll.pftrace"
     assert "not the trace that was analysed" in problems(app, analyse(DEMO, SHOP), trace=other)
+
+
+def test_an_earlier_releases_claims_are_held_against_todays_skills(app, analyse):
+    result = analyse(DEMO, SHOP)
+    result.breakdown = []
+    result.evidence[0].sql += " -- as it once was"
+    del result.evidence[0].rows[1:]
+    found = verify(app, result, DEMO, SourceRequest(folders=[SHOP]))
+    assert found.ok
+    assert "The summary and the rows of e1 were not checked" in found.not_checked
+    change_the_cost(result)
+    assert "its cost of 900" in problems(app, result)

@@ -28,6 +28,23 @@ from tracepin.skills.anchors import Reading, read_as, read_row
 _MEASURED = ("ts", "dur", "count", "total_ms", "median_ms", "worst_ms", "size_bytes", "states")
 
 
+def brought_up_to_date(claimed: Analysis, fresh: Investigation) -> tuple[Analysis, list[str]]:
+    """For a result from before the breakdown: evidence from a skill that has since been rewritten
+    gives way to today's, whose ids are returned too. Its summary was worked out in another way."""
+    if claimed.breakdown:
+        return claimed, []
+    evidence, replaced = [], []
+    for each in claimed.evidence:
+        with suppress(BadInput):
+            again = _made_again(each, fresh)
+            if again.sql != each.sql and (again.columns, again.rows) != (each.columns, each.rows):
+                replaced.append(each.id)
+                each = again.model_copy(update={"id": each.id})
+        evidence.append(each)
+    changes = {"evidence": evidence, "summary": ""} if replaced else {}
+    return claimed.model_copy(update=changes), replaced
+
+
 def differences(claimed: Analysis, fresh: Investigation) -> list[str]:
     """`fresh` has the trace open, with the result's process and selection."""
     problems = list(_evidence_problems(claimed, fresh))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from tracepin.analysis.recheck import differences
+from tracepin.analysis.recheck import brought_up_to_date, differences
 from tracepin.app.context import App
 from tracepin.app.request import RunRequest, SourceRequest
 from tracepin.app.runs import Run
@@ -13,6 +13,15 @@ from tracepin.domain.analysis import Analysis
 from tracepin.domain.errors import BadInput
 from tracepin.domain.model import Model, problems_of
 from tracepin.inputs.trace_file import open_trace
+
+_OF_A_COMPARISON = (
+    "The verdict, the differences and the commits were not checked, since they rest on more than "
+    "this trace. Run `tracepin compare` again for those."
+)
+_OF_EARLIER_RULES = (
+    "The summary and the rows of {} were not checked: those skills are no longer as they were. "
+    "The claims were held against what they give today, so a difference may be only one of rules."
+)
 
 
 class Verification(Model):
@@ -73,21 +82,21 @@ def verify(
         use_cache=False,
     )
     with Run(app, request).open() as fresh:
+        claimed, replaced = brought_up_to_date(claimed, fresh)
         problems = differences(claimed, fresh)
         found = fresh.result.trace.process
         if process and found and process.name != found.name:
             problems.append(f"The process with that pid is {found.name}, not {process.name}.")
         references = len(claimed.source_references)
         checked = references if fresh.access.scopes else 0
+    notes = [_OF_A_COMPARISON] if claimed.comparison else []
+    notes += [_OF_EARLIER_RULES.format(", ".join(replaced))] if replaced else []
     return Verification(
         ok=not problems,
         problems=problems,
-        evidence_checked=len(claimed.evidence),
+        evidence_checked=len(claimed.evidence) - len(replaced),
         claims_checked=len(claimed.claims),
         references_checked=checked,
         references_unchecked=references - checked,
-        not_checked="The verdict, the differences and the commits were not checked, since they "
-        "rest on more than this trace. Run `tracepin compare` again for those."
-        if claimed.comparison
-        else None,
+        not_checked=" ".join(notes) or None,
     )
