@@ -1,12 +1,6 @@
-"""The index over HTTP, and on a codebase's card in a real browser."""
+"""The index over HTTP."""
 
-import shutil
-import subprocess
-import sys
-
-import pytest
 from fastapi.testclient import TestClient
-from playwright.sync_api import expect, sync_playwright
 
 from tracepin.app.context import App
 from tracepin.server.api import create_api
@@ -36,34 +30,3 @@ def test_the_routes(indexed, monkeypatch, tree, home):
         assert client.get(f"{path}/index").json()["state"] == "ready"
         assert client.delete(path).status_code == 200
     assert list(home.glob("indexes/*")) == []
-
-
-@pytest.fixture
-def address(monkeypatch):
-    monkeypatch.setenv("TRACEPIN_MAX_INDEX_FILES", "4")
-    command = [sys.executable, "-m", "tracepin", "serve", "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        yield server.stdout.readline().strip()
-        server.terminate()
-
-
-def test_the_card(register, tree, address):
-    register()
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.goto(f"{address}&view=codebases")
-        index = page.get_by_role("group", name="Index")
-        index.get_by_role("button", name="Build index").click()
-        expect(index).to_contain_text("up to date", timeout=60_000)
-
-        tree({"New.kt": "fun added() {}"})
-        index.get_by_role("button", name="Reindex").click()
-        expect(index).to_contain_text("lacks some files", timeout=60_000)
-        page.get_by_text("Callers and callees").click()
-        page.get_by_label("Class or function").fill("Cache.warm")
-        page.get_by_role("button", name="Find").click()
-        expect(page.get_by_text("Main.kt:4")).to_be_visible(timeout=60_000)
-
-        index.get_by_role("button", name="Accept").click()
-        expect(index).not_to_contain_text("lacks some files", timeout=60_000)
-        expect(index).to_contain_text("truncated")

@@ -108,7 +108,9 @@ def test_a_comparison_has_its_own_process_and_can_be_run_again(panel, shop, tmp_
     page.reload()
     again = panel.answer_to(lambda: panel.press("Run again"))
     assert again["comparison"]["baselineFiles"] == first["comparison"]["baselineFiles"]
-    expect(panel.cards.first.locator(".line.marked")).to_contain_text("Thread.sleep(600)")
+    expect(panel.turn.locator(".overview")).to_contain_text("Regression.")
+    expect(page.get_by_role("cell", name="PaymentsSdk.kt:14")).to_be_visible()
+    expect(panel.cards.first).to_contain_text("+599 ms")
 
 
 def test_history_groups_a_conversation_which_outlasts_a_deleted_turn(panel, demo):

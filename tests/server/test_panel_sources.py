@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from agent.scripted import Reply
 from scenes import Scene
+from server.panel import Panel
 from tracepin import extras
 from tracepin.domain.events import progress
 
@@ -138,6 +139,26 @@ def test_the_index_badge_is_true_at_every_step(panel, shop, monkeypatch):
     panel.tab("History")
     panel.tab("Codebases")
     expect(row.locator(".badge")).to_have_text("not checked")
+
+
+def test_a_truncated_index_waits_to_be_accepted(page, serve, tree):
+    panel = Panel(page, serve(max_index_files=2))
+    files = {"Cache.kt": "fun warm() {}", "Main.kt": "fun start() {\n  warm()\n}"}
+    panel.client.ok("POST", f"/codebases/{panel.use(tree(files))}/reindex", vectors=False)
+    tree({"New.kt": "fun added() {}"})
+    panel.visit()
+    panel.tab("Codebases")
+    row = page.get_by_role("group", name="Index")
+    panel.press("Reindex")
+    expect(row).to_contain_text("lacks files")
+    panel.press("Accept")
+    expect(row).not_to_contain_text("lacks files")
+    expect(row).to_contain_text("truncated")
+
+    page.get_by_text("Callers and callees").click()
+    page.get_by_label("Class or function").fill("warm")
+    panel.press("Find")
+    expect(page.get_by_text("Main.kt:2")).to_be_visible()
 
 
 def test_a_note_is_pinned_to_the_code_that_was_shown(panel, shop, demo):
