@@ -24,7 +24,7 @@ from tracepin.linking.walk.step import Step
 from tracepin.syntax.outline import Call, Name, parts_of
 
 # Of uses. Where the search goes backward, or every statement fits, the nearest ones will do.
-_FAR, _NEAR, _GLANCE = 800, 400, 80
+_FAR, _NEAR, _GLANCE = 600, 300, 60
 _MAX_LABELS, _MAX_CALLBACKS = 8, 48
 # Each takes one of the run's CodeRefs, which other findings need too.
 _MAX_LISTED = 20
@@ -73,11 +73,13 @@ def judge(
     if anchor.activity not in WAITED:
         return walked(Bounds(_NEAR, is_thorough=is_wait or site.kind == "probe"))
     if not is_identifying(anchor):
-        verdict, walk = walked(Bounds(_FAR))
-        is_met = verdict.basis != "guess" and "usually_quick" not in _kinds(verdict)
-        if is_met or not walk.gaps:
-            return verdict, walk
-        return walked(Bounds(_NEAR, ways=ways_for(resolver, anchor, family)))
+        for uses in (_NEAR // 2, _FAR):
+            verdict, walk = walked(Bounds(uses))
+            is_met = verdict.basis != "guess" and "usually_quick" not in _kinds(verdict)
+            if is_met or not walk.is_cut:
+                return verdict, walk
+        ways = ways_for(resolver, anchor, family)
+        return walked(Bounds(_NEAR, ways=ways)) if ways.leading else (verdict, walk)
     enough, ways = partial(is_enough, anchor), ways_for(resolver, anchor, family)
     verdict, walk = walked(Bounds(_GLANCE, ways=ways, is_enough=enough))
     is_bounded = verdict.proof == "identified" and _kinds(verdict) == {"bound"}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from tracepin.domain.anchor import Anchor, Waker
 from tracepin.domain.source import Doubt
@@ -50,9 +50,8 @@ def ways_for(
 
     lengths = (*shown.waits_ms(anchor), anchor.is_open) if anchor.activity == "sleep" else ()
     key = "ways", most, reached, languages, anchor.activity, *cues, *lengths
-    return resolver.remember(
-        key, lambda: ways_to(resolver, cues, is_sought, languages, most, reached)
-    )
+    search = partial(ways_to, resolver, cues, is_sought, languages, most, reached)
+    return resolver.remember(key, partial(search, is_thorough=is_identifying(anchor)))
 
 
 def is_identifying(anchor: Anchor) -> bool:

@@ -28,6 +28,7 @@ from tracepin.syntax.outline import Call, Declaration, Name
 NEAR_BODIES, FAR_BODIES, _FEWEST_BODIES = 40, 500, 10
 # Beyond so many statements, they share the bound.
 _SHARING = 4
+_RARE_FILES = 6
 
 Node = Call | Name
 
@@ -52,11 +53,14 @@ def ways_to(
     languages: frozenset[str],
     most_bodies: int,
     reached: Node | None,
+    *,
+    is_thorough: bool,
 ) -> Ways:
     """`cues` are the names of such calls. After a `+` stands a word that the file must hold too.
 
     It goes back `most_bodies` from each statement. With one that is known to be `reached`, all that
-    matters is whether the section reaches no other.
+    matters is whether the section reaches no other. Unless it `is_thorough`, as a proof requires,
+    it keeps to plain calls of rare names.
     """
     ways, facts = Ways(), resolver.facts
     ends: list[tuple[Node, Place]] = []
@@ -73,7 +77,8 @@ def ways_to(
             ]
         most = min(most_bodies, max(_SHARING * most_bodies // (len(ends) or 1), _FEWEST_BODIES))
         for node, place in sorted(ends, key=lambda end: end[0] is not reached):
-            _go_back(resolver, ways, node, place, NEAR_BODIES if node is reached else most)
+            bodies = NEAR_BODIES if node is reached else most
+            _go_back(resolver, ways, (node, place), bodies, is_thorough=is_thorough)
             if reached and node is not reached and ways.is_cut(node):
                 break
     except TooMuchCode:
@@ -82,8 +87,11 @@ def ways_to(
     return ways
 
 
-def _go_back(resolver: Resolver, ways: Ways, end: Node, home: Place, most: int) -> None:
+def _go_back(
+    resolver: Resolver, ways: Ways, start: tuple[Node, Place], most: int, *, is_thorough: bool
+) -> None:
     """Breadth first, and by plain calls first, so that the bound cuts off the unlikeliest code."""
+    end, home = start
     plain, others, seen = deque[Place](), deque[Place](), set[Declaration]()
 
     def lead(node: Node | None, place: Place, waiting: deque[Place]) -> None:
@@ -102,7 +110,8 @@ def _go_back(resolver: Resolver, ways: Ways, end: Node, home: Place, most: int) 
         if not (waiting := plain or others):
             return
         place = waiting.popleft()
-        before = resolver.remember(("before", place.declaration), partial(_Before, resolver, place))
+        work = partial(_Before, resolver, place, is_thorough=is_thorough)
+        before = resolver.remember(("before", place.declaration, is_thorough), work)
         ways.gaps[end] += before.gaps
         for node, user in before.calls:
             lead(node, user, waiting)
@@ -122,7 +131,7 @@ def _go_back(resolver: Resolver, ways: Ways, end: Node, home: Place, most: int) 
 class _Before:
     """The code that may run one body directly."""
 
-    def __init__(self, resolver: Resolver, place: Place) -> None:
+    def __init__(self, resolver: Resolver, place: Place, *, is_thorough: bool) -> None:
         self._resolver, self._facts = resolver, resolver.facts
         self.calls: list[tuple[Node, Place]] = []
         # Through a library or an initializer. Without a node, any use in that place.
@@ -132,7 +141,11 @@ class _Before:
         self.lent: set[Node] = set()  # those of them that lead no further back
         self.gaps: list[Doubt] = []
         body = place.declaration
-        if body.kind == "lambda":
+        if not is_thorough:
+            found = callers(resolver, place, _RARE_FILES) if body.name else None
+            self.calls += [(node, user) for node, user, is_sure in found or () if is_sure]
+            self.calls += [(body.passed_to, place.outside)] if body.passed_to else []
+        elif body.kind == "lambda":
             self.guesses += self._holders(place).runners(body, place.outside)
             self._called_back(place)
         elif body.kind == "accessor":

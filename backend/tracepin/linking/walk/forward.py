@@ -21,7 +21,7 @@ from tracepin.syntax.outline import Block, Call, Declaration, Name, Operation, p
 # After so many, a function is walked once more, as if it could be given anything.
 _MAX_VISITS = 8
 # Of uses: while a proof is within reach; whose every callback is looked for; and on ways back.
-_MAX_USES, _THOROUGH_USES, _MAX_LED_USES = 4000, 80, 6000
+_MAX_USES, _THOROUGH_USES, _MAX_LED_USES = 4000, 40, 6000
 _SELDOM_SLOW = {"toString", "equals", "compareTo", "plus", "minus", "times", "div", "inc", "dec"}
 _UNCOUNTED = Block("loop", 0, 0, 0, 0, ())
 
@@ -83,6 +83,10 @@ class Walk:
             self.gaps.append(doubt("too_much_code"))
             self.resolver.start_over()
         return self
+
+    @property
+    def is_cut(self) -> bool:
+        return _cut_short() in self.gaps
 
     def visits_of(self, step: Step) -> list[Step]:
         """The same use by every route that comes to it, this one included."""
