@@ -74,3 +74,13 @@ def test_a_lambda_is_not_reached_by_all_who_share_the_helper_that_runs_it(tree, 
         fun nap() = now { Thread.sleep(500) }
     """
     assert status_of(link(tree(files))) == status
+
+
+@pytest.mark.parametrize(
+    ("taker", "status"), [("pointerInput", "corroborated"), ("runBlocking", "compatible")]
+)
+def test_a_coroutines_delay_is_searched_back_from_only_where_it_blocks(tree, taker, status):
+    files = large_app("Thread.sleep(500)", "Shelf().openDrawer(); tap0()")
+    files["Tap.kt"] = "".join(f"fun tap{n}() = tap{n + 1}()\n" for n in range(45))
+    files["Tap.kt"] += f"fun tap45() = {taker} {{ pause() }}\nsuspend fun pause() = delay(500)\n"
+    assert status_of(link(tree(files))) == status

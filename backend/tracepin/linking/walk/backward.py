@@ -94,8 +94,19 @@ def _go_back(
     end, home = start
     plain, others, seen = deque[Place](), deque[Place](), set[Declaration]()
 
+    # A coroutine's wait holds a thread only below a `runBlocking`, or the app's wrapper of one.
+    is_coroutine = home.file.language == "kotlin" and is_listed(end.name, "timed_suspending")
+    suspended = set[Declaration]()
+    current: Declaration | None = None
+
     def lead(node: Node | None, place: Place, waiting: deque[Place]) -> None:
         body = place.declaration
+        is_blocking = node and node.name == "runBlocking"
+        if is_coroutine and (current is None or current in suspended) and not is_blocking:
+            if body.kind == "lambda" or "suspend" in body.modifiers:
+                suspended.add(body)
+            elif not (node and resolver.members(node, place)[0]):
+                return
         for each in (body, node) if node in body.uses and node else (body, *body.uses):
             ways.leading[each].add(end)
         if body not in seen:
@@ -110,6 +121,7 @@ def _go_back(
         if not (waiting := plain or others):
             return
         place = waiting.popleft()
+        current = place.declaration
         work = partial(_Before, resolver, place, is_thorough=is_thorough)
         before = resolver.remember(("before", place.declaration, is_thorough), work)
         ways.gaps[end] += before.gaps
