@@ -170,7 +170,7 @@ def test_no_process_outlives_ours(how):
 def test_a_damaged_compile_cache_is_rebuilt(tmp_path):
     with engine_for() as engine:
         engine.load()
-    good = next(load_settings().compile_cache.glob("*trace_processor-*.cwasm"))
+    good = next(load_settings().compile_cache.glob("*trace_processor-repaired-*.cwasm"))
     code = bytearray(good.read_bytes())
     code[len(code) // 4 : len(code) // 2] = bytes(len(code) // 2 - len(code) // 4)
     (tmp_path / good.name).write_bytes(code)
