@@ -90,7 +90,7 @@ class KotlinStatements(StatementReader):
         if not (holder and owner) or owner.type in self.LOOPS or owner.type == "function_body":
             return False
         code = text(statement) + _after(statement, holder) * self.declares(statement)
-        narrowed = assigned_in(code, text(context.function))
+        narrowed = assigned_in(code, text(context.function), only_wide=True)
         # A test in one branch tells nothing after it, unless there is another branch.
         if owner.type != "if_expression" or any(each.type == "else" for each in owner.children):
             is_in_place = owner.type != self.LAMBDA or context.lambdas[0] in _RUN_IN_PLACE

@@ -21,10 +21,10 @@ def tested_in(code: str) -> set[str]:
     return {name for names in _TESTED.findall(code) for name in names if name}
 
 
-def assigned_in(code: str, function: str) -> set[str]:
-    """Of the function's own variables, those whose type a value can narrow."""
+def assigned_in(code: str, function: str, *, only_wide: bool = False) -> set[str]:
+    """Of the function's own variables. A wide one may be null, or is an `Any`."""
     assigned = set(_ASSIGNED.findall(code))
-    return assigned and assigned & _wide_variables(function)
+    return assigned and assigned & _variables(function, only_wide)
 
 
 def depends_on(code: str, names: set[str]) -> bool:
@@ -32,6 +32,6 @@ def depends_on(code: str, names: set[str]) -> bool:
 
 
 @lru_cache(maxsize=4)
-def _wide_variables(function: str) -> set[str]:
-    tested = tested_in(function)
-    return {name for name, is_wide in _VARIABLE.findall(function) if is_wide or name in tested}
+def _variables(function: str, only_wide: bool) -> set[str]:
+    tested, found = tested_in(function), _VARIABLE.findall(function)
+    return {name for name, is_wide in found if is_wide or name in tested or not only_wide}
