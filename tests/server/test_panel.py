@@ -154,12 +154,12 @@ def test_markup_stays_text(panel, scene, tree, model, tmp_path):
     # Were one of these to become an element, it would ask our own server for this.
     bait, asked = f"{panel.client.base_url}/bait", []
     panel.page.on("request", lambda request: "bait" in request.url and asked.append(request.url))
-    label = "<img src=bait onerror=alert(1)>"
+    label = "<img src=bait onerror=alert()>"
     with scene.app().launch() as main, main.section(label):
         main.sleep(300)
     code = f'fun f() {{\n  trace("{label}") {{\n    Thread.sleep(300) // <b>bold</b>\n  }}\n}}\n'
     panel.use(tree({"&lt;i&gt;.kt": f"import androidx.tracing.trace\n{code}"}))
-    model.script = [Reply(f"**Slow.** {label} ![x]({bait}) [go](javascript:alert(1)) --mapping")]
+    model.script = [Reply(f"**Slow.** {label} ![x]({bait}) [go](javascript:alert()) --mapping")]
 
     page = panel.with_timeline().visit()
     trace = scene.write(tmp_path / "scene.pftrace").read_bytes()
