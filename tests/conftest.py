@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -13,12 +14,17 @@ from tracepin.app.request import RunRequest, SourceRequest
 from tracepin.app.runs import Run
 
 
+def pytest_configure():
+    # A runner that was started in the background ignores Ctrl-C, and so would its children.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """Each test has a data folder of its own, and none of the developer's settings or keys."""
     for name in list(os.environ):
         ours = name.startswith(("TRACEPIN_", "_TRACEPIN_", "OPENAI_", "ANTHROPIC_"))
-        if ours and name != "TRACEPIN_CORPUS":
+        if ours and name not in ("TRACEPIN_CORPUS", "TRACEPIN_TRACE_PROCESSOR"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("TRACEPIN_HOME", str(tmp_path / "home"))
     return tmp_path / "home"

@@ -153,9 +153,7 @@ def test_sql_cannot_write_a_file(tmp_path):
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_no_process_outlives_ours(how):
     command = [sys.executable, "-m", "tracepin", "query", DEMO, FOREVER]
-    # A test runner in the background ignores SIGINT, and its children would inherit that.
-    heed = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as ours:
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as ours:
 
         def with_a_busy_fork():
             family = psutil.Process(ours.pid).children(recursive=True)
