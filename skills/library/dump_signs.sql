@@ -76,6 +76,8 @@ WITH topics (patterns, activities, doing, advice) AS (VALUES
    'Load the library on a worker, or only when it is needed.'),
   ('*.BitmapFactory.nativeDecode* *.ImageDecoder.nDecode* *.Bitmap.nativeCompress', 'cpu io unknown',
    'decoding or encoding an image', 'Do that on a worker, at the size at which the image is shown.'),
+  ('android.os.Debug.waitForDebugger', 'sleep', 'waiting for a debugger to attach',
+   'The app was started for debugging, and was not slow. Attach the debugger, or start it without one.'),
   (NULL, 'sleep', 'asleep', 'Do not sleep or poll here. Move the wait to a worker, or use a callback.'),
   (NULL, 'wait', 'waiting for another thread', 'Do not block on the other thread. Start its work earlier, or take a callback.'),
   (NULL, 'lock', 'waiting for a lock', 'Hold a lock only while shared state changes, never across a sleep, a wait or I/O.'),

@@ -20,7 +20,7 @@ def test_the_configs_app_beats_a_busier_bystander(scene, analyse):
     busy(scene.process("com.android.systemui"), 900)
     process = analyse(scene).trace.process
     assert (process.name, process.runners_up) == ("com.example.shop", ["com.android.systemui"])
-    assert "config" in process.reason
+    assert "made for it" in process.reason
 
 
 def test_the_source_beats_the_config_and_the_flag_beats_both(scene, analyse, tree):

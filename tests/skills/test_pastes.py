@@ -37,6 +37,7 @@ def pasted(analyse, tmp_path):
             "a database connection that another thread had taken",
             "off the main thread",
         ),
+        (["java.lang.Thread.sleep", "android.os.Debug.waitForDebugger"], "a debugger", "Attach"),
         (["java.lang.String.charAt"], "was busy", "does not show whether the thread ran or waited"),
     ],
 )
@@ -206,3 +207,25 @@ def test_the_line_and_what_one_dump_proves_of_it(pasted, tree, text, status, sit
     places = result.references([*binding.site_reference_ids, *binding.cause_reference_ids[:1]])
     assert binding.mechanism_status == status
     assert {str(each) for each in places} == {f"Cart.java:{site}", f"Cart.java:{cause}"}
+
+
+def test_a_function_that_no_longer_makes_the_call_is_only_a_suspect(pasted, tree):
+    code = """package com.example.Shop;
+class Cart {
+    void fetch() {
+        button.setOnClickListener(new View.OnClickListener() {
+            @Override
+            public void onClick(View view) {}
+        });
+    }
+}"""
+    dump = HOLDING.replace("sync", "main").replace(":10", ":5")
+    result = pasted(dump, tree({"Cart.java": code}))
+    binding = result.binding_of(result.claims[0])
+    assert [str(each) for each in result.references(binding.cause_reference_ids)] == ["Cart.java:3"]
+    assert (binding.mechanism_status, binding.cause_basis) == ("compatible", "guess")
+
+
+def test_a_class_that_lacks_the_function_is_called_another_revision(pasted, tree):
+    result = pasted(RUNNING.replace("save", "store"), tree({"Cart.java": CART}))
+    assert "Cart.java has a frame's class but not" in result.binding_of(result.claims[0]).reason

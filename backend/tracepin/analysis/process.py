@@ -21,6 +21,8 @@ _THREAD_NAME_CHARS = 15
 # An app in the background may draw a few frames, for a toast or a floating window.
 _STRAY_FRAMES = 10
 _MAX_CANDIDATES = 50
+# By a config, a profiler's target, or being the first process of a dump.
+_MADE_FOR_IT = "the recording was made for it"
 
 
 @dataclass(frozen=True)
@@ -135,7 +137,7 @@ class Processes:
         declared = [each for each in active if each.is_one_of(source_ids)]
         declared.sort(key=lambda each: (not each.is_one_of(meant), each.name not in source_ids))
         yield "the source declares its id", declared
-        yield "the recording's config names it", [each for each in active if each.is_one_of(meant)]
+        yield _MADE_FOR_IT, [each for each in active if each.is_one_of(meant)]
         if meant and not self._lists_the_meant():
             yield "it has the data that the recording's config asked for", self._unnamed()
 
@@ -149,7 +151,7 @@ class Processes:
             yield "it is the app that drew the most frames", drawing
         # Nobody used another app, so one that only ran beside the meant one is no answer.
         for reason, names in (
-            ("the recording's config names it", meant),
+            (_MADE_FOR_IT, meant),
             ("the source declares its id", source_ids if not (meant or active) else []),
         ):
             yield reason, [each for each in self._ranked if each.is_one_of(names)]
@@ -161,7 +163,7 @@ class Processes:
         yield "it handled the user's input, and drew", [p for p in active if p.inputs and p.frames]
         yield "it was launched during the trace", [p for p in active if p.launches]
         yield (
-            "the recording's config names it",
+            _MADE_FOR_IT,
             [p for p in active if p.is_one_of(self._configured)],
         )
         yield "it is the app with the most profile data", _most(apps, "profile_rows")

@@ -248,7 +248,7 @@ class Linker:
             said = f"Of the app's own sections inside it, {name} took longest, and is written here."
             reason = f"{said} {advice}".strip()
             return Link(sites=[site.location], doubts=[doubt("inner_site")], reason=reason)
-        return Link(reason=f"{said} {advice}".strip())
+        return Link(reason=f"{said} {revision.of_no_site(self.resolver, anchor) or advice}".strip())
 
     def _longest_inside(self, anchor: Anchor) -> tuple[str, Site] | None:
         """Where the platform runs the app's code, that shows which screen's code it was."""

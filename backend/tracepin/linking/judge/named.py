@@ -49,7 +49,8 @@ def stack_link(resolver: Resolver, anchor: Anchor) -> Link | None:
         doubts.append(doubt("frame_missing", name=missing))
     # One instant of a running thread is where it happened to be.
     is_guess = anchor.stack_unit == "threads" and anchor.activity in ("cpu", "runnable")
-    is_guess |= share < _LEAST_SHARE
+    # In another revision, a function that no longer makes the call is only where to look.
+    is_guess |= share < _LEAST_SHARE or bool(spot.misfit and spot.callee and not spot.lines)
     way = [each.place for each in (spot, *callers)]
     return Link(
         sites=list(dict.fromkeys(each.location for each in heaviest.spots)),

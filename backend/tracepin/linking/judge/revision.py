@@ -63,6 +63,15 @@ def fit_of(resolver: Resolver, anchor: Anchor) -> Fit:
     return Fit(frozenset(files), sum(fits.values()), len(fits) - sum(fits.values()))
 
 
+def of_no_site(resolver: Resolver, anchor: Anchor) -> str:
+    """Where no frame's function was found, though its class was."""
+    fit = fit_of(resolver, anchor)
+    if not fit.misfitting:
+        return ""
+    path = min(fit.files)[1]
+    return f"{path} has a frame's class but not its function, so it looks like another revision."
+
+
 def of_site(resolver: Resolver, anchor: Anchor, site: Site) -> Iterator[Doubt]:
     if site.misfit_line and site.kind == "probe":
         yield doubt("statement_changed", site.location)

@@ -31,6 +31,7 @@ _PLATFORM_PACKAGE = re.compile(
 )
 # A function's header, and not a call or a prototype.
 _DEFINITION = r"(?m)^[^\n(=]*{0}\s*(?:<.*>)?\([^;]*\{{"
+_NO_CODE = re.compile(r"\s*(?:(?://|/\*|\* |\*/).*|\*|@Override\s*)?")
 # Compilers write these calls themselves, for operators, loops and templates.
 _IMPLICIT = re.compile(
     r"append|toString|valueOf|equals|hashCode|compareTo|iterator|hasNext|next|get|set|put|contains"
@@ -173,7 +174,7 @@ def _placed(spot: Spot) -> Spot:
         misfit = "line_past_end"
     elif not spot.meaning.covers(frame.line):
         misfit = "line_outside"
-    elif re.fullmatch(r"\s*(?:(?://|/\*|\* |\*/).*|\*)?", text[frame.line - 1]):
+    elif _NO_CODE.fullmatch(text[frame.line - 1]):
         misfit = "line_blank"
     elif is_sure and lines and not any(frame.line in span for span in lines.values()):
         misfit = "line_calls_other"
