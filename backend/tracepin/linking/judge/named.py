@@ -20,6 +20,8 @@ from tracepin.linking.walk.sections import Extent
 _Z_OF_95_PERCENT = 1.96
 # A statement with less of the weight is only where to start looking.
 _LEAST_SHARE = 0.25
+# One with less of the first one's weight is not named beside it.
+_LEAST_OF_FIRST = 0.1
 _MEASURED = {"samples": "samples", "bytes": "bytes", "ms": "time", "threads": "dumped threads"}
 _ALLOCATION_FIX = "Free or reuse what this statement allocates, or keep less of it."
 
@@ -40,7 +42,9 @@ def stack_link(resolver: Resolver, anchor: Anchor) -> Link | None:
     spot, callers = heaviest.spot, list(heaviest.callers(resolver))
     total = anchor.stack_total or sum(stack.weight for stack in anchor.stacks)
     share = _weight(statements[0]) / total if total > 0 else 0
-    likely = [group[0] for group in (*statements, *ranked[1:])]
+    others = (*statements[1:], *ranked[1:])
+    least = _LEAST_OF_FIRST * _weight(statements[0])
+    likely = [statements[0][0], *(group[0] for group in others if _weight(group) >= least)]
     causes = [each.spot.place.location(line) for each in likely for line in each.likely_lines]
     doubts = [*revision.of_stack(resolver, anchor, heaviest), *_too_light(anchor, share, total)]
     if not spot.is_exact and not spot.misfit:
@@ -146,7 +150,7 @@ def _weight(stacks: list[Placed]) -> float:
 
 def _reason(anchor: Anchor, deepest: Placed, share: float) -> str:
     spot = deepest.spot
-    part = f" of {share:.0%} of the {_MEASURED[anchor.stack_unit]}" * (share < 1)
+    part = f" of {share:.0%} of the {_MEASURED[anchor.stack_unit]}" * (round(share, 2) < 1)
     symbol = spot.meaning.declaration.symbol or spot.file.path
     said = f"{symbol} is the deepest frame{part} that is in this source"
     if deepest.spots[1:]:
