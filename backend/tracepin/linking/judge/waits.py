@@ -150,6 +150,7 @@ class Waits:
             if ways
             else []
         )
+        unknown += self._loose(ways, first) if ways else ()
         gaps = [*self.walk.gaps, *unknown, *self._left_out] if ways else self._cut
         some = (
             "this statement"
@@ -158,6 +159,15 @@ class Waits:
         )
         reason = f"The thread {self._did}, and {some} {what}."
         return Verdict([first, *rivals], reason, "fits", "identified", doubts + gaps, True)
+
+    def _loose(self, ways: Ways, first: Step) -> list[Doubt]:
+        """Such code is a rival if it names the very length, or if the section runs unknown code."""
+        runs_any = any(s.use.is_lost and is_listed(s.name, "invoking") for s in self.walk.steps)
+        return [
+            doubt("loose", code.location())
+            for end, code in ways.loose.items()
+            if end is not first.node and (runs_any or end in ways.timed)
+        ]
 
     def _candidates(self) -> tuple[list[Step], str]:
         """The statements that fit best, and what in the trace they fit."""

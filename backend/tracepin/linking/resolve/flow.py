@@ -9,19 +9,29 @@ from tracepin.linking.resolve.listed import as_property, listed
 from tracepin.linking.resolve.resolver import Resolver
 from tracepin.linking.resolve.signatures import bound
 from tracepin.linking.resolve.types import Elsewhere
-from tracepin.linking.resolve.users import callers, mentions
+from tracepin.linking.resolve.users import callers, files_naming, mentions
 from tracepin.linking.tables import is_listed
-from tracepin.syntax.outline import NULL, Call, Declaration, Expression, Name, Operation, Variable
+from tracepin.syntax.outline import (
+    NULL,
+    Call,
+    Declaration,
+    Expression,
+    Name,
+    Operation,
+    Variable,
+    spelled,
+)
 
 _MAX_VALUES = 96
 _MAX_NESTING = 2  # of collections that are copied or taken from others
 # A name in more files than this is not followed to its users.
 _MAX_FILES = 24
 _FIXED_LIST = re.compile(r"\w*(?:[lL]ist|[sS]et|[aA]rray)Of\w*|asList|of|singletonList")
-_NEW_COLLECTION = re.compile(r"\w*(?:List|Set|Map|Queue|Deque|Array|MapOf)")
+_NEW_COLLECTION = re.compile(r"(?!get)\w*(?:List|Set|Map|Queue|Deque|Array|MapOf)")
 _COPYING = re.compile(
     r"to\w*(?:List|Set|Array)|(?:get)?[vV]alues|iterator|filter\w*|sorted\w*|\w*[rR]eversed"
 )
+_LENDING = re.compile("apply|also|let|run")
 _TAKING = re.compile(
     r"get(?:Value|Or\w+|First|Last)?|(?:remove|poll|peek|first|last)\w*|pop|take|next"
 )
@@ -35,10 +45,12 @@ def origins(
     far: bool = False,
     truth: Callable[[Expression, Place], bool | None] | None = None,
     nesting: int = 0,
+    through: list[Value] | None = None,
 ) -> list[Value]:
     """What an expression may stand for. One that is None stands for anything.
 
     Without `far`, it keeps to the arguments of this call and what the variable's file assigns.
+    `through` gets all that lies between.
     """
     found: list[Value] = []
     waiting, seen = [(expression, place)], dict[object, Value]()
@@ -61,6 +73,8 @@ def origins(
             given = [arm for arm, condition in arms if truth(condition, home) is not False]
         waiting += reversed(given or [])
         found += [value] if given is None else []
+        if through is not None and given is not None:
+            through.append(value)
     return found if found or far else [(None, place)]
 
 
@@ -190,6 +204,13 @@ def _passed(resolver: Resolver, parameter: Variable, function: Place) -> list[Va
         bound(function.plain, use, place).bindings.get(parameter) if isinstance(use, Call) else None
         for use, place, _ in found
     ]
+    if "data" in body.modifiers:
+        files = files_naming(resolver, parameter.name, function, is_private=False, most=_MAX_FILES)
+        given += [None] * (files is None) + [
+            (use.arguments[use.keywords[parameter.name]], place)
+            for use, place in resolver.facts.using("copy", files or [])
+            if isinstance(use, Call) and parameter.name in use.keywords
+        ]
     if "vararg" in parameter.modifiers:
         given = [
             (Operation("list", use.arguments), at) for use, at, _ in found if isinstance(use, Call)
@@ -207,15 +228,15 @@ def _elements(
 
     def work() -> list[Value] | None:
         found: list[Value] = []
-        for origin, home in origins(resolver, container, place, far=far, nesting=nesting + 1):
+        through: list[Value] = [(container, place)]
+        made = origins(resolver, container, place, far=far, nesting=nesting + 1, through=through)
+        for origin, home in made:
             match origin:
                 case Operation("list", elements) | Call(arguments=elements) if not isinstance(
                     origin, Call
                 ) or _FIXED_LIST.fullmatch(origin.name):
                     found += [(each, home) for each in elements]
-                case Call(name=name) if far and (
-                    _NEW_COLLECTION.fullmatch(name) or _COPYING.fullmatch(name)
-                ):
+                case Call(name=name) if far and (_is_new(origin) or _COPYING.fullmatch(name)):
                     copied = [origin.receiver] if _COPYING.fullmatch(name) else origin.arguments
                     found += [
                         (Operation("[]", [e]), home) for e in copied if not isinstance(e, float)
@@ -226,11 +247,13 @@ def _elements(
                     found.append((None, home))
                 case _:
                     return None
-        is_field = isinstance(container, Name) and container.name not in SELF
-        held = isinstance(container, Name) and is_field and resolver.variable(container, place)
-        if far and held:
-            uses = mentions(resolver, *held, _MAX_FILES)
-            found += [(None, place)] if uses is None else _put_into(uses)
+        for each, home in through if far else ():
+            is_named = isinstance(each, Name) and each.name not in SELF
+            if held := isinstance(each, Name) and is_named and resolver.variable(each, home):
+                uses = mentions(resolver, *held, _MAX_FILES)
+                found += [(None, place)] if uses is None else _put_into(uses, through)
+            elif _is_taken(each):
+                found.append((None, place))  # Whoever else takes it out can put anything in.
         return found
 
     if nesting >= _MAX_NESTING:
@@ -239,17 +262,35 @@ def _elements(
     return resolver.ask(key, place, work, None)
 
 
-def _put_into(uses: list[tuple[Call | Name, Place]]) -> Iterator[Value]:
+def _is_new(collection: Call) -> bool:
+    """It holds only what it is given, unlike the `entrySet()` or `getList()` of some object."""
+    owner = spelled(collection.receiver).rpartition(".")[2]
+    is_static = collection.is_new or collection.receiver is None or owner[:1].isupper()
+    return is_static and bool(_NEW_COLLECTION.fullmatch(collection.name))
+
+
+def _is_taken(expression: Expression) -> bool:
+    if isinstance(expression, Call):
+        return expression.receiver is not None and bool(_TAKING.fullmatch(expression.name))
+    return isinstance(expression, Operation) and expression.operator == "[]"
+
+
+def _put_into(uses: list[tuple[Call | Name, Place]], through: list[Value]) -> Iterator[Value]:
+    """None for each use that lets other code put anything in. Those `through` are followed."""
     for use, place in uses:
         body = place.declaration
         for call in body.calls:
             if call.receiver is use and is_listed(call.name, "storing") and call.arguments:
                 last = call.arguments[-1]
                 yield (Operation("[]", [last]) if call.name.endswith("All") else last), place
-            elif use in call.arguments and not _NEW_COLLECTION.fullmatch(call.name):
-                yield None, place  # Whoever is given it can put anything in.
+            elif (call.receiver is use and _LENDING.fullmatch(call.name)) or (
+                use in call.arguments and not _NEW_COLLECTION.fullmatch(call.name)
+            ):
+                yield None, place
         for name, value in body.assignments:
             if name is use and isinstance(value, Operation) and value.operator in ("list", "+="):
                 yield value.operands[0], place
-        if use in body.returns:
+        given = [value for _, value in body.assignments]
+        given += [value for variable in body.variables for value in variable.values]
+        if use in body.returns or (use in given and all(use is not e for e, _ in through)):
             yield None, place

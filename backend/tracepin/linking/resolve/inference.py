@@ -255,11 +255,7 @@ def _of_variable(resolver: Resolver, variable: Variable, holder: Place) -> Type:
     given = either(resolver.type_of(*each) for each in (values if is_closed else values[:1]))
     if not declared:
         given = given if given.is_sure else resolver.type_of(*values[0])
-        return (
-            given
-            if is_closed and (given.is_exact or not values[1:])
-            else replace(given, is_exact=False)
-        )
+        return given if is_closed and (given.is_exact or not values[1:]) else given.any_other
     is_apps = given.is_sure and given.classes and not given.outside
     if is_apps and (given.is_exact or not declared.classes):
         # `new Rack<>()` takes its type arguments from the declaration.
@@ -354,7 +350,7 @@ def _of_call(resolver: Resolver, call: Call, place: Place) -> Type:
         found = _given(resolver, row.gives, call, place, receiver, told)
         return replace(found, words=found.words | words)
     if call.name in ("copy", "valueOf") and receiver.classes and receiver.is_sure:
-        return replace(receiver, is_exact=False)
+        return receiver.any_other
     # A guess: what it was told, what its receiver holds, or what its lambda or its arguments give.
     guesses = [resolver.type_of(*each) for each in told]
     if not told and call.receiver is not None:

@@ -37,6 +37,15 @@ class Type:
             for parameter in each.declaration.parameters
         )
 
+    @property
+    def any_other(self) -> "Type":
+        """The same type, for an object that may have been made with other arguments."""
+        classes = [
+            each.plain.given({k: v for k, v in each.bindings.items() if isinstance(v[0], Written)})
+            for each in self.classes
+        ]
+        return replace(self, classes=classes, is_exact=False)
+
     def is_a(self, qualified: str) -> bool:
         return any(qualified in ancestry(each) for each in self.outside)
 

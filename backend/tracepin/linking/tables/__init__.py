@@ -51,6 +51,7 @@ class Callback(_Row):
     chained: bool = False
     unless: str | None = None
     heard_by: Sequence[str] = ()
+    marked: str | None = None
     anywhere: bool = False
 
 

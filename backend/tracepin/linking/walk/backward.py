@@ -41,6 +41,10 @@ class Ways:
     guessed: dict[Node, list[Place]] = field(default_factory=lambda: defaultdict(list))
     # Why there may be more ways: to one of the statements, or under None to others.
     gaps: dict[Node | None, list[Doubt]] = field(default_factory=lambda: defaultdict(list))
+    # For a statement: code on the way to it that was put where it could not be followed.
+    loose: dict[Node, Place] = field(default_factory=dict)
+    # The statements whose sleep or timeout is written as a constant.
+    timed: set[Node] = field(default_factory=set)
 
     def is_cut(self, end: Node | None) -> bool:
         return any(each.kind == "bound" for each in self.gaps[end])
@@ -114,6 +118,8 @@ def _go_back(
             waiting.append(place.plain)
 
     is_reference = isinstance(end, Name) and end.is_reference
+    if not is_reference and use_of(resolver, end, home, is_thorough=False).durations_ms:
+        ways.timed.add(end)
     uses = Holders(resolver, None, set()).runners(end, home) if is_reference else [(end, home)]
     for node, user in uses:
         lead(node, user, plain)
@@ -125,6 +131,8 @@ def _go_back(
         work = partial(_Before, resolver, place, is_thorough=is_thorough)
         before = resolver.remember(("before", place.declaration, is_thorough), work)
         ways.gaps[end] += before.gaps
+        if any(each.is_loose for each in before.holders):
+            ways.loose.setdefault(end, place)
         for node, user in before.calls:
             lead(node, user, waiting)
         for other in before.others:
@@ -152,6 +160,7 @@ class _Before:
         self.guesses: list[tuple[Node, Place]] = []
         self.lent: set[Node] = set()  # those of them that lead no further back
         self.gaps: list[Doubt] = []
+        self.holders: list[Holders] = []
         body = place.declaration
         if not is_thorough:
             found = callers(resolver, place, _RARE_FILES) if body.name else None
@@ -168,7 +177,8 @@ class _Before:
             self._initializer(place if body.kind != "constructor" else place.outside, place)
 
     def _holders(self, code: Place, *, is_object: bool = False) -> Holders:
-        return Holders(self._resolver, code, self.lent, is_object=is_object)
+        self.holders.append(Holders(self._resolver, code, self.lent, is_object=is_object))
+        return self.holders[-1]
 
     def _function(self, function: Place) -> None:
         resolver, body, owner = self._resolver, function.declaration, function.outside
@@ -180,10 +190,16 @@ class _Before:
             else:
                 self.calls.append((node, place))
         self._note_misparsed(body.name, function)
-        if owner.declaration.kind == "class" and self._is_called_unseen(function):
+        for mark in (each for each in body.annotations if each.name == "JvmName"):
+            for name in (each for each in mark.arguments if isinstance(each, str)):
+                files = self._facts.open(self._facts.mentioning(name), ["java"])
+                self.guesses += self._facts.using(name, files)
+        is_unseen = owner.declaration.kind == "class" and self._is_called_unseen(function)
+        marks = {each.name for each in body.annotations}
+        if is_unseen or any(row.marked in marks for row in all_callbacks()):
             self._called_back(function)
-            if not any(is_listed(each, "hosts") for each in resolver.type_names(owner)):
-                self._object(owner, function)
+        if is_unseen and not any(is_listed(e, "hosts") for e in resolver.type_names(owner)):
+            self._object(owner, function)
 
     def _is_called_unseen(self, method: Place) -> bool:
         """By the language, or by a library whose method it overrides."""
@@ -265,6 +281,7 @@ class _Before:
         owner, type_names = next(named, code), self._resolver.type_names(code.outside)
         for row in all_callbacks():
             is_base = bool(body.name and type_names & {*(row.base or "").split()})
+            is_base |= any(each.name == row.marked for each in body.annotations)
             is_run = body.name and matches(row.runs, body.name)
             if is_base or is_run or taker in row.heard_by:
                 files = self._files_knowing(owner)
@@ -286,6 +303,9 @@ class _Before:
         for each in (name, *(f"{verb}{name[:1].upper()}{name[1:]}" for verb in ("get", "set"))):
             files = self._facts.open(self._facts.mentioning(each), accessor.file.family)
             self._confirm(accessor, files, each.__eq__)
+            for node, place in self._facts.using(each, files):
+                if isinstance(node, Name) and node.is_reference:
+                    self.guesses += self._holders(accessor).runners(node, place)
         self._note_misparsed(name, accessor)
 
     def _files_knowing(self, owner: Place, name: str = "") -> list[File]:

@@ -2,6 +2,7 @@
 
 It is reached from where it is handed over, and from calls on what holds it: a variable, a
 parameter, a collection or a result. It is not reached from every call of its interface.
+Where it is put into something that cannot be followed, it is loose, and may be run from anywhere.
 """
 
 import re
@@ -16,6 +17,7 @@ from tracepin.linking.resolve.users import callers, mentions
 from tracepin.linking.tables import is_listed
 from tracepin.linking.walk.callbacks import not_kept, runs_given
 from tracepin.syntax.outline import (
+    NULL,
     Call,
     Declaration,
     Expression,
@@ -49,27 +51,39 @@ class Holders:
         self._running: set[Variable] = set()  # parameters that their own function runs
         # Gets the uses that run it only when their function was given it, whoever else calls that.
         self._lent = lent
+        self.is_loose = False
 
     def runners(self, value: Expression, place: Place, depth: int = 0) -> Uses:
-        resolver, body = self._resolver, place.declaration
         if depth > _MAX_HOLDERS or id(value) in self._followed:
             return
         self._followed.add(id(value))
-        resolver.spend()
+        self._resolver.spend()
+        ways = list(self._ways_on(value, place, depth))
+        self.is_loose |= not ways and isinstance(value, Declaration)
+        for way in ways:
+            yield from way
+
+    def _ways_on(self, value: Expression, place: Place, depth: int) -> Iterator[Uses]:
+        """One for each thing that its own body does with the value."""
+        resolver, body = self._resolver, place.declaration
         for call in (*body.calls, *body.implied):
             if _gives(call.receiver, value):
-                yield from self._called_on(call, place, depth)
+                yield self._called_on(call, place, depth)
             elif any(_gives(each, value) for each in call.arguments):
-                yield from self._handed(value, call, place, depth)
+                yield self._handed(value, call, place, depth)
+        for use in () if self._is_object else body.uses:
+            if _gives(use.receiver, value) and _is_read_outside(resolver, use, place):
+                yield self.runners(use, place, depth + 1)
         for holder in place.around:
             for variable in (*holder.declaration.variables, *holder.declaration.parameters):
                 if any(_gives(each, value) for each in variable.values):
-                    yield from self.users(variable, holder, depth)
-        for target, given in body.assignments:
-            if _gives(given, value) and (held := resolver.variable(target, place)):
-                yield from self.users(*held, depth)
+                    yield self.users(variable, holder, depth)
+        for target in (target for target, given in body.assignments if _gives(given, value)):
+            held = resolver.variable(target, place)
+            self.is_loose |= not held or _has_setter(*held)
+            yield self.users(*held, depth) if held else iter(())
         if any(_gives(each, value) for each in body.returns):
-            yield from self._returned(place, depth)
+            yield self._returned(place, depth)
 
     def users(self, variable: Variable, holder: Place, depth: int = 0) -> Uses:
         if variable in self._followed:
@@ -98,15 +112,18 @@ class Holders:
             for each in members:  # An extension gets it as `this`.
                 calls = (c for c in each.declaration.calls if _is_on_this(c))
                 yield from ((c, each.plain) for c in calls if self._may_run(c, each.plain))
-        if self._may_run(call, place):
+        # `tasks.forEach(Runnable::run)`
+        is_lent = any(getattr(each, "is_reference", False) for each in call.arguments)
+        if is_lent or self._may_run(call, place):
             yield call, place
         is_scope = is_listed(call.name, "inline") or is_listed(call.name, "repeating")
         # It may give the same back, or a view of it, or lend it to a lambda.
         if not members and (is_scope or not self._is_object or _TAKING.fullmatch(call.name)):
             yield from self.runners(call, place, depth + 1)
             for code in (each for each in call.arguments if isinstance(each, Declaration)):
-                for parameter in code.parameters:
-                    yield from self.users(parameter, place.at(code), depth)
+                parts = [each for each in code.variables if _is_component(each)]
+                for variable in (*code.parameters, *parts):
+                    yield from self.users(variable, place.at(code), depth)
 
     def _may_run(self, call: Call, place: Place) -> bool:
         """A method of another name runs the code only if it is an unlisted library's."""
@@ -125,6 +142,7 @@ class Holders:
         resolver = self._resolver
         found = callees(resolver, call, place)
         for callee in found.places:
+            self.is_loose |= not callee.declaration.parameters  # Kotlin's `it`
             for parameter in callee.declaration.parameters:
                 if parameter in callee.bindings and _gives(callee.bindings[parameter][0], value):
                     runners = list(self.users(parameter, callee.plain, depth + 1))
@@ -139,8 +157,11 @@ class Holders:
         row = listed(resolver, call, place)
         if runs_given(resolver, call, place, row)[0] or (row and row.calls):
             yield call, place
-        if isinstance(call.receiver, Name) and is_listed(call.name, "storing"):
-            if held := resolver.variable(call.receiver, place):
+        held = isinstance(call.receiver, Name) and resolver.variable(call.receiver, place)
+        is_collected = is_listed(call.name, "collecting")
+        self.is_loose |= is_collected and not (held and _is_only_holder(held[0]))
+        if isinstance(call.receiver, Name) and (is_collected or is_listed(call.name, "storing")):
+            if held:
                 yield from self.users(*held, depth)
         elif not is_listed(call.name, "inline") and not is_listed(call.name, "background"):
             # `lazy { }`, `listOf(task)`, `Runnable { }`
@@ -151,10 +172,14 @@ class Holders:
         if body.kind == "accessor" and (held := resolver.variable(Name(body.name), place)):
             yield from self.users(*held, depth)
         elif body.name:
-            for call, at, _ in callers(resolver, place) or ():
+            found = callers(resolver, place) or []
+            self.is_loose |= not found and any(a.name == "Provides" for a in body.annotations)
+            for call, at, _ in found:
                 yield from self.runners(call, at, depth + 1)
         elif body.passed_to:
             yield from self.runners(body.passed_to, place.outside, depth + 1)
+        else:
+            self.is_loose = True
 
 
 def _is_lent(node: Call | Name, place: Place, parameter: Variable, function: Place) -> bool:
@@ -166,6 +191,29 @@ def _is_lent(node: Call | Name, place: Place, parameter: Variable, function: Pla
     return is_inline and any(getattr(each, "name", "") == parameter.name for each in used)
 
 
+def _is_read_outside(resolver: Resolver, use: Call | Name, place: Place) -> bool:
+    """Such as `entry.value`."""
+    return isinstance(use, Name) and not resolver.variable(use, place)
+
+
+def _has_setter(variable: Variable, holder: Place) -> bool:
+    own = holder.declaration.members_named.get(variable.name, ())
+    return any("setter" in each.modifiers for each in own)
+
+
+def _is_only_holder(container: Variable) -> bool:
+    """It was made for this variable, and is no other name of one that is kept elsewhere."""
+    made = [each for each in container.values if each != NULL]
+    return bool(made) and all(
+        isinstance(each, Call) and (each.is_new or re.match(r"[A-Z]|\w+Of", each.name))
+        for each in made
+    )
+
+
+def _is_component(variable: Variable) -> bool:
+    return any(isinstance(e, Call) and e.name.startswith("component") for e in variable.values)
+
+
 def _is_on_this(call: Call) -> bool:
     return call.receiver is None or getattr(call.receiver, "name", "") == "this"
 
@@ -175,4 +223,6 @@ def _gives(expression: Expression, value: Expression) -> bool:
     if isinstance(expression, Operation):
         is_passing = expression.operator in ("|", "as", "list", "[]", "+=", "+")
         return is_passing and any(_gives(each, value) for each in expression.operands)
+    if isinstance(expression, Call) and expression.name == "<next>":
+        return _gives(expression.receiver, value)
     return expression is value

@@ -246,7 +246,11 @@ class Kotlin(Reader):
             *conditions, body = parts(entry) or [entry.children[0]]
             for each in parts(entry, "type_test"):
                 self._cast(subject, part(each))
-            tests = [Operation("==", [subject, each]) for each in self.read_all(conditions)]
+            compared = self.read_all(conditions)
+            for other in compared if given else ():
+                if isinstance(other, Name | Call) and other.name[:1].islower():
+                    self.imply(entry, "equals", subject, other)
+            tests = [Operation("==", [subject, each]) for each in compared]
             values.append(self.branch(node, body, Operation("||", [*tests]) if tests else None))
         return Operation("|", values)
 
@@ -264,8 +268,11 @@ class Kotlin(Reader):
             inner = first
         callee = self.read(inner.named_children[0])
         # The grammar binds `!a.b()` and `x + f()` as if the call came last.
-        outer = callee if isinstance(callee, Operation) and callee.operands else None
+        is_bound = inner.named_children[0].type != "parenthesized_expression"
+        outer = callee if is_bound and isinstance(callee, Operation) and callee.operands else None
         callee = outer.operands[-1] if outer else callee
+        if inner.named_children[0].type == "this_expression":
+            callee = Name("invoke", callee)
         if callee in self.current.reads[-1:]:
             self.current.reads.pop()
         is_safe = any(child.type == "?." for child in inner.named_children[0].children)
