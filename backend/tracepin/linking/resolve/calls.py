@@ -7,7 +7,7 @@ from tracepin.linking.resolve.flow import code_of, origins
 from tracepin.linking.resolve.inference import SELF, called_variable
 from tracepin.linking.resolve.listed import listed
 from tracepin.linking.resolve.resolver import Resolver
-from tracepin.linking.resolve.signatures import bound, can_be_overridden, fitting
+from tracepin.linking.resolve.signatures import bound, can_be_overridden, can_take, fitting
 from tracepin.linking.resolve.types import Type, carried
 from tracepin.linking.tables import is_listed
 from tracepin.syntax.outline import (
@@ -102,7 +102,8 @@ def constructors(resolver: Resolver, made: list[Place], call: Call) -> Callees:
     found = Callees(receiver=Type(made, is_sure=True, is_exact=True), is_certain=len(made) <= 1)
     for owner in made:
         own = fitting([owner.at(each) for each in owner.declaration.constructors], call)
-        found.is_certain &= len(own) <= 1
+        has_primary = owner.file.language == "kotlin" and owner.declaration.parameters
+        found.is_certain &= len(own) + bool(has_primary and can_take(owner, call)) <= 1
         found.places += [owner] * (call.name != "this") + own
         calls = [c for each in (owner, *own) for c in each.declaration.calls]
         if owner.file.language == "java" and not any(c.name in SELF for c in calls):

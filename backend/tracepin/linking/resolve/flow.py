@@ -7,7 +7,7 @@ from tracepin.linking.facts.files import Place, Value
 from tracepin.linking.resolve.inference import SELF, THIS
 from tracepin.linking.resolve.listed import as_property, listed
 from tracepin.linking.resolve.resolver import Resolver
-from tracepin.linking.resolve.signatures import bound
+from tracepin.linking.resolve.signatures import bound, can_be_overridden
 from tracepin.linking.resolve.types import Elsewhere
 from tracepin.linking.resolve.users import callers, files_naming, mentions
 from tracepin.linking.tables import is_listed
@@ -129,7 +129,10 @@ def _behind(
                 else None
             )
         case Call() if far and not expression.is_new:
-            members = resolver.members(expression, place)[0]
+            members, receiver = resolver.members(expression, place)
+            is_open = not receiver.is_exact and any(map(can_be_overridden, members))
+            if is_open and any(resolver.overriding(m.outside, expression.name) for m in members):
+                return None
             if members and all(
                 m.declaration.kind == "function" and m.declaration.has_body for m in members
             ):
@@ -152,7 +155,7 @@ def _stored(resolver: Resolver, variable: Variable, holder: Place, far: bool) ->
     body = holder.declaration
     found = [(v, holder.at(variable.homes.get(at, body))) for at, v in enumerate(variable.values)]
     if variable in holder.bindings:
-        found = [holder.bindings[variable], *(each for each in found if each[1] != holder)]
+        found = [holder.bindings[variable], *(found[at] for at in variable.homes)]
     elif variable in body.parameters:
         if not far:
             return None

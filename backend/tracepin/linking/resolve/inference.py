@@ -230,7 +230,7 @@ def _of_variable(resolver: Resolver, variable: Variable, holder: Place) -> Type:
         (each, holder.at(variable.homes.get(at, body))) for at, each in enumerate(variable.values)
     ]
     if variable in holder.bindings:
-        values = [holder.bindings[variable], *(each for each in values if each[1] != holder)]
+        values = [holder.bindings[variable], *(values[at] for at in variable.homes)]
     elif variable in body.parameters:
         return declared or _of_argument(resolver, variable, holder)
     if "delegated" in modifiers and values:

@@ -15,6 +15,7 @@ from tracepin.linking.resolve.classes import PLATFORM, Classes, Result
 from tracepin.linking.resolve.inference import THIS
 from tracepin.linking.resolve.signatures import bound, fitting
 from tracepin.linking.resolve.types import NUMBER, TEXT, Type, either, with_arguments
+from tracepin.linking.tables import listed_members
 from tracepin.syntax.outline import (
     Call,
     Declaration,
@@ -170,7 +171,17 @@ class Resolver(Classes):
                 break
         if not found and use.receiver is not None:
             found = self._extensions(use, receiver, place)
+        if found and use.receiver is None and self._is_lent_member(use, found[0], place):
+            return [], receiver
         return found, receiver
+
+    def _is_lent_member(self, use: Call | Name, own: Place, place: Place) -> bool:
+        """In `list.apply { clear() }`, the list's goes before that of the class around it."""
+        if place.declaration.kind != "lambda" or own.outside.declaration.kind != "class":
+            return False
+        lent = inference.this_of(self, place)
+        rows = [listed_members(each, use.name) for each in lent.outside] if lent else []
+        return bool(lent and not lent.classes and rows and all(rows))
 
     def _with_factories(self, made: list[Place], use: Call | Name, place: Place) -> list[Place]:
         """In Kotlin, `Feed()` may also be a function of that name, or an object's `invoke`."""
