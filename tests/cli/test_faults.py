@@ -83,6 +83,7 @@ def test_a_damaged_analysis_is_named_and_can_be_deleted(cli, app, analyse):
 
 
 def test_two_first_runs_at_once_both_succeed(cli, app, home, tmp_path, monkeypatch):
+    monkeypatch.delenv("TRACEPIN_TRACE_PROCESSOR", raising=False)
     monkeypatch.setenv("TRACEPIN_COMPILE_CACHE", str(tmp_path / "compiled"))
     with ThreadPoolExecutor(2) as pool:
         runs = list(pool.map(lambda _: cli("demo"), range(2)))

@@ -188,7 +188,9 @@ def test_a_program_that_is_no_trace_processor_is_named(tmp_path):
         engine.load()
 
 
-def test_the_native_build_is_installed_only_if_its_hash_is_right(shell, home, cli):
+def test_the_native_build_is_installed_only_if_its_hash_is_right(shell, home, cli, monkeypatch):
+    monkeypatch.delenv("TRACEPIN_TRACE_PROCESSOR", raising=False)
+
     def handler(*arguments):
         return http.server.SimpleHTTPRequestHandler(*arguments, directory=shell.parent)
 

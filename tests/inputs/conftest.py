@@ -2,10 +2,10 @@ from contextlib import ExitStack
 
 import pytest
 
+from tracepin.app.traces import program_of
 from tracepin.domain.errors import BadInput
 from tracepin.domain.limits import Limits
 from tracepin.engine.client import Engine
-from tracepin.engine.program import Program
 from tracepin.inputs.trace_file import open_trace
 
 
@@ -76,7 +76,7 @@ class Loaded:
 @pytest.fixture
 def loaded(opened, app):
     """Loads a file in the real engine."""
-    program = Program(app.settings.compile_cache)
+    program = program_of(app.settings)
     with ExitStack() as engines:
         yield lambda content: Loaded(
             engines.enter_context(Engine(opened(content), program, Limits(max_query_rows=100_000)))

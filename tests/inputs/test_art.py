@@ -1,5 +1,7 @@
 import struct
 
+import pytest
+
 from tracepin.inputs.stream import CUT_SHORT
 
 
@@ -22,6 +24,18 @@ def test_a_cut_method_trace_loads_its_whole_calls(loaded):
     trace = loaded(method_trace()[:-5])
     assert trace.rows("SELECT dur FROM slice ORDER BY ts") == [(100_000,), (-1,)]
     assert trace.losses == [CUT_SHORT]
+
+
+@pytest.mark.parametrize("is_streamed", [False, True])
+def test_a_method_trace_with_one_clock_loads(loaded, is_streamed):
+    method = b"0x4\ta.Shop\tload\t()V\tShop.java\n"
+    lists = b"*version\n3\nclock=wall\n*threads\n1\tmain\n*methods\n%b*end\n" % method
+    header = struct.pack("<4sHHQH14x", b"SLOW", 0xF3 if is_streamed else 3, 32, 1000, 10)
+    calls = struct.pack("<HIIHII", 1, 4, 0, 1, 5, 100)
+    named = struct.pack("<HBH", 0, 1, len(method)) + method
+    summary = struct.pack("<HBI", 0, 3, len(lists)) + lists
+    trace = loaded(header + named + calls + summary if is_streamed else lists + header + calls)
+    assert trace.rows("SELECT dur FROM slice") == [(100_000,)]
 
 
 def test_a_full_method_buffer_is_a_loss(unwrapped):

@@ -1,12 +1,15 @@
 """ART's method traces. The engine reads them, but is silent on what they lack."""
 
 import re
+from itertools import chain
 
 from tracepin.domain.errors import BadInput
 from tracepin.inputs.stream import CUT_SHORT, Chunks, Reading, peek
 
 _NEWEST_METHOD_TRACE = 3
-_DATA_HEADER = re.compile(rb"\n\*end\nSLOW.{12}(.).{15}", re.DOTALL)  # holds the size of a record
+# It holds the version, and the size of a record.
+_DATA_HEADER = re.compile(rb"\n\*end\nSLOW(.).{11}(.).{15}", re.DOTALL)
+_ONE_CLOCK = re.compile(rb"\nclock=(wall|thread-cpu)\n")
 
 
 def read_method_trace(chunks: Chunks, reading: Reading) -> Chunks:
@@ -23,6 +26,11 @@ def read_method_trace(chunks: Chunks, reading: Reading) -> Chunks:
         )
     if b"\ndata-file-overflow=true\n" in head:
         reading.lose("ART's buffer filled up, so the calls after that were not recorded.")
+    has_one_clock = head[16:17] == b"\x0a" if streamed else _ONE_CLOCK.search(head)
+    if version == _NEWEST_METHOD_TRACE and has_one_clock:
+        # Newer engines take such records only under version 2, whose layout is the same.
+        version, first, at = 2, next(chunks), 4 if streamed else 9
+        chunks = chain([first[:at] + bytes([first[at] - 1]) + first[at + 1 :]], chunks)
     return chunks if streamed else _whole_records(chunks, version, reading)
 
 
@@ -32,8 +40,8 @@ def _whole_records(chunks: Chunks, version: int, reading: Reading) -> Chunks:
     for chunk in chunks:
         held += chunk
         if not record_size and (header := _DATA_HEADER.search(held)):
-            record_size = {1: 9, 2: 10}.get(version) or max(1, header[1][0])
-            yield held[: header.end()]
+            record_size = {1: 9, 2: 10}.get(version) or max(1, header[2][0])
+            yield held[: header.start(1)] + bytes([version]) + held[header.end(1) : header.end()]
             held = held[header.end() :]
         # Before the records, enough is kept back to find a header that spans two chunks.
         whole = max(0, len(held) - (len(held) % record_size if record_size else 64))
