@@ -220,7 +220,7 @@ def _passed(resolver: Resolver, parameter: Variable, function: Place) -> list[Va
         ]
     # What nothing calls, or a library does too, can be given anything.
     return [each or (None, function) for each in given] + [(None, function)] * (
-        not found or body.is_override
+        not found or (body.is_override and not resolver.overrides_own(function))
     )
 
 

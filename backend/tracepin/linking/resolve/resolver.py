@@ -211,6 +211,12 @@ class Resolver(Classes):
         pairs = zip(ours, theirs, strict=False)
         return len(ours) == len(theirs) and all(a == b or b in generic for a, b in pairs)
 
+    def overrides_own(self, method: Place) -> bool:
+        """Whether the source declares it first, so that no library knows of it."""
+        above = self.lineage(method.outside)[1:]
+        declared = (e for parent in above for e in self.declared(parent, method.declaration.name))
+        return any(not each.declaration.is_override for each in declared)
+
     def _taking(self, members: list[Place], use: Call | Name, place: Place) -> list[Place]:
         """The overloads that can take its arguments, as far as their types are sure."""
         members = fitting(members, use)

@@ -34,6 +34,7 @@ class Effect(_Row):
     slices: str | None = None
     woken_by: str | None = None
     unit: str | None = None
+    at: int = 0
     syncs: bool = False
     weak: bool = False
     usual_ms: float = 10

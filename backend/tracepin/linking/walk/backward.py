@@ -206,9 +206,7 @@ class _Before:
         resolver, body, owner = self._resolver, method.declaration, method.outside
         if "operator" in body.modifiers or is_listed(body.name, "implicit"):
             return "static" not in body.modifiers
-        above = resolver.lineage(owner)[1:]
-        declared = (each for parent in above for each in resolver.declared(parent, body.name))
-        if any(not each.declaration.is_override for each in declared):
+        if resolver.overrides_own(method):
             return False
         # Java needs no @Override, but whoever writes one writes them all.
         is_unmarked = not any(each.is_override for each in owner.declaration.members)

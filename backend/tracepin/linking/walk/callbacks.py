@@ -37,7 +37,7 @@ def runs_given(
 ) -> tuple[Literal["once", "maybe", "often", "first"] | None, str | None]:
     """How a call runs the lambdas that it is given, if before it returns; and why it may not."""
     name = call.name
-    if name in ("launch", "async"):
+    if is_listed(name, "starting"):
         return ("once", "until_suspended") if _starts_at_once(call) else (None, None)
     if _takes_at_once(resolver, call, place):
         return "maybe", "called_back"

@@ -48,10 +48,10 @@ def durations_ms(
 ) -> list[float] | None:
     """None if the call has no duration or timeout. Empty if the source does not fix it."""
     given = [each for each in call.arguments if not isinstance(each, Declaration)]
-    if not effect.unit or not given:
+    if not effect.unit or not given[effect.at :]:
         return None
     # TimeUnit.SECONDS.sleep(1), offer(row, 1, SECONDS); and C's sleep(1), which counts seconds.
-    amount, unit = given[0], unit_ms(call.receiver) or MS_PER_UNIT[effect.unit]
+    amount, unit = given[effect.at], unit_ms(call.receiver) or MS_PER_UNIT[effect.unit]
     if given[1:] and _is_unit(resolver, given[-1], place):
         amount, unit = given[-2], unit_ms(given[-1]) or 0
     elif call.name == "sleep" and place.file.family == NATIVE:

@@ -163,7 +163,7 @@ class Holders:
         if isinstance(call.receiver, Name) and (is_collected or is_listed(call.name, "storing")):
             if held:
                 yield from self.users(*held, depth)
-        elif not is_listed(call.name, "inline") and not is_listed(call.name, "background"):
+        elif not any(is_listed(call.name, each) for each in ("inline", "background", "starting")):
             # `lazy { }`, `listOf(task)`, `Runnable { }`
             yield from self.runners(call, place, depth + 1)
 

@@ -20,10 +20,14 @@ _REWRITES = re.compile(
     rb"""(?P<kept>//[^\n]*|/\*.*?\*/|"{3}.*?"{3,}|'(?:\\.|[^'\\\n])+'|`[^`\n]*`
         |"(?:\\.|\$\{(?:[^{}\n]|\{[^{}\n]*\})*\}|[^"\\\n])*")
     |(?P<unended>(?<=[^\s{;,])[ \t]*\})  # a member and its class's brace on one line
-    |(?P<soft>(?<![\w@])(?:%b)(?=[(.]|\?\.|[ ]=[ ]))  # a modifier's word as a name
+    |(?P<soft>(?<![\w@])(?:%b)(?=[(.]|\?\.|[ ][!=]?=[ ]))  # a modifier's word as a name
     |(?P<dropped>(?<=\n)[ \t]*context\([^()\n]*\)  # context parameters
-        |(?<=\w)[ ]if[ ][^(\n{][^\n{]*?(?=[ ]->)  # guards in `when`
-        |,(?=\s+>)  # a trailing comma in type arguments
+        |(?<=[\w>])(?<!->)\s+if[ ][^\n{]*?(?=[ ]->)  # guards in `when`
+        |(?:@\w+\s+)+(?=get\(\))  # a getter's annotations
+        |(?<=:[ ])@Composable[ ](?=\()  # a type's
+        |(?<=\n)[ \t]*field:[^=\n]+(?==)  # an explicit backing field
+        |,(?=\s+[>\]])  # a trailing comma in type arguments or an index
+        |\bsuspend[ ](?=\{)
         |\$\$+(?="))"""
     % _SOFT_WORDS,
     re.DOTALL | re.VERBOSE,
@@ -78,7 +82,7 @@ def repaired(source: bytes, parse: Callable[[bytes], Node]) -> tuple[Node, list[
 def _rewrite(found: re.Match[bytes]) -> bytes:
     if found["soft"]:
         return b"`%b`" % found["soft"]
-    return found["kept"] or (b";}" if found["unended"] else b"")
+    return found["kept"] or (b";}" if found["unended"] else b"\n" * found[0].count(b"\n"))
 
 
 def _uncompared(root: Node, found: re.Match[bytes]) -> bytes:
