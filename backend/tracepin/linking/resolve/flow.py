@@ -177,17 +177,17 @@ def _stored(resolver: Resolver, variable: Variable, holder: Place, far: bool) ->
         found += [(value, each) for each in getters for value in each.declaration.returns]
         if not variable.modifiers & {"final", "private"}:
             uses = mentions(resolver, variable, holder, _MAX_FILES)
-            found += [(None, holder)] if uses is None else _assigned(uses, holder)
+            found += [(None, holder)] if uses is None else _assigned(uses)
         if variable.modifiers & {"open", "abstract", "lateinit"} or "interface" in body.modifiers:
             found.append((None, holder))  # Overridden, or injected.
     return found or None
 
 
-def _assigned(uses: list[tuple[Call | Name, Place]], holder: Place) -> Iterator[Value]:
+def _assigned(uses: list[tuple[Call | Name, Place]]) -> Iterator[Value]:
     for use, place in uses:
         if isinstance(use, Call) and use.name.startswith("set"):
             yield from ((each, place) for each in use.arguments)
-        elif place.file is not holder.file:
+        else:
             yield from (
                 (value, place) for name, value in place.declaration.assignments if name is use
             )

@@ -118,7 +118,15 @@ def _if_meant(
             yield use, place, False
     elif not receiver.is_sure and owner.declaration.kind == "class":
         has_object = use.receiver is not None or bool(resolver.receivers(place))
-        yield from [(use, place, False)] * has_object
+        yield from [(use, place, False)] * (has_object or _may_be_lent(use, place))
+    elif owner.declaration.kind == "class" and _may_be_lent(use, place):
+        yield use, place, False
+
+
+def _may_be_lent(use: Call | Name, place: Place) -> bool:
+    """A Kotlin lambda that is assigned can get a receiver from its variable's type."""
+    is_assigned = place.declaration.kind == "lambda" and not place.declaration.passed_to
+    return is_assigned and use.receiver is None and place.file.language == "kotlin"
 
 
 def _makers(

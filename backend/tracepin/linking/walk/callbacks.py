@@ -28,6 +28,7 @@ from tracepin.syntax.outline import (
 
 _MAX_SOURCES = 12
 _DISPATCHER = re.compile(r"(?i:dispatcher|context|^io|^default)|IO|LAZY")
+_AWAITING = ("runBlocking", "coroutineScope", "supervisorScope")
 _PENDING = ("map", "flatMap", "filter", "onEach")
 _POOL = re.compile(r"new\w+(Executor|Pool)|\w*ThreadPool\w*|\w*[sS]cheduled\w*|THREAD_POOL\w*")
 
@@ -38,6 +39,8 @@ def runs_given(
     """How a call runs the lambdas that it is given, if before it returns; and why it may not."""
     name = call.name
     if is_listed(name, "starting"):
+        if _is_awaited_child(call, place):
+            return "maybe", "maybe_later"
         return ("once", "until_suspended") if _starts_at_once(call) else (None, None)
     if _takes_at_once(resolver, call, place):
         return "maybe", "called_back"
@@ -153,6 +156,13 @@ def _starts_at_once(call: Call) -> bool:
     if isinstance(call.receiver, Name) and not any(map(_DISPATCHER.search, given)):
         given.append(call.receiver.name)
     return any(is_listed(each, "immediate") for each in given)
+
+
+def _is_awaited_child(call: Call, place: Place) -> bool:
+    """With no dispatcher of its own, it runs on the thread of the scope that waits for it."""
+    takers = (each.passed_to for each in place.declaration.outward() if each.passed_to)
+    is_awaited = any(each.name in _AWAITING for each in takers)
+    return is_awaited and call.receiver is None and not call.arguments[1:]
 
 
 def _is_lazy(resolver: Resolver, call: Call, place: Place) -> bool:

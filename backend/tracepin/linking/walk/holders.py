@@ -141,6 +141,7 @@ class Holders:
     def _handed(self, value: Expression, call: Call, place: Place, depth: int) -> Uses:
         resolver = self._resolver
         found = callees(resolver, call, place)
+        self.is_loose |= any(each.name != "super" for each, _ in found.calls)  # to a reference
         for callee in found.places:
             self.is_loose |= not callee.declaration.parameters  # Kotlin's `it`
             for parameter in callee.declaration.parameters:

@@ -120,6 +120,7 @@ class Kotlin(Reader):
                     self.call(inner, Name("super"), self._arguments(inner))
                 elif inner.type == "explicit_delegation" or supertype == DELEGATED:
                     declared.modifiers |= {"delegating"}
+                    self.read_all(parts(inner)[1:])
             self.read(part(node, "class_body", "enum_class_body"))
         if node.type == "object_literal":
             self.imply(node, "<init>", declared)
@@ -146,7 +147,7 @@ class Kotlin(Reader):
             given = part(node, "function_value_parameters") or node
             for each in parts(node, *_TYPES):
                 if each.start_byte < given.start_byte:
-                    declared.receiver_type = bare(written(each))
+                    declared.receiver_type = bare(written(each)).removesuffix(".Companion")
                 else:
                     declared.type = written(each)
             words = ""

@@ -36,7 +36,7 @@ _REWRITES = re.compile(
 _NESTED = rb"\((?:[^()]|" * 5 + rb"[^()]" + rb")*+\)" * 5
 _DELEGATION = re.compile(
     rb"((?:(?:[)>]|class \w+|object ?\w*)\s*:|,)\s*(?://.*\s*)*[\w.]+"
-    rb"(?:<(?:[^<>]|<[^<>]*>)*>)?)(\s+by\s+(?:[^(){}\n,<]|<[^(){}\n]*>|%b)++)(?=\s*\{)" % _NESTED
+    rb"(?:<(?:[^<>]|<[^<>]*>)*>)?)(\s+by)(\s+(?:[^(){}\n,<]|<[^(){}\n]*>|%b)++\s*)\{" % _NESTED
 )
 # Nor does it let a primary constructor begin on the line below the name of its class.
 _CONSTRUCTOR_BELOW = re.compile(
@@ -55,8 +55,7 @@ _TOP_ANNOTATION = re.compile(rb"^@(?!file:)", re.MULTILINE)
 def repaired(source: bytes, parse: Callable[[bytes], Node]) -> tuple[Node, list[int]]:
     """The best tree, and the lines that had to be left out for it."""
     if b" by" in source:
-        mark = f", {DELEGATED}".encode()
-        source = _DELEGATION.sub(lambda m: m[1] + mark + b"\n" * m[2].count(b"\n"), source)
+        source = _DELEGATION.sub(_undelegated, source)
     source = _CONSTRUCTOR_BELOW.sub(lambda m: m[1] + b"(" + b"\n" * m[2].count(b"\n"), source)
     root = parse(source)
     if (plain := _GENERIC_CALL.sub(partial(_uncompared, root), source)) != source:
@@ -77,6 +76,12 @@ def repaired(source: bytes, parse: Callable[[bytes], Node]) -> tuple[Node, list[
             root, lines[row] = other, b""
             lost_lines.append(row + 1)
     return root, lost_lines
+
+
+def _undelegated(found: re.Match[bytes]) -> bytes:
+    """What makes the delegate runs with the class's initializers."""
+    lines = b"\n" * found[2].count(b"\n")
+    return b"%b, %b {%b init {%b};" % (found[1], DELEGATED.encode(), lines, found[3])
 
 
 def _rewrite(found: re.Match[bytes]) -> bytes:
