@@ -101,3 +101,6 @@ def test_an_earlier_releases_claims_are_held_against_todays_skills(app, analyse)
     assert "The summary and the rows of e1 were not checked" in found.not_checked
     change_the_cost(result)
     assert "its cost of 900" in problems(app, result)
+    result.claims[0].evidence_ids.append("e1")
+    result.claims[0].anchors[0].total_ms += 1
+    assert "c1: it cannot be confirmed: the rules" in problems(app, result)

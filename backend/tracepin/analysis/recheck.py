@@ -4,7 +4,7 @@ A skill's evidence is made again by our own copy of the skill, never by the SQL 
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import zip_longest
 from typing import Any
@@ -45,7 +45,7 @@ def brought_up_to_date(claimed: Analysis, fresh: Investigation) -> tuple[Analysi
     return claimed.model_copy(update=changes), replaced
 
 
-def differences(claimed: Analysis, fresh: Investigation) -> list[str]:
+def differences(claimed: Analysis, fresh: Investigation, replaced: Collection[str]) -> list[str]:
     """`fresh` has the trace open, with the result's process and selection."""
     problems = list(_evidence_problems(claimed, fresh))
     problems += _headline_problems(claimed)
@@ -70,7 +70,9 @@ def differences(claimed: Analysis, fresh: Investigation) -> list[str]:
         )
         if reading and claimed.comparison:
             reading.turn_to(claim.anchors[0].activity)
-        problem = _claim_problem(claim, claimed, reading, twin) if reading else _NO_ANCHOR
+        is_outdated = any(each in replaced for each in claim.evidence_ids)
+        unread = _OTHER_RULES if is_outdated else _NO_ANCHOR
+        problem = _claim_problem(claim, claimed, reading, twin) if reading else unread
         if not problem and reading and binding and fresh.access.scopes:
             problem = _binding_problem(claim, binding, reading.anchor, places, fresh)
         problems += [f"{claim.id}: {problem}"] if problem else []
@@ -78,6 +80,7 @@ def differences(claimed: Analysis, fresh: Investigation) -> list[str]:
 
 
 _NO_ANCHOR = "the trace has no anchor with these times."
+_OTHER_RULES = "it cannot be confirmed: the rules that measured it have changed. Run it again."
 
 
 def _evidence_problems(claimed: Analysis, fresh: Investigation) -> Iterator[str]:

@@ -83,7 +83,7 @@ def verify(
     )
     with Run(app, request).open() as fresh:
         claimed, replaced = brought_up_to_date(claimed, fresh)
-        problems = differences(claimed, fresh)
+        problems = differences(claimed, fresh, replaced)
         found = fresh.result.trace.process
         if process and found and process.name != found.name:
             problems.append(f"The process with that pid is {found.name}, not {process.name}.")
