@@ -46,3 +46,19 @@ WHERE value > 0 AND (
 )
 GROUP BY name
 ORDER BY count DESC;
+
+/* table strays
+[columns]
+thread = ["text", "The busiest of the threads whose process is not known, if those did most of the work."]
+cpu_ms = ["ms", "How long they all ran."]
+*/
+-- atrace looks a thread's process up only at the end, when the thread may be gone.
+WITH ran AS MATERIALIZED (
+  SELECT utid, sum(dur) AS ns FROM sched
+  WHERE NOT EXISTS (SELECT 1 FROM metadata WHERE name = 'trace_config_pbtxt') AND utid != 0 AND dur > 0
+  GROUP BY +utid
+),
+stray AS MATERIALIZED (SELECT name, ns FROM ran JOIN thread USING (utid) WHERE upid IS NULL)
+SELECT (SELECT name FROM stray ORDER BY ns DESC LIMIT 1) AS thread, sum(ns) / 1e6 AS cpu_ms
+FROM stray
+HAVING sum(ns) > max(1e9, (SELECT sum(ns) FROM ran) / 2);

@@ -31,3 +31,25 @@ def test_a_section_that_spans_lost_events_is_in_doubt(analyse, tmp_path, gap):
     result = analyse(tmp_path / "atrace.txt")
     assert bool(result.trace.data_loss) == bool(gap)
     assert ("The kernel lost events in it" in result.claims[0].text) == bool(gap)
+
+
+@mark.parametrize(("tgid", "is_told"), [("-----", True), (" 4100", False)])
+def test_busy_threads_of_no_known_process_are_named(analyse, tmp_path, tgid, is_told):
+    def switch(task, seconds, before, after):
+        return (
+            f"{task} [001] d..3 {seconds:.6f}: sched_switch: prev_comm={before[0]} "
+            f"prev_pid={before[1]} prev_prio=120 prev_state=S ==> next_comm={after[0]} "
+            f"next_pid={after[1]} next_prio=120"
+        )
+
+    idle, worker = ("swapper", 0), ("Decoder", 4120)
+    lines = [
+        "# tracer: nop",
+        " example.weather-4100 ( 4100) [000] ...1 100.000000: tracing_mark_write: B|4100|icon",
+        " example.weather-4100 ( 4100) [000] ...1 100.001000: tracing_mark_write: E|4100",
+        switch("<idle>-0 (-----)", 100.1, idle, worker),
+        switch(f"Decoder-4120 ({tgid})", 103.1, worker, idle),
+    ]
+    (tmp_path / "atrace.txt").write_text("\n".join(lines) + "\n")
+    losses = analyse(tmp_path / "atrace.txt").trace.data_loss
+    assert ["ran for 3,000 ms, `Decoder` longest" in each for each in losses] == [True] * is_told

@@ -67,7 +67,7 @@ def missing(recording: Recording, wanted: Sequence[str]) -> list[str]:
 
 def _recorded_for(recording: Recording) -> str:
     """The scene that the recording's config was written for, as far as it tells."""
-    [about], _ = recording.look_up("trace_info")
+    [about] = recording.look_up("trace_info")[0]
     config = about["config"] or ""
     meant = (name for name, scene in scenes().items() if any(w in config for w in scene.in_config))
     return next(meant, ALWAYS)

@@ -24,7 +24,7 @@ def survey(
     # The engine loads in the background, so these two cost no time if they come first.
     sha256, declared = trace.sha256, source_ids()
     version, file_losses = recording.about_the_load()
-    [about], losses = recording.look_up("trace_info")
+    [about], losses, strays = recording.look_up("trace_info")
     if not about["has_events"]:
         cause = " ".join(file_losses) or "Check that the recording ran, and record it again."
         raise BadInput(f"{trace.name} holds no events. {cause}", code="TRACE_HAS_NO_EVENTS")
@@ -69,7 +69,7 @@ def survey(
         process=process,
         processes=processes.candidates(),
         recorded=[f"{row['count']:,} {row['what']}" for row in recording.look_up("recorded")[0]],
-        data_loss=[*file_losses, *_counted(losses), *_unended(recording)],
+        data_loss=[*file_losses, *_counted(losses), *map(_stray, strays), *_unended(recording)],
     )
 
 
@@ -77,6 +77,13 @@ def _counted(losses: list[Record]) -> list[str]:
     """The engine counts some losses twice, under two names."""
     largest = {row["what"]: row["count"] for row in reversed(losses)}
     return [f"{count} {what}." for what, count in largest.items()]
+
+
+def _stray(row: Record) -> str:
+    return (
+        f"Threads whose process was not recorded ran for {row['cpu_ms']:,.0f} ms, "
+        f"{quoted(row['thread'])} longest. They may be the app's, and are in no finding."
+    )
 
 
 def _unended(recording: Recording) -> list[str]:
