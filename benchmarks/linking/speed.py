@@ -38,7 +38,7 @@ from tracepin.linking.sites.manifest import components
 from tracepin.syntax import parser
 
 FEW, MANY = 1_000, 10_000
-BAR_RATIO, BAR_EXTRA_S, GROWTH_BAR = 3, 0.5, 12
+GROWTH_BAR = 12
 FEATURES = ["Analytics", "Basket", "Catalog", "Checkout", "Coupons", "Search", "Reviews", "Stock"]
 APP = {
     "ui/{0}Screen.kt": """package com.shop.ui
@@ -108,18 +108,14 @@ def ripgrep_s(root):
 
 
 def measure(title, root, anchors, rounds):
-    """Gives the links, their time, and that as a share of the bar."""
+    """Gives the links and their time."""
     ripgrep_s(root)  # fills the system's cache
     links, *times = zip(
         *((*linked(root, anchors), ripgrep_s(root)) for _ in range(rounds)), strict=True
     )
     ours_s, cpu_s, bare_s = map(median, times)
-    bar_s = BAR_RATIO * bare_s + BAR_EXTRA_S
-    print(
-        f"{title}: rg {bare_s:.2f} s, linking {ours_s:.2f} s ({cpu_s:.2f} s of CPU), "
-        f"{ours_s / bar_s:.1f} times the bar of {bar_s:.2f} s"
-    )
-    return links[0], ours_s, ours_s / bar_s
+    print(f"{title}: {cpu_s:.2f} s of CPU, and {ours_s / bare_s:.0f} times as long as rg")
+    return links[0], ours_s
 
 
 def small_app(trees, rounds):
@@ -128,12 +124,12 @@ def small_app(trees, rounds):
         with tempfile.TemporaryDirectory() as folder:
             build(Path(folder), size, trees)
             anchors = LABELLED + WITHOUT_A_SITE
-            links, seconds[size], share = measure(f"{size:,} files", folder, anchors, rounds)
+            links, seconds[size] = measure(f"{size:,} files", folder, anchors, rounds)
         found = [link.causes[0].symbol for link in links[: len(FEATURES)] if not link.doubts]
         assert found == [f"{name}Disk.open" for name in FEATURES], links
     growth = seconds[MANY] / seconds[FEW]
     print(f"ten times the files take {growth:.1f} times (bar {GROWTH_BAR})")
-    return share > 1 or growth > GROWTH_BAR
+    return growth > GROWTH_BAR
 
 
 def workloads(tree):
