@@ -177,7 +177,10 @@ class Declaration:
 
     @property
     def is_override(self) -> bool:
-        return "override" in self.modifiers or any(a.name == "Override" for a in self.annotations)
+        return "override" in self.modifiers or self.is_marked("Override")
+
+    def is_marked(self, annotation: str | None) -> bool:
+        return any(each.name == annotation for each in self.annotations)
 
     @property
     def running(self) -> list[Call | Name]:

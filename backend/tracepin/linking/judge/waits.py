@@ -144,14 +144,7 @@ class Waits:
         self, first: Step, rivals: list[Step], doubts: list[Doubt], what: str
     ) -> Verdict:
         ways = self.walk.bounds.ways
-        # More ways to the statement itself would change nothing.
-        unknown = (
-            [e for end, gaps in ways.gaps.items() if end is not first.node for e in gaps]
-            if ways
-            else []
-        )
-        unknown += self._loose(ways, first) if ways else ()
-        gaps = [*self.walk.gaps, *unknown, *self._left_out] if ways else self._cut
+        gaps = self._gaps_back(ways, first) if ways else self._cut
         some = (
             "this statement"
             if rivals or gaps
@@ -160,14 +153,17 @@ class Waits:
         reason = f"The thread {self._did}, and {some} {what}."
         return Verdict([first, *rivals], reason, "fits", "identified", doubts + gaps, True)
 
-    def _loose(self, ways: Ways, first: Step) -> list[Doubt]:
-        """Such code is a rival if it names the very length, or if the section runs unknown code."""
+    def _gaps_back(self, ways: Ways, first: Step) -> list[Doubt]:
+        """More ways to the statement itself would change nothing."""
+        unknown = [e for end, gaps in ways.gaps.items() if end is not first.node for e in gaps]
+        # Loose code is a rival if it names the very length, or if the section runs unknown code.
         runs_any = any(s.use.is_lost and is_listed(s.name, "invoking") for s in self.walk.steps)
-        return [
+        loose = [
             doubt("loose", code.location())
             for end, code in ways.loose.items()
             if end is not first.node and (runs_any or end in ways.timed)
         ]
+        return [*self.walk.gaps, *unknown, *loose, *self._left_out]
 
     def _candidates(self) -> tuple[list[Step], str]:
         """The statements that fit best, and what in the trace they fit."""

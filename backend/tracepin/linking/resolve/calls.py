@@ -240,9 +240,7 @@ def _takes_lambdas(owner: Place) -> bool:
 
 def _is_meant_for_lambdas(owner: Place) -> bool:
     body = owner.declaration
-    is_marked = "fun" in body.modifiers or any(
-        a.name == "FunctionalInterface" for a in body.annotations
-    )
+    is_marked = "fun" in body.modifiers or body.is_marked("FunctionalInterface")
     return is_marked or body.name.endswith(("Listener", "Callback", "Observer"))
 
 

@@ -142,11 +142,7 @@ def _behind(
                 ]
             if not members and (held := as_property(resolver, expression, place)):
                 return _stored(resolver, *held, far)
-            if (
-                not members
-                and expression.receiver is not None
-                and _TAKING.fullmatch(expression.name)
-            ):
+            if not members and _is_taken(expression):
                 return _elements(resolver, expression.receiver, place, far, nesting)
     return None
 
@@ -231,8 +227,9 @@ def _elements(
 
     def work() -> list[Value] | None:
         found: list[Value] = []
-        through: list[Value] = [(container, place)]
+        through: list[Value] = []
         made = origins(resolver, container, place, far=far, nesting=nesting + 1, through=through)
+        through = through or [(container, place)]
         for origin, home in made:
             match origin:
                 case Operation("list", elements) | Call(arguments=elements) if not isinstance(
@@ -251,8 +248,8 @@ def _elements(
                 case _:
                     return None
         for each, home in through if far else ():
-            is_named = isinstance(each, Name) and each.name not in SELF
-            if held := isinstance(each, Name) and is_named and resolver.variable(each, home):
+            named = each if isinstance(each, Name) and each.name not in SELF else None
+            if held := named and resolver.variable(named, home):
                 uses = mentions(resolver, *held, _MAX_FILES)
                 found += [(None, place)] if uses is None else _put_into(uses, through)
             elif _is_taken(each):

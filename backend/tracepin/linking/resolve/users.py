@@ -116,11 +116,12 @@ def _if_meant(
         may_be = not receiver.is_exact and any(each in above for each in receiver.classes)
         if is_inherited and (may_be or not receiver.is_sure):
             yield use, place, False
-    elif not receiver.is_sure and owner.declaration.kind == "class":
-        has_object = use.receiver is not None or bool(resolver.receivers(place))
-        yield from [(use, place, False)] * (has_object or _may_be_lent(use, place))
-    elif owner.declaration.kind == "class" and _may_be_lent(use, place):
-        yield use, place, False
+    elif owner.declaration.kind == "class":
+        is_unknown = not receiver.is_sure and (
+            use.receiver is not None or bool(resolver.receivers(place))
+        )
+        if is_unknown or _may_be_lent(use, place):
+            yield use, place, False
 
 
 def _may_be_lent(use: Call | Name, place: Place) -> bool:

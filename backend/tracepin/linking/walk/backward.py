@@ -195,8 +195,7 @@ class _Before:
                 files = self._facts.open(self._facts.mentioning(name), ["java"])
                 self.guesses += self._facts.using(name, files)
         is_unseen = owner.declaration.kind == "class" and self._is_called_unseen(function)
-        marks = {each.name for each in body.annotations}
-        if is_unseen or any(row.marked in marks for row in all_callbacks()):
+        if is_unseen or any(body.is_marked(row.marked) for row in all_callbacks()):
             self._called_back(function)
         if is_unseen and not any(is_listed(e, "hosts") for e in resolver.type_names(owner)):
             self._object(owner, function)
@@ -279,12 +278,12 @@ class _Before:
         owner, type_names = next(named, code), self._resolver.type_names(code.outside)
         for row in all_callbacks():
             is_base = bool(body.name and type_names & {*(row.base or "").split()})
-            is_base |= any(each.name == row.marked for each in body.annotations)
+            is_global = is_base or body.is_marked(row.marked)
             is_run = body.name and matches(row.runs, body.name)
-            if is_base or is_run or taker in row.heard_by:
+            if is_global or is_run or taker in row.heard_by:
                 files = self._files_knowing(owner)
                 # A listener of that kind is heard anywhere only if some file sets one.
-                if is_base or (row.anywhere and any(map(facts.mentioning, row.heard_by))):
+                if is_global or (row.anywhere and any(map(facts.mentioning, row.heard_by))):
                     files = facts.open(facts.matching(facts.code_paths, rf"\.(?:{row.names})\b"))
                 self._confirm(code, files, partial(matches, row.names))
         if names := calling_members(body.name):

@@ -141,8 +141,7 @@ def _by_row(
         yield from _methods(resolver, resolver.facts.extending(base, JVM), row.runs or call.name)
     if row.marked and is_thorough:
         files = resolver.facts.open(resolver.facts.mentioning(row.marked), JVM)
-        for function in (each for file in files for each in file.places):
-            yield from (function for a in function.declaration.annotations if a.name == row.marked)
+        yield from (e for file in files for e in file.places if e.declaration.is_marked(row.marked))
     givers = [(call, place), *chain] if row.given else chain
     values = [(each, home) for giver, home in givers for each in giver.arguments]
     for value in (*values, *_listeners(resolver, row, call, place, is_thorough)):

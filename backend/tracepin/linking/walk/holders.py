@@ -113,8 +113,8 @@ class Holders:
                 calls = (c for c in each.declaration.calls if _is_on_this(c))
                 yield from ((c, each.plain) for c in calls if self._may_run(c, each.plain))
         # `tasks.forEach(Runnable::run)`
-        is_lent = any(getattr(each, "is_reference", False) for each in call.arguments)
-        if is_lent or self._may_run(call, place):
+        takes_reference = any(getattr(each, "is_reference", False) for each in call.arguments)
+        if takes_reference or self._may_run(call, place):
             yield call, place
         is_scope = is_listed(call.name, "inline") or is_listed(call.name, "repeating")
         # It may give the same back, or a view of it, or lend it to a lambda.
@@ -174,7 +174,7 @@ class Holders:
             yield from self.users(*held, depth)
         elif body.name:
             found = callers(resolver, place) or []
-            self.is_loose |= not found and any(a.name == "Provides" for a in body.annotations)
+            self.is_loose |= not found and body.is_marked("Provides")
             for call, at, _ in found:
                 yield from self.runners(call, at, depth + 1)
         elif body.passed_to:

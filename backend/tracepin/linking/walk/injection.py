@@ -78,7 +78,7 @@ def _recipes(resolver: Resolver, owner: Place) -> Iterator[Place]:
     modules = facts.matching(facts.mentioning(name) if name else [], r"@Provides|org\.koin\.dsl")
     for place in (each for file in facts.open(modules, JVM) for each in file.places):
         body = place.declaration
-        is_recipe = any(each.name == "Provides" for each in body.annotations) or (
+        is_recipe = body.is_marked("Provides") or (
             body.passed_to is not None and body.passed_to.name in _DEFINITIONS
         )
         stated = body.type or (body.passed_to.type_arguments if body.passed_to else "")

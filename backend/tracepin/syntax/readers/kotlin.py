@@ -159,7 +159,7 @@ class Kotlin(Reader):
                 words = text(each) if each.type == "parameter_modifiers" else ""
             if other := part(node, "constructor_delegation_call"):
                 self.call(other, Name(other.children[0].type), self._arguments(other))
-            is_locked = any(each.name == "Synchronized" for each in declared.annotations)
+            is_locked = declared.is_marked("Synchronized")
             with self.block("lock", node, Name("this")) if is_locked else nullcontext() as lock:
                 if lock:
                     lock.line = declared.line

@@ -1,6 +1,7 @@
 """The walk that finds statements. Like all use of a grammar, it runs in the parser's child."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
@@ -33,7 +34,7 @@ class Context:
     lambdas: tuple[str, ...] = ()
 
 
-class StatementReader:
+class StatementReader(ABC):
     """A subclass says which of its grammar's nodes are what."""
 
     FUNCTIONS: ClassVar[set[str]]  # and whatever else begins a body of its own
@@ -50,29 +51,29 @@ class StatementReader:
         # What the grammar was given, which may have been rewritten within its lines.
         self._parsed = (b"\n" * row + b" " * column + (root.text or b"")).split(b"\n")
 
+    @abstractmethod
     def statements_in(self, node: Node) -> list[Node]:
         """The children that run as a whole."""
-        raise NotImplementedError
 
-    def called_by(self, node: Node) -> Called | None:
-        raise NotImplementedError
+    @abstractmethod
+    def called_by(self, node: Node) -> Called | None: ...
 
+    @abstractmethod
     def declares(self, statement: Node) -> bool:
         """Whether later statements of its block can depend on standing in its scope."""
-        raise NotImplementedError
 
-    def obstacle(self, statement: Node, context: Context) -> Obstacle | None:
-        raise NotImplementedError
+    @abstractmethod
+    def obstacle(self, statement: Node, context: Context) -> Obstacle | None: ...
 
-    def is_counted(self, loop: Node) -> bool:
-        raise NotImplementedError
+    @abstractmethod
+    def is_counted(self, loop: Node) -> bool: ...
 
+    @abstractmethod
     def taker_of(self, function_literal: Node) -> Node | None:
         """The call that is given it."""
-        raise NotImplementedError
 
-    def calls_itself(self, function: Node) -> bool:
-        raise NotImplementedError
+    @abstractmethod
+    def calls_itself(self, function: Node) -> bool: ...
 
     def loop_of(self, taker: Node) -> Loop | None:
         """For a call that runs its lambda again and again."""
